@@ -1,0 +1,34 @@
+project('svoice', 'c',
+  version: '1.0.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'b_pie=true'])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  '-DSV_VERSION="@0@"'.format(meson.project_version()), language: 'c')
+
+strict_warnings = cc.get_supported_arguments('-Wpedantic', '-Wconversion', '-Wshadow', '-Wvla',
+  '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wwrite-strings',
+  '-Wimplicit-fallthrough')
+
+libraries = [
+  dependency('alsa'),
+  dependency('opus'),
+  dependency('libsodium'),
+  dependency('libcrypto', version: '>= 3.0'),
+  dependency('speexdsp'),
+  dependency('sndfile'),
+  dependency('threads'),
+  cc.find_library('m'),
+]
+
+subdir('src')
+subdir('tests')
+foreach folder : ['bench', 'tools']
+  if fs.exists(folder / 'meson.build')
+    subdir(folder)
+  endif
+endforeach

@@ -1,0 +1,22 @@
+/* Text from peers, files and users, made safe to show. */
+#pragma once
+
+#include <stdio.h>
+
+#include "base/base.h"
+
+/* Decodes the UTF-8 character that starts `text` and returns its length in bytes, or 0 if it is
+ * malformed. `text` ends in a NUL, which is never read past. */
+size_t sv_utf8_decode(const char *text, uint32_t *character);
+
+/* False for controls and for characters that reorder or hide the text around them. */
+bool sv_character_is_plain(uint32_t character);
+
+/* Writes `text` with everything that is not plain, valid UTF-8 as \xNN. */
+void sv_write_escaped(FILE *out, const char *text);
+
+/* Writes `text` as a quoted JSON string; a malformed byte becomes U+FFFD. */
+void sv_write_json_string(FILE *out, const char *text);
+
+/* Reads all of `text` as a decimal number in [low, high]. */
+SV_MUST_USE bool sv_parse_number(const char *text, double low, double high, double *number);

@@ -1,0 +1,19 @@
+/* What svoice tells the user, on standard error. Each call writes whole lines, and escapes them,
+ * so file names and text from a peer are safe as arguments. */
+#pragma once
+
+#include "base/error.h"
+
+void sv_say(const char *format, ...) SV_PRINTF(1);
+void sv_warn(const char *format, ...) SV_PRINTF(1);
+
+/* The cause on one line and the remedy on the next. Prints nothing if the cause is empty, which
+ * is how a command that has reported its own errors sets only the exit status. */
+void sv_report(const struct sv_error *err);
+
+/* Whether standard error is a terminal that can move its cursor; and that may be coloured. */
+bool sv_talk_is_live(void);
+bool sv_talk_has_colour(void);
+
+/* The width of the terminal on standard error, or 80. */
+unsigned sv_talk_columns(void);

@@ -1,0 +1,31 @@
+/* Where a datagram came from, and so where the answer goes. Plain data: copy it freely. */
+#pragma once
+
+#include <string.h>
+
+#include "base/base.h"
+
+/* No datagram is larger: it fits IPv6's least MTU. */
+#define SV_DATAGRAM_MAX 1232
+
+/* IPv4 is held as an IPv4-mapped IPv6 address. There is no padding, so the bytes can be hashed. */
+struct sv_address {
+	uint8_t ip[16];
+	uint32_t zone; /* the interface of a link-local address, or 0 */
+	uint32_t port;
+};
+
+struct sv_path {
+	struct sv_address remote;
+	struct sv_address local; /* the address that was dialled; all zero lets the system choose */
+};
+
+static inline bool sv_address_equal(const struct sv_address *a, const struct sv_address *b)
+{
+	return memcmp(a, b, sizeof *a) == 0;
+}
+
+static inline bool sv_address_is_ipv4(const struct sv_address *address)
+{
+	return memcmp(address->ip, "\0\0\0\0\0\0\0\0\0\0\xff\xff", 12) == 0;
+}
