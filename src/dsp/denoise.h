@@ -1,0 +1,16 @@
+/* Noise suppression and gain control, for a microphone in a noisy or distant place. */
+#pragma once
+
+#include "base/sound.h"
+
+/* By how many samples the sound comes out late. */
+#define SV_DENOISE_DELAY 270
+
+struct sv_denoise;
+
+/* NULL if memory is short. */
+SV_MUST_USE struct sv_denoise *sv_denoise_create(void);
+void sv_denoise_destroy(struct sv_denoise *denoise); /* takes NULL */
+
+/* Works in place, after echo cancellation. Never allocates. */
+void sv_denoise_run(struct sv_denoise *denoise, float frame[static SV_FRAME_SAMPLES]);
