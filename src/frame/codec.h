@@ -1,0 +1,30 @@
+/* Single 22.5 ms frames of constant size, in either codec. A frame takes `format->frame_bytes`;
+ * frames_per_packet plays no part. Only creation allocates. One thread per object. */
+#pragma once
+
+#include "frame/format.h"
+
+struct sv_encoder;
+struct sv_decoder;
+
+/* Each yields NULL on failure. */
+struct sv_encoder *sv_encoder_create(const struct sv_voice_format *format, struct sv_error *err);
+struct sv_decoder *sv_decoder_create(const struct sv_voice_format *format, struct sv_error *err);
+
+/* Each wipes the speech that it holds. Harmless on NULL. */
+void sv_encoder_free(struct sv_encoder *encoder);
+void sv_decoder_free(struct sv_decoder *decoder);
+
+/* Takes any floats: what exceeds full scale is clipped. */
+void sv_encode(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],
+               uint8_t *frame);
+
+/* Takes any bytes: a frame that makes no sense is concealed. */
+void sv_decode(struct sv_decoder *decoder, const uint8_t *frame,
+               float sound[static SV_FRAME_SAMPLES]);
+
+/* Makes up a frame in place of one that is missing. */
+void sv_conceal(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES]);
+
+/* How many samples the decoder's output lags the encoder's input. */
+size_t sv_codec_delay(const struct sv_voice_format *format);

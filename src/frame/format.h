@@ -1,0 +1,55 @@
+/* How a stream of voice is coded. Both ends of a call, or a file and its reader, share one. */
+#pragma once
+
+#include "base/error.h"
+#include "base/sound.h"
+
+/* These numbers are sent and stored: never change one. */
+enum sv_codec {
+	SV_CODEC_OPUS = 1,
+	SV_CODEC_MELP = 2,
+};
+
+#define SV_OPUS_BYTES_MIN 17     /* 6 kbit/s */
+#define SV_OPUS_BYTES_DEFAULT 90 /* 32 kbit/s */
+#define SV_OPUS_BYTES_MAX 360    /* 128 kbit/s */
+#define SV_FRAME_BYTES_MAX SV_OPUS_BYTES_MAX
+#define SV_FRAMES_PER_PACKET_MAX 8
+
+/* With the usual overhead of a packet, this fits a datagram. */
+#define SV_PAYLOAD_MAX 1190
+
+struct sv_voice_format {
+	enum sv_codec codec;
+	unsigned frame_bytes; /* of one frame alone; 7 for MELP */
+	unsigned frames_per_packet;
+};
+
+#define SV_VOICE_FORMAT_DEFAULT                                                                    \
+	((struct sv_voice_format){ SV_CODEC_OPUS, SV_OPUS_BYTES_DEFAULT, 1 })
+
+/* Makes a format from a user's options. A NULL `codec_name` or a zero `kbit_per_s` means the
+ * default. Fails with SV_EXIT_USAGE. */
+SV_MUST_USE bool sv_voice_format_choose(struct sv_voice_format *format, const char *codec_name,
+                                        double kbit_per_s, unsigned frames_per_packet,
+                                        struct sv_error *err);
+
+/* Check whatever a peer or a file supplies: all else in frame/ takes only valid formats. */
+SV_MUST_USE bool sv_voice_format_valid(const struct sv_voice_format *format);
+
+/* What two ends use, both ways: the lower rate and the longer packet. The
+ * order of the arguments does not matter. */
+struct sv_voice_format sv_voice_format_agree(const struct sv_voice_format *a,
+                                             const struct sv_voice_format *b);
+
+/* The size of every packet's payload. */
+size_t sv_voice_payload_bytes(const struct sv_voice_format *format);
+
+/* The time from one packet to the next. */
+sv_time sv_voice_tick(const struct sv_voice_format *format);
+
+/* The codec's rate, without the packets' overhead. */
+double sv_voice_kbit_per_s(const struct sv_voice_format *format);
+
+/* As --codec spells it. */
+const char *sv_codec_name(enum sv_codec codec);

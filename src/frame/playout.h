@@ -1,0 +1,64 @@
+/* The receiving half of a call's voice: payloads in, in any order and at any time; steady sound
+ * out, as early as the network allows. It conceals and repairs loss, follows the sender's clock,
+ * fades to silence when the stream stops and picks it up again by itself, whichever end paused.
+ * Only creation allocates. One thread. */
+#pragma once
+
+#include "frame/format.h"
+
+#define SV_REPORT_BITS 12
+
+struct sv_playout;
+
+struct sv_playout_stats {
+	sv_time buffered; /* how long packets have lately waited between arrival and decoding */
+	sv_time target;   /* the wait that the quickest packets are meant to have */
+	sv_time jitter;   /* how much later than the quickest the average packet comes */
+	double loss;      /* the share of packets lately lost, from 0 to 1 */
+	double drift_ppm; /* how much faster the sender's clock runs than the playback device's */
+
+	/* Packets so far. */
+	uint64_t received;
+	uint64_t lost; /* never came, though later ones did */
+	uint64_t late; /* came after their turn */
+
+	/* Frames so far. */
+	uint64_t decoded;   /* from their own packet */
+	uint64_t recovered; /* from the protection in a later packet */
+	uint64_t concealed; /* made up */
+
+	/* Sound added to lengthen the delay, and removed to shorten it. */
+	sv_time stretched, shortened;
+
+	/* The packet whose first frame was last decoded; valid once `decoded` is not 0. */
+	struct sv_playout_mark {
+		uint32_t counter;
+		sv_time arrival;
+		sv_time decoded_at; /* the `now` of the sv_playout_get() that decoded it */
+		size_t offset;      /* how many samples into that call's output the frame began */
+	} last;
+};
+
+/* NULL on failure. */
+struct sv_playout *sv_playout_create(const struct sv_voice_format *format, struct sv_error *err);
+
+/* Wipes the speech that it holds. Harmless on NULL. */
+void sv_playout_free(struct sv_playout *playout);
+
+/* Takes an authentic payload of sv_voice_payload_bytes(). The sender's `counter` advances once a
+ * tick, and may skip. `arrival` is when the network thread received it. Put all that has arrived
+ * just before each sv_playout_get(). */
+void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
+                    sv_time arrival);
+
+/* Yields the next `count` samples, always. Ask for few (48 to 240) and as late as you can, since a
+ * packet is decoded only when its first sample is wanted; any count works. `now` is the present,
+ * on the clock of the arrivals. */
+void sv_playout_get(struct sv_playout *playout, float *sound, size_t count, sv_time now);
+
+/* SV_REPORT_BITS about reception, for the peer's sv_packer_hear_report(). 0 means all is well, and
+ * is the value to send before there is a report. */
+uint16_t sv_playout_report(const struct sv_playout *playout);
+
+/* Cheap enough to call after every sv_playout_get(). */
+struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout);
