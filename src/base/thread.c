@@ -1,0 +1,69 @@
+#include "base/thread.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(void *),
+                     void *argument, struct sv_error *err)
+{
+	sigset_t all, previous;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &previous);
+	int status = pthread_create(&thread->id, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &previous, NULL);
+	if (status != 0)
+		return sv_fail(err, SV_EXIT_FAILURE, "check the limit on processes (ulimit -u)",
+		               "cannot start the %s thread: %s", name, strerror(status));
+	pthread_setname_np(thread->id, name);
+	thread->is_running = true;
+	return true;
+}
+
+void sv_thread_join(struct sv_thread *thread)
+{
+	if (thread->is_running)
+		pthread_join(thread->id, NULL);
+	thread->is_running = false;
+}
+
+bool sv_bell_open(struct sv_bell *bell, struct sv_error *err)
+{
+	bell->fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	bell->is_open = bell->fd >= 0;
+	return bell->is_open ||
+	       sv_fail(err, SV_EXIT_FAILURE, "check the limit on open files (ulimit -n)",
+	               "cannot open an event descriptor: %s", strerror(errno));
+}
+
+void sv_bell_close(struct sv_bell *bell)
+{
+	if (bell->is_open)
+		close(bell->fd);
+	bell->is_open = false;
+}
+
+void sv_bell_ring(const struct sv_bell *bell)
+{
+	eventfd_write(bell->fd, 1);
+}
+
+void sv_bell_clear(const struct sv_bell *bell)
+{
+	eventfd_t rings;
+
+	eventfd_read(bell->fd, &rings);
+}
+
+void sv_poll_until(struct pollfd *fds, size_t count, sv_time deadline)
+{
+	sv_time now = sv_now(), wait = deadline > now ? deadline - now : 0;
+	struct timespec timeout = { (time_t)(wait / SV_SECOND), (long)(wait % SV_SECOND) };
+
+	if (ppoll(fds, count, deadline == SV_NEVER ? NULL : &timeout, NULL) < 0)
+		for (size_t i = 0; i < count; i++)
+			fds[i].revents = 0;
+}

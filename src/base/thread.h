@@ -1,0 +1,34 @@
+/* Threads, and waking one from another. */
+#pragma once
+
+#include <poll.h>
+#include <pthread.h>
+
+#include "base/clock.h"
+#include "base/error.h"
+
+struct sv_thread {
+	pthread_t id;
+	bool is_running;
+};
+
+/* The thread takes no signals: those are the main thread's. `name` has at most 15 characters. */
+SV_MUST_USE bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(void *),
+                                 void *argument, struct sv_error *err);
+
+/* Harmless on a thread that was never started, or has been joined. */
+void sv_thread_join(struct sv_thread *thread);
+
+/* A descriptor that polls readable from a ring until it is cleared. Ringing never blocks. */
+struct sv_bell {
+	int fd;
+	bool is_open;
+};
+
+SV_MUST_USE bool sv_bell_open(struct sv_bell *bell, struct sv_error *err);
+void sv_bell_close(struct sv_bell *bell); /* harmless on a zeroed bell */
+void sv_bell_ring(const struct sv_bell *bell);
+void sv_bell_clear(const struct sv_bell *bell);
+
+/* poll(2) with a deadline, which may be SV_NEVER. */
+void sv_poll_until(struct pollfd *fds, size_t count, sv_time deadline);

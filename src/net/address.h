@@ -1,0 +1,54 @@
+/* Addresses as people write them, and as sockets take them. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "base/error.h"
+#include "net/path.h"
+
+#define SV_DEFAULT_PORT 7864
+#define SV_ADDRESS_TEXT_MAX 80
+#define SV_ADDRESSES_MAX 8
+
+struct sv_addresses {
+	struct sv_address at[SV_ADDRESSES_MAX];
+	size_t count;
+};
+
+/* Resolves HOST, HOST:PORT, an IPv6 literal (with a zone or not) or [LITERAL]:PORT into every
+ * address that it has, in the system's order of preference. May block on the resolver. */
+SV_MUST_USE bool sv_address_resolve(struct sv_addresses *found, const char *text,
+                                    unsigned default_port, struct sv_error *err);
+
+/* Reads [[ADDR:]PORT] or ADDR; NULL is the default port. No ADDR is "::", that is every address
+ * of both families. Port 0 asks for any free one. */
+SV_MUST_USE bool sv_address_for_listening(struct sv_address *address, const char *text,
+                                          struct sv_error *err);
+
+/* Writes IP:PORT, or the IP alone if the port is `implied_port`, and returns `text`. */
+char *sv_address_format(char text[static SV_ADDRESS_TEXT_MAX], const struct sv_address *address,
+                        unsigned implied_port);
+
+/* False if `from` is neither IPv4 nor IPv6. */
+bool sv_address_from_socket(struct sv_address *address, const struct sockaddr *from);
+
+/* AF_INET for an IPv4 address, else AF_INET6. */
+int sv_address_family(const struct sv_address *address);
+
+/* For a socket of `family`. Returns the length, or 0 if such a socket cannot use the address. */
+socklen_t sv_address_to_socket(struct sockaddr_storage *to, const struct sv_address *address,
+                               int family);
+
+enum sv_reach {
+	SV_REACH_ANY,     /* the wildcard */
+	SV_REACH_MACHINE, /* loopback */
+	SV_REACH_LINK,    /* link-local */
+	SV_REACH_NETWORK, /* private, or behind a carrier's NAT */
+	SV_REACH_INTERNET,
+};
+
+enum sv_reach sv_address_reach(const struct sv_address *address);
+
+/* The addresses at which others can dial a socket bound to `bound`, the widest reach first.
+ * Loopback is listed only if there is nothing else. */
+void sv_address_list_own(struct sv_addresses *own, const struct sv_address *bound);

@@ -1,0 +1,9 @@
+/* The plain transport: one UDP socket for both families. */
+#pragma once
+
+#include "base/error.h"
+#include "net/transport.h"
+
+/* Binds to `local`, and rewrites it as bound: port 0 becomes the port that was chosen, and "::"
+ * becomes 0.0.0.0 on a system without IPv6. Returns NULL on failure. */
+struct sv_transport *sv_udp_open(struct sv_address *local, struct sv_error *err);
