@@ -1,0 +1,32 @@
+/* Streams svoice's mono floats to a 16-bit WAV file. The header first says "until the end", so a
+ * pipe, or the file of a process that was killed, still plays; finishing puts in the true length
+ * where the output can seek and is under 4 GiB. Calls block: not for audio threads. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+struct sv_wav_writer {
+	int fd;
+	bool owns_fd;
+	const char *name;
+	off_t header_offset; /* -1 if it cannot be rewritten */
+	uint64_t samples;
+};
+
+/* Creates `path`, for its owner alone, or empties it; "-" is standard output, unless that is a
+ * terminal. `path` is kept. After a success, call finish. */
+SV_MUST_USE bool sv_wav_writer_open(struct sv_wav_writer *writer, const char *path,
+                                    struct sv_error *err);
+
+/* The same for a descriptor, which stays the caller's. */
+SV_MUST_USE bool sv_wav_writer_attach(struct sv_wav_writer *writer, int fd, const char *name,
+                                      struct sv_error *err);
+
+/* Clips at full scale. Nothing is held back in a buffer. */
+SV_MUST_USE bool sv_wav_writer_write(struct sv_wav_writer *writer, const float *samples,
+                                     size_t count, struct sv_error *err);
+
+/* Completes the header, and closes what open opened whatever the result. */
+SV_MUST_USE bool sv_wav_writer_finish(struct sv_wav_writer *writer, struct sv_error *err);

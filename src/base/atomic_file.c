@@ -1,0 +1,201 @@
+#include "base/atomic_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/io.h"
+
+#define OWNER_ONLY 0600
+
+/* The latest file to have a temporary name. */
+static struct sv_atomic_file *_Atomic unfinished;
+
+static void remove_unfinished(int signal_number)
+{
+	const struct sv_atomic_file *file = unfinished;
+
+	if (file)
+		unlinkat(file->folder, file->part_name, 0);
+	raise(signal_number);
+}
+
+static void remove_on_signals(struct sv_atomic_file *file)
+{
+	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+	struct sigaction removal = { .sa_handler = remove_unfinished,
+		                     .sa_flags = (int)SA_RESETHAND };
+	struct sigaction current;
+
+	unfinished = file;
+	for (size_t i = 0; i < SV_COUNT(fatal); i++)
+		if (sigaction(fatal[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &removal, NULL);
+}
+
+static void choose_part_name(struct sv_atomic_file *file)
+{
+	snprintf(file->part_name, sizeof file->part_name, ".svoice-%016" PRIx64 ".part",
+	         (uint64_t)sv_now() ^ (uint64_t)getpid() << 40);
+	remove_on_signals(file);
+}
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static int open_folder_of(const char *path)
+{
+	size_t len = (size_t)(base_name(path) - path);
+	char *folder = len ? strndup(path, len) : strdup(".");
+	int fd = folder ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	free(folder);
+	return fd;
+}
+
+static bool fail_to_create(const char *path, struct sv_error *err)
+{
+	if (errno != EEXIST)
+		return sv_fail_errno(err, "create", path);
+	sv_error_set(err, SV_EXIT_FAILURE, "move it away, or choose another name",
+	             "%s already exists", path);
+	errno = EEXIST;
+	return false;
+}
+
+static bool name_is_usable(const char *path, bool replace)
+{
+	struct stat status;
+
+	if (lstat(path, &status) != 0)
+		return errno == ENOENT && *base_name(path);
+	errno = S_ISDIR(status.st_mode) ? EISDIR : EEXIST;
+	return replace && !S_ISDIR(status.st_mode);
+}
+
+static bool create_contents(struct sv_atomic_file *file)
+{
+	/* A nameless file can be given a name only through /proc. */
+	if (access("/proc/self/fd", X_OK) == 0)
+		file->fd = openat(file->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, OWNER_ONLY);
+	if (file->fd >= 0)
+		return true;
+	choose_part_name(file);
+	file->fd = openat(file->folder, file->part_name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
+	                  OWNER_ONLY);
+	return file->fd >= 0;
+}
+
+bool sv_atomic_file_open(struct sv_atomic_file *file, const char *path, bool replace,
+                         struct sv_error *err)
+{
+	*file = (struct sv_atomic_file){ .fd = -1, .folder = -1, .path = path, .replace = replace };
+	if (!name_is_usable(path, replace))
+		return fail_to_create(path, err);
+	file->folder = open_folder_of(path);
+	if (file->folder >= 0 && create_contents(file))
+		return true;
+	sv_atomic_file_discard(file);
+	return fail_to_create(path, err);
+}
+
+static bool link_nameless(const struct sv_atomic_file *file, const char *name)
+{
+	char self[32];
+
+	snprintf(self, sizeof self, "/proc/self/fd/%d", file->fd);
+	return linkat(AT_FDCWD, self, file->folder, name, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static bool rename_part(const struct sv_atomic_file *file, const char *name)
+{
+	int folder = file->folder;
+
+	if (!file->replace) {
+		if (renameat2(folder, file->part_name, folder, name, RENAME_NOREPLACE) == 0)
+			return true;
+		/* NFS has links but no such rename, and some FUSE mounts have neither. */
+		if (errno != EEXIST && linkat(folder, file->part_name, folder, name, 0) == 0)
+			return true;
+		if (errno == EEXIST || !name_is_usable(file->path, false))
+			return false;
+	}
+	return renameat(folder, file->part_name, folder, name) == 0;
+}
+
+static bool give_name(struct sv_atomic_file *file)
+{
+	const char *name = base_name(file->path);
+
+	if (file->part_name[0])
+		return rename_part(file, name);
+	if (link_nameless(file, name))
+		return true;
+	if (errno != EEXIST || !file->replace)
+		return false;
+	choose_part_name(file);
+	return link_nameless(file, file->part_name) && rename_part(file, name);
+}
+
+/* Best effort: the file is already in place, and not every folder can be read or synced. */
+static void sync_folder(int folder)
+{
+	int fd = openat(folder, ".", O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+}
+
+bool sv_atomic_file_commit(struct sv_atomic_file *file, struct sv_error *err)
+{
+	bool ok = (fsync(file->fd) == 0 || sv_fail_errno(err, "write", file->path)) &&
+	          (give_name(file) || fail_to_create(file->path, err));
+
+	if (ok)
+		sync_folder(file->folder);
+	sv_atomic_file_discard(file);
+	return ok;
+}
+
+void sv_atomic_file_discard(struct sv_atomic_file *file)
+{
+	int code = errno;
+
+	if (file->fd >= 0)
+		close(file->fd);
+	if (file->part_name[0]) {
+		unlinkat(file->folder, file->part_name, 0);
+		unfinished = NULL;
+	}
+	if (file->folder >= 0)
+		close(file->folder);
+	*file = (struct sv_atomic_file){ .fd = -1, .folder = -1 };
+	errno = code;
+}
+
+bool sv_atomic_file_save(const char *path, const void *bytes, size_t len, bool replace,
+                         struct sv_error *err)
+{
+	struct sv_atomic_file file;
+
+	if (!sv_atomic_file_open(&file, path, replace, err))
+		return false;
+	if (sv_write_full(file.fd, path, bytes, len, err))
+		return sv_atomic_file_commit(&file, err);
+	sv_atomic_file_discard(&file);
+	return false;
+}

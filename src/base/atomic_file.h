@@ -1,0 +1,30 @@
+/* A file that gets its name only once it is complete and synced, readable by its owner alone.
+ *
+ * Until then it has no name at all (O_TMPFILE), so no signal or crash leaves anything behind. On
+ * file systems without that, such as FAT and NFS, it is a hidden ".svoice-*.part" beside the
+ * target, which SIGINT, SIGTERM, SIGHUP and SIGQUIT remove unless the program handles them. */
+#pragma once
+
+#include "base/error.h"
+
+struct sv_atomic_file {
+	int fd; /* write the contents here; it can seek */
+	int folder;
+	const char *path;
+	bool replace;
+	char part_name[32]; /* empty while the file has no name */
+};
+
+/* Keeps `path`. Without `replace`, an existing `path` is an error both now and at the commit, and
+ * errno is then EEXIST. With it, a symbolic link is replaced, not followed. After a success, end
+ * with exactly one of commit and discard. */
+SV_MUST_USE bool sv_atomic_file_open(struct sv_atomic_file *file, const char *path, bool replace,
+                                     struct sv_error *err);
+
+/* Syncs the file, names it and closes it. A failure discards it. */
+SV_MUST_USE bool sv_atomic_file_commit(struct sv_atomic_file *file, struct sv_error *err);
+void sv_atomic_file_discard(struct sv_atomic_file *file);
+
+/* Open, write and commit in one. */
+SV_MUST_USE bool sv_atomic_file_save(const char *path, const void *bytes, size_t len, bool replace,
+                                     struct sv_error *err);
