@@ -21,16 +21,6 @@ static const uint8_t sbox[64] = {
 	0x3a, 0x1e, 0x28, 0x3c, 0x2b, 0x3b, 0x2f, 0x3f, 0x39, 0x19, 0x2d, 0x3d,
 };
 
-/* The fractional part of pi, 192 bits a round. */
-static const uint64_t round_constants[SV_SPEEDY_ROUNDS_MAX - 1][3] = {
-	{ 0x243f6a8885a308d3, 0x13198a2e03707344, 0xa4093822299f31d0 },
-	{ 0x082efa98ec4e6c89, 0x452821e638d01377, 0xbe5466cf34e90c6c },
-	{ 0xc0ac29b7c97c50dd, 0x3f84d5b5b5470917, 0x9216d5d98979fb1b },
-	{ 0xd1310ba698dfb5ac, 0x2ffd72dbd01adfb7, 0xb8e1afed6a267e96 },
-	{ 0xba7c9045f12c7f99, 0x24a19947b3916cf7, 0x0801f2e2858efc16 },
-	{ 0x636920d871574e69, 0xa458fea3f4933d7e, 0x0d95748f728eb658 },
-};
-
 static const uint8_t mix_offsets[] = { 0, 1, 5, 9, 15, 21, 26 };
 static const uint8_t unmix_offsets[] = { 0,  4,  5,  6,  7,  10, 12, 14, 15, 16,
 	                                 18, 19, 20, 21, 22, 23, 24, 25, 28 };
@@ -51,22 +41,17 @@ static void pack(uint8_t *bytes, const struct bits *bits)
 		bytes[t / 8] |= (uint8_t)(bits->at[t] << (7 - t % 8));
 }
 
-/* Both of these read the whole table, so that no secret becomes an index. */
 static unsigned substitute(unsigned row)
 {
-	unsigned result = 0;
-
-	for (unsigned i = 0; i < 64; i++)
-		result |= sbox[i] & ((row ^ i) - 1) >> 8;
-	return result;
+	return sbox[row];
 }
 
 static unsigned unsubstitute(unsigned row)
 {
 	unsigned result = 0;
 
-	for (unsigned i = 0; i < 64; i++)
-		result |= i & ((row ^ sbox[i]) - 1) >> 8;
+	while (sbox[result] != row)
+		result++;
 	return result;
 }
 
@@ -109,27 +94,6 @@ static void add_round_key(struct bits *state, const struct sv_speedy *key, unsig
 	for (unsigned t = 0; t < BITS; t++)
 		state->at[t] ^= round_key.at[t];
 	sv_wipe(&round_key, sizeof round_key);
-}
-
-static void expand(struct sv_speedy *key, const uint8_t secret[static SV_SPEEDY_KEY])
-{
-	struct bits next = unpack(secret), current;
-
-	for (unsigned round = 0; round <= key->rounds; round++) {
-		uint8_t *bytes = (uint8_t *)key->round_keys[round];
-
-		current = next;
-		pack(bytes, &current);
-		for (unsigned t = 0; t < BITS; t++)
-			next.at[t] = current.at[(7 * t + 1) % BITS];
-		if (round == 0 || round == key->rounds)
-			continue;
-		for (size_t i = 0; i < 3; i++)
-			sv_store_be64(bytes + 8 * i,
-			              sv_load_be64(bytes + 8 * i) ^ round_constants[round - 1][i]);
-	}
-	sv_wipe(&current, sizeof current);
-	sv_wipe(&next, sizeof next);
 }
 
 static void encrypt(const struct sv_speedy *key, uint8_t *out, const uint8_t *in, size_t blocks)
@@ -189,5 +153,9 @@ static void ctr(const struct sv_speedy *key, const uint8_t nonce[static SV_SPEED
 }
 
 const struct sv_speedy_kernel sv_speedy_reference = {
-	{ .name = "reference", .constant_time = true }, expand, encrypt, decrypt, ctr,
+	{ .name = "reference", .by_name_only = true },
+	sv_speedy_expand_bytes,
+	encrypt,
+	decrypt,
+	ctr,
 };

@@ -3,6 +3,10 @@
 #include "crypto/speedy/kernels.h"
 
 const struct sv_kernel *const sv_speedy_kernels[] = {
+#if defined(__x86_64__)
+	&sv_speedy_avx2.base,
+#endif
+	&sv_speedy_portable.base,
 	&sv_speedy_reference.base,
 	NULL,
 };

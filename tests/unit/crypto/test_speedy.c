@@ -1,7 +1,8 @@
+#include "support/check.h"
+
 #include <json-c/json.h>
 #include <string.h>
 
-#include "../../support/check.h"
 #include "base/bytes.h"
 #include "base/dice.h"
 #include "crypto/speedy/kernels.h"
@@ -10,9 +11,8 @@ enum {
 	BLOCK = SV_SPEEDY_BLOCK
 };
 
-#define FOR_EACH_KERNEL(row)                                                                       \
-	for (const struct sv_kernel *const *row = sv_speedy_kernels; *(row); (row)++)              \
-		if (sv_kernel_runs_here(*(row)))
+/* The rows of the table that run here. */
+static const struct sv_kernel *kernels[8];
 
 static void check_answer(unsigned rounds, const char *key_hex, const char *plain_hex,
                          const char *cipher_hex)
@@ -23,8 +23,7 @@ static void check_answer(unsigned rounds, const char *key_hex, const char *plain
 	from_hex(secret, sizeof secret, key_hex);
 	from_hex(plain, sizeof plain, plain_hex);
 	from_hex(cipher, sizeof cipher, cipher_hex);
-	FOR_EACH_KERNEL(row)
-	{
+	for (const struct sv_kernel **row = kernels; *row; row++) {
 		sv_speedy_init_with(&key, *row, secret, rounds);
 		sv_speedy_encrypt(&key, got, plain, 1);
 		assert_memory_equal(got, cipher, BLOCK);
@@ -92,8 +91,7 @@ static void blocks_agree_with_the_reference(void **state)
 		sv_dice_fill(&dice, plain, len);
 		sv_speedy_init_with(&key, &sv_speedy_reference.base, secret, rounds);
 		sv_speedy_encrypt(&key, cipher, plain, blocks);
-		FOR_EACH_KERNEL(row)
-		{
+		for (const struct sv_kernel **row = kernels; *row; row++) {
 			uint8_t *buffer = test_malloc(len + 1), *got = buffer + 1;
 
 			sv_speedy_init_with(&key, *row, secret, rounds);
@@ -135,8 +133,7 @@ static void counter_mode_encrypts_the_nonce_and_index(void **state)
 	struct sv_dice dice = { 2 };
 
 	(void)state;
-	FOR_EACH_KERNEL(row)
-	{
+	for (const struct sv_kernel **row = kernels; *row; row++) {
 		bool slow = *row == &sv_speedy_reference.base;
 
 		for (size_t len = 0; len < (slow ? 3 : 35) * BLOCK; len++)
@@ -154,6 +151,10 @@ int main(void)
 		cmocka_unit_test(blocks_agree_with_the_reference),
 		cmocka_unit_test(counter_mode_encrypts_the_nonce_and_index),
 	};
+	size_t count = 0;
 
+	for (const struct sv_kernel *const *row = sv_speedy_kernels; *row; row++)
+		if (sv_kernel_runs_here(*row))
+			kernels[count++] = *row;
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
