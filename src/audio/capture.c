@@ -1,0 +1,278 @@
+/* Frames tick in one phase from start to close. A stream that starts, or comes back from an xrun
+ * or a stall, is fitted into that phase by padding or dropping samples, so the peer's jitter
+ * buffer never has to move. */
+#include "audio/capture.h"
+
+#include <math.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "audio/card_clock.h"
+#include "audio/envelope.h"
+#include "audio/lag.h"
+#include "audio/slot.h"
+
+/* Looking just before a frame is due shows whether the card is running ahead of our clock. */
+#define EARLY (400 * SV_US)
+
+/* A frame is readable this soon after its last sample, on a card that reports each sample. */
+#define GRACE (80 * SV_US)
+
+/* Frames older than this are skipped: they would be too late for the peer to play. */
+#define BACKLOG_MAX (6 * SV_FRAME_NS)
+
+enum stream_state {
+	STOPPED,
+	ADRIFT,
+	IN_PHASE
+};
+
+struct sv_capture {
+	struct sv_slot slot;
+	enum stream_state state;
+	struct sv_card_clock clock;
+	double frame_end;            /* the position at which this frame ends */
+	struct sv_envelope lateness; /* how long after they are due frames can be read */
+	struct sv_lag beyond;
+	sv_time last_ready_by;
+	size_t held;
+	float samples[SV_FRAME_SAMPLES + SV_STREAM_READ_EXCESS];
+};
+
+struct sv_capture *sv_capture_open(const char *name, struct sv_error *err)
+{
+	struct sv_capture *capture = calloc(1, sizeof *capture);
+
+	if (capture ? sv_slot_open(&capture->slot, name, SND_PCM_STREAM_CAPTURE, err)
+	            : sv_fail_memory(err))
+		return capture;
+	sv_capture_close(capture);
+	return NULL;
+}
+
+void sv_capture_close(struct sv_capture *capture)
+{
+	if (!capture)
+		return;
+	sv_slot_close(&capture->slot);
+	sodium_memzero(capture, sizeof *capture);
+	free(capture);
+}
+
+enum sv_device_news sv_capture_maintain(struct sv_capture *capture)
+{
+	return sv_slot_maintain(&capture->slot);
+}
+
+struct sv_device_status sv_capture_status(const struct sv_capture *capture)
+{
+	return sv_slot_status(&capture->slot);
+}
+
+static sv_time frame_due(const struct sv_capture *capture)
+{
+	return sv_card_clock_when(&capture->clock, capture->frame_end);
+}
+
+static void falter(struct sv_capture *capture, long error)
+{
+	capture->state = error < 0 ? STOPPED : ADRIFT;
+	sv_slot_faltered(&capture->slot, error, sv_now());
+}
+
+static void start_stream(struct sv_capture *capture)
+{
+	if (sv_slot_adopt(&capture->slot, sv_now())) {
+		sv_time due = frame_due(capture);
+
+		sv_card_clock_init(&capture->clock, sv_stream_period(capture->slot.stream));
+		sv_card_clock_set(&capture->clock, capture->frame_end, due);
+		capture->beyond = (struct sv_lag){ 0 };
+		capture->state = STOPPED;
+	}
+	if (!capture->slot.stream || capture->state != STOPPED)
+		return;
+
+	int rc = sv_stream_start(capture->slot.stream, 0);
+
+	capture->state = ADRIFT;
+	if (rc < 0)
+		falter(capture, rc);
+}
+
+void sv_capture_start(struct sv_capture *capture)
+{
+	capture->frame_end = SV_FRAME_SAMPLES;
+	start_stream(capture);
+	sv_card_clock_set(&capture->clock, 0, sv_now());
+}
+
+static long discard(struct sv_capture *capture, size_t count)
+{
+	long got = 1;
+
+	for (size_t done = 0; done < count && got > 0; done += (size_t)got)
+		got = sv_stream_read(capture->slot.stream, capture->samples,
+		                     SV_MIN(count - done, SV_FRAME_SAMPLES));
+	return got;
+}
+
+/* Numbers the frame by the stream's positions, given that `look` shows fresh sound. */
+static long fit_into_phase(struct sv_capture *capture, const struct sv_stream_look *look)
+{
+	struct sv_stream *stream = capture->slot.stream;
+	struct sv_stream_format format = sv_stream_format(stream);
+	double period = (double)format.period * SV_SAMPLE_RATE / format.rate;
+	double end =
+		look->position + (double)sv_time_to_samples(frame_due(capture) - look->instant);
+
+	/* A frame that ends with a period is readable at once on any card. */
+	if (fmod(SV_FRAME_SAMPLES, period) == 0)
+		end = round(end / period) * period;
+
+	long rc = discard(capture,
+	                  (size_t)fmax(end - SV_FRAME_SAMPLES - sv_stream_transferred(stream), 0));
+	double missing = SV_FRAME_SAMPLES - (end - sv_stream_transferred(stream));
+
+	capture->held = (size_t)SV_CLAMP(missing, 0, SV_FRAME_SAMPLES);
+	memset(capture->samples, 0, capture->held * sizeof(float));
+	capture->frame_end =
+		sv_stream_transferred(stream) + (double)(SV_FRAME_SAMPLES - capture->held);
+	sv_card_clock_set(&capture->clock, look->position, look->instant);
+	capture->state = IN_PHASE;
+	return rc;
+}
+
+static long read_more(struct sv_capture *capture)
+{
+	long got = sv_stream_read(capture->slot.stream, capture->samples + capture->held,
+	                          SV_FRAME_SAMPLES - capture->held);
+
+	capture->held += (size_t)SV_MAX(got, 0);
+	return got;
+}
+
+/* Takes what the stream has for this frame. Returns 0 if that is nothing, or an error. */
+static long collect(struct sv_capture *capture)
+{
+	struct sv_stream_look look;
+	long rc = sv_stream_look(capture->slot.stream, &look);
+
+	if (rc < 0 || look.queued == 0)
+		return rc;
+	if (capture->state == ADRIFT)
+		rc = fit_into_phase(capture, &look);
+	if (rc < 0)
+		return rc;
+	sv_slot_worked(&capture->slot, look.instant);
+
+	sv_time late = sv_card_clock_observe(&capture->clock, look.position, look.instant);
+
+	if (look.is_sharp)
+		sv_lag_observe(&capture->beyond, look.beyond - late, look.instant);
+	return read_more(capture);
+}
+
+/* Waits for the frame on a timer and on the device at once: most cards can be read at any moment
+ * but wake us only once a period, and the rest can be read only when they wake us. */
+static void await_frame(struct sv_capture *capture)
+{
+	sv_time lateness = 0, period = sv_stream_period(capture->slot.stream);
+	sv_time limit = frame_due(capture) + SV_MAX(capture->lateness.bound, period);
+	bool was_overdue = false;
+
+	if (capture->state == IN_PHASE) {
+		limit += 2 * SV_FRAME_NS;
+		sv_sleep_until(frame_due(capture) - EARLY);
+	}
+	for (unsigned idle = 0;;) {
+		sv_time now = sv_now();
+		long got = collect(capture);
+		sv_time due = frame_due(capture) + GRACE;
+
+		if (was_overdue)
+			lateness = now - due;
+		if (got >= 0 && capture->held >= SV_FRAME_SAMPLES)
+			break;
+		if (got < 0 || now > limit) {
+			falter(capture, SV_MIN(got, 0));
+			break;
+		}
+		was_overdue = now >= due;
+		/* A broken device may claim to be ready for ever. */
+		idle = got > 0 ? 0 : idle + 1;
+		if (idle > 3)
+			sv_sleep_until(now + SV_MS);
+		sv_stream_await(capture->slot.stream,
+		                was_overdue ? SV_MIN(now + period, limit) : due);
+	}
+	if (capture->state == IN_PHASE)
+		sv_envelope_add(&capture->lateness, lateness);
+}
+
+/* Skips the frames that the thread was too long away to deliver, and returns how many. */
+static unsigned skip_backlog(struct sv_capture *capture)
+{
+	sv_time absence = sv_now() - frame_due(capture) - capture->lateness.bound;
+
+	if (absence < BACKLOG_MAX + capture->clock.period)
+		return 0;
+
+	sv_time missed = absence / SV_FRAME_NS + 1;
+
+	capture->frame_end += (double)missed * SV_FRAME_SAMPLES;
+	capture->held = 0;
+	capture->state = STOPPED;
+	sv_slot_excuse(&capture->slot, absence);
+	if (capture->slot.stream)
+		falter(capture, -EPIPE);
+	return (unsigned)missed;
+}
+
+static void fill_frame(struct sv_capture *capture)
+{
+	if (capture->slot.stream && capture->state != STOPPED) {
+		if (sv_stream_has_clock(capture->slot.stream)) {
+			await_frame(capture);
+		} else {
+			long rc = read_more(capture);
+
+			if (rc < 0)
+				falter(capture, rc);
+		}
+	}
+	if (capture->state != IN_PHASE)
+		sv_sleep_until(frame_due(capture));
+}
+
+static void hand_over(struct sv_capture *capture, float frame[static SV_FRAME_SAMPLES])
+{
+	size_t count = SV_MIN(capture->held, SV_FRAME_SAMPLES);
+
+	memcpy(frame, capture->samples, count * sizeof(float));
+	memset(frame + count, 0, (SV_FRAME_SAMPLES - count) * sizeof(float));
+	capture->held -= count;
+	memmove(capture->samples, capture->samples + count, capture->held * sizeof(float));
+	capture->frame_end += SV_FRAME_SAMPLES;
+}
+
+struct sv_capture_tick sv_capture_read(struct sv_capture *capture,
+                                       float frame[static SV_FRAME_SAMPLES])
+{
+	struct sv_capture_tick tick = { .missed = skip_backlog(capture) };
+
+	start_stream(capture);
+	fill_frame(capture);
+
+	sv_time due = frame_due(capture);
+
+	tick.captured_at = due - capture->beyond.value;
+	tick.ready_by = SV_MAX(due + GRACE + capture->lateness.bound,
+	                       capture->last_ready_by + SV_FRAME_NS * 7 / 8);
+	capture->last_ready_by = tick.ready_by;
+	atomic_store(&capture->slot.latency_us,
+	             (unsigned)(SV_MAX(tick.ready_by - tick.captured_at, 0) / SV_US));
+	hand_over(capture, frame);
+	return tick;
+}

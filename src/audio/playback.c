@@ -1,0 +1,256 @@
+/* The device's buffer is large and nearly empty. A timer, not the device, wakes the thread, a
+ * margin before the card's clock reaches the end of what was written. */
+#include "audio/playback.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "audio/card_clock.h"
+#include "audio/envelope.h"
+#include "audio/lag.h"
+#include "audio/margin.h"
+#include "audio/slot.h"
+#include "base/dice.h"
+
+#define TURN_SAMPLES (SV_FRAME_SAMPLES / 10)
+
+/* On a timer alone, being this late is made up for; any later and the time is written off. */
+#define CATCH_UP_MAX (100 * SV_MS)
+
+/* A stream this far behind its clock has stalled, and is given no more until it moves. */
+#define BACKLOG_MAX (60 * SV_MS)
+
+#define GLANCE_INTERVAL (15 * SV_MS)
+#define GLANCES_TO_TRUST 24
+
+struct sv_playback {
+	struct sv_slot slot;
+	bool is_running, is_stalled;
+	struct sv_card_clock clock;
+	double written; /* the position of the next sample */
+	double taken;   /* the device's position at the last look */
+	struct sv_margin margin;
+	struct sv_envelope coarseness; /* how far the position that the device reports lags */
+	unsigned glances;
+	sv_time last_glance, last_start;
+	struct sv_dice dice;
+	struct sv_lag beyond;
+	sv_time turn_due;
+};
+
+struct sv_playback *sv_playback_open(const char *name, struct sv_error *err)
+{
+	struct sv_playback *playback = calloc(1, sizeof *playback);
+
+	if (playback ? sv_slot_open(&playback->slot, name, SND_PCM_STREAM_PLAYBACK, err)
+	             : sv_fail_memory(err))
+		return playback;
+	sv_playback_close(playback);
+	return NULL;
+}
+
+void sv_playback_close(struct sv_playback *playback)
+{
+	if (!playback)
+		return;
+	sv_slot_close(&playback->slot);
+	free(playback);
+}
+
+enum sv_device_news sv_playback_maintain(struct sv_playback *playback)
+{
+	return sv_slot_maintain(&playback->slot);
+}
+
+struct sv_device_status sv_playback_status(const struct sv_playback *playback)
+{
+	return sv_slot_status(&playback->slot);
+}
+
+static bool follows_device(const struct sv_playback *playback)
+{
+	return playback->is_running && sv_stream_has_clock(playback->slot.stream);
+}
+
+static sv_time runs_dry_at(const struct sv_playback *playback)
+{
+	return sv_card_clock_when(&playback->clock, playback->written);
+}
+
+/* A device that moves a period at a time may fetch a period ahead, so it is given one more. */
+static sv_time lead_time(const struct sv_playback *playback)
+{
+	sv_time coarseness = playback->clock.period;
+
+	if (playback->glances >= GLANCES_TO_TRUST)
+		coarseness = SV_MIN(playback->coarseness.bound, coarseness);
+	return playback->margin.value + coarseness;
+}
+
+static void falter(struct sv_playback *playback, int error)
+{
+	sv_time now = sv_now(), used = now - playback->turn_due;
+
+	if (sv_stream_is_xrun(error)) {
+		sv_slot_excuse(&playback->slot, used > SV_MARGIN_MAX ? used : 0);
+		if (playback->taken > 0)
+			sv_margin_failed(&playback->margin, used, now);
+	}
+	sv_slot_faltered(&playback->slot, error, now);
+	playback->is_running = error == 0 && playback->slot.stream;
+}
+
+static void start_stream(struct sv_playback *playback)
+{
+	sv_time now = sv_now();
+
+	if (sv_slot_adopt(&playback->slot, now)) {
+		sv_time dry = runs_dry_at(playback);
+
+		sv_card_clock_init(&playback->clock, sv_stream_period(playback->slot.stream));
+		sv_card_clock_set(&playback->clock, playback->written, dry);
+		sv_margin_init(&playback->margin, now);
+		playback->coarseness = (struct sv_envelope){ 0 };
+		playback->glances = 0;
+		playback->beyond = (struct sv_lag){ 0 };
+	}
+	/* A device that fails at once is not tried again at once. */
+	if (!playback->slot.stream || playback->is_running ||
+	    now - playback->last_start < SV_FRAME_NS)
+		return;
+	playback->last_start = now;
+	playback->taken = 0;
+
+	int rc = sv_stream_start(playback->slot.stream,
+	                         (size_t)sv_time_to_samples(lead_time(playback)));
+
+	if (rc < 0) {
+		falter(playback, rc);
+		return;
+	}
+	playback->is_running = true;
+	playback->is_stalled = false;
+	playback->written = sv_stream_transferred(playback->slot.stream);
+	sv_card_clock_set(&playback->clock, 0, sv_now());
+}
+
+void sv_playback_start(struct sv_playback *playback)
+{
+	sv_margin_init(&playback->margin, sv_now());
+	sv_card_clock_set(&playback->clock, 0, sv_now() + lead_time(playback));
+}
+
+/* Returns how far the device's position lags the clock, or 0 if that could not be seen. */
+static sv_time look_at_device(struct sv_playback *playback)
+{
+	struct sv_stream_look look;
+	int rc = follows_device(playback) ? sv_stream_look(playback->slot.stream, &look) : 1;
+
+	if (rc < 0)
+		falter(playback, rc);
+	if (rc != 0)
+		return 0;
+
+	sv_time late = look.instant - sv_card_clock_when(&playback->clock, look.position);
+
+	if (look.position <= playback->taken) {
+		playback->is_stalled |= late > BACKLOG_MAX + 2 * playback->clock.period;
+		if (playback->is_stalled)
+			falter(playback, 0);
+		return playback->is_stalled ? 0 : late;
+	}
+	if (playback->is_stalled)
+		sv_card_clock_set(&playback->clock, look.position, look.instant);
+	playback->is_stalled = false;
+	playback->taken = look.position;
+	sv_slot_worked(&playback->slot, look.instant);
+	if (!look.is_sharp)
+		return 0;
+	late = sv_card_clock_observe(&playback->clock, look.position, look.instant);
+	sv_lag_observe(&playback->beyond, look.beyond + late, look.instant);
+	return late;
+}
+
+/* Turns can fall in step with the device's periods and always see the same lag, so now and then
+ * we look at a random moment between two of them. */
+static void glance(struct sv_playback *playback)
+{
+	sv_time now = sv_now();
+	sv_time leisure = playback->turn_due - now - SV_MS / 2;
+
+	if (!follows_device(playback) || leisure <= 0 ||
+	    now - playback->last_glance < GLANCE_INTERVAL)
+		return;
+	sv_sleep_until(now + (sv_time)(sv_dice_unit(&playback->dice) * (double)leisure));
+	sv_envelope_add(&playback->coarseness, look_at_device(playback));
+	playback->glances = SV_MIN(playback->glances + 1, GLANCES_TO_TRUST);
+	playback->last_glance = now;
+}
+
+static void plan_turn(struct sv_playback *playback)
+{
+	playback->turn_due = runs_dry_at(playback) - lead_time(playback);
+}
+
+struct sv_playback_turn sv_playback_wait(struct sv_playback *playback)
+{
+	plan_turn(playback);
+	glance(playback);
+	start_stream(playback);
+	plan_turn(playback);
+	sv_sleep_until(playback->turn_due);
+	(void)look_at_device(playback);
+	start_stream(playback);
+	if (!follows_device(playback) && sv_now() - runs_dry_at(playback) > CATCH_UP_MAX)
+		sv_card_clock_set(&playback->clock, playback->written,
+		                  sv_now() + lead_time(playback));
+	plan_turn(playback);
+	atomic_store(&playback->slot.latency_us,
+	             (unsigned)((lead_time(playback) + playback->beyond.value) / SV_US));
+	return (struct sv_playback_turn){
+		.samples = TURN_SAMPLES,
+		.heard_at = runs_dry_at(playback) + playback->beyond.value,
+	};
+}
+
+/* Lets the time of samples that no device took pass all the same. */
+static void skip(struct sv_playback *playback, double count)
+{
+	sv_card_clock_set(&playback->clock, playback->written,
+	                  sv_card_clock_when(&playback->clock, playback->written + count));
+}
+
+void sv_playback_write(struct sv_playback *playback, const float *samples, size_t count)
+{
+	double end = playback->written + (double)count;
+
+	/* Some plugins notice that they have run dry only when asked. */
+	if (sv_now() > runs_dry_at(playback) - SV_MS / 4) {
+		(void)look_at_device(playback);
+		start_stream(playback);
+		end = playback->written + (double)count;
+	}
+	if (playback->is_running && !playback->is_stalled) {
+		int rc = sv_stream_write(playback->slot.stream, samples, count);
+		sv_time now = sv_now();
+
+		playback->written = sv_stream_transferred(playback->slot.stream);
+		if (rc < 0)
+			falter(playback, rc);
+		else
+			sv_margin_held(&playback->margin, now - playback->turn_due, now);
+	}
+	/* Converting rates rounds by less than this. */
+	if (end - playback->written > 8 || !playback->is_running || playback->is_stalled)
+		skip(playback, end - playback->written);
+}
+
+void sv_playback_drain(struct sv_playback *playback)
+{
+	static const float silence[TURN_SAMPLES];
+	sv_time end = runs_dry_at(playback) + playback->beyond.value + playback->clock.period;
+
+	/* Running dry could cut the last of it off, and snd_pcm_drain() can wait for ever. */
+	while (sv_now() < end)
+		sv_playback_write(playback, silence, sv_playback_wait(playback).samples);
+}
