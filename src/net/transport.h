@@ -3,6 +3,9 @@
 
 #include "net/path.h"
 
+/* Expedited forwarding (RFC 3246), which Wi-Fi and routers send first. */
+#define SV_TRAFFIC_CLASS (46 << 2)
+
 struct sv_datagram {
 	struct sv_path path;
 	size_t len;

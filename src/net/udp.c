@@ -9,7 +9,6 @@
 #include "net/address.h"
 
 enum {
-	EXPEDITED_FORWARDING = 46 << 2, /* the DSCP that Wi-Fi and routers give voice (RFC 3246) */
 	RECEIVE_BUFFER_BYTES =
 		1 << 20, /* rides out a flood while the network thread is not running */
 	IPV4_OFFSET = 12,
@@ -145,11 +144,11 @@ static bool open_socket(struct udp *udp, struct sv_address *local)
 	if (udp->family == AF_INET6) {
 		prefer(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
 		prefer(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, 1);
-		prefer(fd, IPPROTO_IPV6, IPV6_TCLASS, EXPEDITED_FORWARDING);
+		prefer(fd, IPPROTO_IPV6, IPV6_TCLASS, SV_TRAFFIC_CLASS);
 	} else {
 		prefer(fd, IPPROTO_IP, IP_PKTINFO, 1);
 	}
-	prefer(fd, IPPROTO_IP, IP_TOS, EXPEDITED_FORWARDING);
+	prefer(fd, IPPROTO_IP, IP_TOS, SV_TRAFFIC_CLASS);
 	prefer(fd, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
 	socklen_t len = sv_address_to_socket(&name, local, udp->family);
 	return bind(fd, (struct sockaddr *)&name, len) == 0 &&
