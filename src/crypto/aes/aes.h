@@ -9,8 +9,8 @@
 #define SV_AES_BLOCK 16
 #define SV_AES_ROUNDS_MAX 14
 
-/* Every 64-bit target that matters has 128-bit vectors; bit-sliced round keys are as wide. */
-#if defined(__SSE2__) || defined(__ARM_NEON)
+/* Where the baseline has 128-bit vectors, bit-sliced round keys are as wide. */
+#if defined(__SSE2__) || (defined(__ARM_NEON) && !defined(__ARM_BIG_ENDIAN))
 #define SV_AES_HAS_VECTORS 1
 #else
 #define SV_AES_HAS_VECTORS 0

@@ -25,6 +25,10 @@ extern const struct sv_aes_kernel sv_aes_avx512, sv_aes_vaes, sv_aes_aesni, sv_a
 /* The modes for a kernel that has only `encrypt` and `decrypt`. */
 sv_aes_mode sv_aes_generic_cbc_encrypt, sv_aes_generic_cbc_decrypt, sv_aes_generic_ctr;
 
+#define SV_AES_GENERIC_MODES(encrypt_blocks, decrypt_blocks)                                       \
+	.cbc_encrypt = sv_aes_generic_cbc_encrypt, .cbc_decrypt = sv_aes_generic_cbc_decrypt,      \
+	.ctr = sv_aes_generic_ctr, .encrypt = (encrypt_blocks), .decrypt = (decrypt_blocks)
+
 static inline size_t sv_aes_secret_len(const struct sv_aes_key *key)
 {
 	return 4 * ((size_t)key->rounds - 6);

@@ -17,7 +17,7 @@ typedef bool sv_gcm_opener(const struct sv_gcm_key *key, uint8_t *out, const uin
 struct sv_gcm_kernel {
 	struct sv_kernel base;
 	const struct sv_aes_kernel *aes; /* sets up `key->aes` */
-	/* Fills in `key->powers` from the hash key, which is the encrypted zero block. */
+	/* Fills in `key->powers` from the hash key, the encrypted zero block. May be NULL. */
 	void (*prepare)(struct sv_gcm_key *key, const uint8_t *hash_key);
 	sv_gcm_sealer *seal;
 	sv_gcm_opener *open;

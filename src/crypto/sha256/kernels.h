@@ -9,7 +9,7 @@ struct sv_sha256_kernel {
 	void (*compress)(uint32_t *state, const uint8_t *blocks, size_t count);
 };
 
-extern const struct sv_sha256_kernel sv_sha256_shani, sv_sha256_avx2, sv_sha256_portable,
-	sv_sha256_unrolled_ahead, sv_sha256_rolled, sv_sha256_reference, sv_sha256_openssl;
+extern const struct sv_sha256_kernel sv_sha256_shani, sv_sha256_portable, sv_sha256_unrolled_ahead,
+	sv_sha256_rolled, sv_sha256_reference, sv_sha256_openssl;
 
 extern const uint32_t sv_sha256_round_constants[64];

@@ -1,0 +1,18 @@
+/* For kernels written as small functions and loops over arrays, which are fast only once the
+ * compiler has flattened them into straight code on registers. */
+#pragma once
+
+/* Without optimisation, forced inlining would only make huge stack frames. */
+#if defined(__OPTIMIZE__)
+#define SV_FLAT static inline __attribute__((always_inline))
+#else
+#define SV_FLAT static inline
+#endif
+
+/* Precedes a loop of at most 64 turns, whose count is known once its function is inlined. */
+#if defined(__clang__)
+#define SV_UNROLLED _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers can stand in the way */
+#else
+#define SV_UNROLLED _Pragma("GCC unroll 64")
+#endif
