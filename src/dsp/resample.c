@@ -21,6 +21,7 @@ struct sv_resampler *sv_resampler_create(unsigned from_rate, unsigned to_rate,
                                          enum sv_resample_quality quality, struct sv_error *err)
 {
 	static const int speex_quality[] = {
+		[SV_RESAMPLE_SHORT] = 1,
 		[SV_RESAMPLE_QUICK] = 2,
 		[SV_RESAMPLE_VOICE] = 3,
 		[SV_RESAMPLE_BEST] = 8,

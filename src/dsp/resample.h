@@ -8,6 +8,7 @@
 
 /* The delay is in samples of the lower rate. */
 enum sv_resample_quality {
+	SV_RESAMPLE_SHORT, /* delay 8, flat to about half of the band */
 	SV_RESAMPLE_QUICK, /* delay 16, flat to about 70 % of the band */
 	SV_RESAMPLE_VOICE, /* delay 24, about 80 %: for calls */
 	SV_RESAMPLE_BEST,  /* delay 80, about 90 %: for files */

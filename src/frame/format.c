@@ -82,14 +82,14 @@ struct sv_voice_format sv_voice_format_agree(const struct sv_voice_format *a,
 	return agreed;
 }
 
-static unsigned frame_bits(const struct sv_voice_format *format)
+unsigned sv_voice_frame_bits(const struct sv_voice_format *format)
 {
 	return format->codec == SV_CODEC_MELP ? MELP_BITS : 8 * format->frame_bytes;
 }
 
 size_t sv_voice_payload_bytes(const struct sv_voice_format *format)
 {
-	return (frame_bits(format) * format->frames_per_packet + 7) / 8;
+	return (sv_voice_frame_bits(format) * format->frames_per_packet + 7) / 8;
 }
 
 sv_time sv_voice_tick(const struct sv_voice_format *format)
@@ -99,7 +99,7 @@ sv_time sv_voice_tick(const struct sv_voice_format *format)
 
 double sv_voice_kbit_per_s(const struct sv_voice_format *format)
 {
-	return kbit_per_s_of(frame_bits(format));
+	return kbit_per_s_of(sv_voice_frame_bits(format));
 }
 
 const char *sv_codec_name(enum sv_codec codec)

@@ -42,6 +42,9 @@ SV_MUST_USE bool sv_voice_format_valid(const struct sv_voice_format *format);
 struct sv_voice_format sv_voice_format_agree(const struct sv_voice_format *a,
                                              const struct sv_voice_format *b);
 
+/* The bits of a payload that each frame takes. */
+unsigned sv_voice_frame_bits(const struct sv_voice_format *format);
+
 /* The size of every packet's payload. */
 size_t sv_voice_payload_bytes(const struct sv_voice_format *format);
 

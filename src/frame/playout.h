@@ -7,6 +7,7 @@
 #include "frame/format.h"
 
 #define SV_REPORT_BITS 12
+#define SV_PIECE_MAX ((size_t)2 * SV_FRAME_SAMPLES)
 
 struct sv_playout;
 
@@ -34,7 +35,7 @@ struct sv_playout_stats {
 	struct sv_playout_mark {
 		uint32_t counter;
 		sv_time arrival;
-		sv_time decoded_at; /* the `now` of the sv_playout_get() that decoded it */
+		sv_time decoded_at; /* the `now` of the call that decoded it */
 		size_t offset;      /* how many samples into that call's output the frame began */
 	} last;
 };
@@ -47,18 +48,21 @@ void sv_playout_free(struct sv_playout *playout);
 
 /* Takes an authentic payload of sv_voice_payload_bytes(). The sender's `counter` advances once a
  * tick, and may skip. `arrival` is when the network thread received it. Put all that has arrived
- * just before each sv_playout_get(). */
+ * just before you ask for sound. */
 void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
                     sv_time arrival);
 
-/* Yields the next `count` samples, always. Ask for few (48 to 240) and as late as you can, since a
- * packet is decoded only when its first sample is wanted; any count works. `now` is the present,
- * on the clock of the arrivals. */
+/* Yields the next piece of sound and returns its length, never 0: a frame, give or take its
+ * stretching, or a few milliseconds while a packet is overdue. Ask as late as you can, since what
+ * has not arrived by then is concealed. `now` is the present, on the clock of the arrivals. */
+size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now);
+
+/* The same sound, for a caller that needs exactly `count` samples. Use one or the other. */
 void sv_playout_get(struct sv_playout *playout, float *sound, size_t count, sv_time now);
 
 /* SV_REPORT_BITS about reception, for the peer's sv_packer_hear_report(). 0 means all is well, and
  * is the value to send before there is a report. */
 uint16_t sv_playout_report(const struct sv_playout *playout);
 
-/* Cheap enough to call after every sv_playout_get(). */
+/* Cheap enough to call after every piece. */
 struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout);
