@@ -16,7 +16,7 @@
 #define SV_MELP_BYTES 7
 
 /* The decoder's n-th sample renders the encoder's sample n - SV_MELP_DELAY. */
-#define SV_MELP_DELAY 240
+#define SV_MELP_DELAY 180
 
 struct sv_melp_encoder;
 struct sv_melp_decoder;

@@ -1,0 +1,183 @@
+#include "frame/melp/synthesis.h"
+
+#include "frame/melp/envelope.h"
+
+/* Pulse dispersion: the highest harmonics lag the lowest by this many samples, which takes the
+ * buzz out of a pulse without touching its spectrum. */
+#define DISPERSION 12.0f
+#define NOISE_PITCH 128.0f /* spaces the lines of noise; longer than a grain, so it never repeats */
+
+enum {
+	GRAIN = 2 * SV_MELP_HOP,
+};
+
+struct phasor {
+	float x, y;
+};
+
+/* Sinusoids, each by its first sample and the one before it. Those not in use are 0. */
+struct oscillators {
+	float now[SV_MELP_LINES_MAX], before[SV_MELP_LINES_MAX];
+};
+
+static struct phasor at_angle(float angle)
+{
+	return (struct phasor){ cosf(angle), sinf(angle) };
+}
+
+static struct phasor times(struct phasor a, struct phasor b)
+{
+	return (struct phasor){ a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
+}
+
+static float random_signed(struct sv_dice *dice)
+{
+	return 2 * (float)sv_dice_unit(dice) - 1;
+}
+
+void sv_melp_synthesiser_init(struct sv_melp_synthesiser *synthesiser)
+{
+	*synthesiser = (struct sv_melp_synthesiser){ 0 };
+	/* Where grains overlap, harmonics add in amplitude and noise adds in power. */
+	for (int n = 0; n < GRAIN; n++) {
+		float sine = sinf(SV_MELP_PI * ((float)n + 0.5f) / GRAIN);
+
+		synthesiser->pulse_window[n] = sine * sine;
+		synthesiser->noise_window[n] = sine;
+	}
+}
+
+static void start(struct oscillators *bank, const struct sv_melp_lines *lines, int k, float power,
+                  struct phasor phase)
+{
+	float amplitude = sqrtf(2 * power), cosine = lines->cosine[k];
+
+	bank->now[k] = amplitude * phase.x;
+	bank->before[k] = amplitude * (phase.x * cosine + phase.y * sqrtf(1 - cosine * cosine));
+}
+
+/* Adds the oscillators' sum to `sound`, under `window`. */
+static void run(struct oscillators *bank, const struct sv_melp_lines *lines, float sound[static GRAIN],
+                const float window[static GRAIN])
+{
+	for (int n = 0; n < GRAIN; n += 2) {
+		sv_lanes first = { 0 }, second = { 0 };
+
+		for (int k = 0; k < lines->count; k += SV_LANES) {
+			sv_lanes factor = 2 * sv_lanes_load(lines->cosine + k);
+			sv_lanes now = sv_lanes_load(bank->now + k);
+			sv_lanes next = factor * now - sv_lanes_load(bank->before + k);
+
+			first += now;
+			second += next;
+			sv_lanes_store(bank->before + k, next);
+			sv_lanes_store(bank->now + k, factor * next - now);
+		}
+		sound[n] += window[n] * sv_lanes_sum(first);
+		sound[n + 1] += window[n + 1] * sv_lanes_sum(second);
+	}
+}
+
+/* A grain's power, line by line. */
+struct mix {
+	struct sv_melp_lines lines;
+	struct sv_melp_envelope envelope;
+	float pulse[SV_MELP_LINES_MAX], noise[SV_MELP_LINES_MAX];
+};
+
+static void share_out(struct mix *mix, const struct sv_melp_grain *grain)
+{
+	float power[SV_MELP_LINES_MAX], total = 0;
+
+	sv_melp_lines_init(&mix->lines, grain->pitch);
+	sv_melp_envelope_at(&mix->envelope, &mix->lines, grain->lsf);
+	for (int k = 0; k < mix->lines.count; k++) {
+		power[k] = mix->envelope.power[k];
+		if (k < SV_MELP_MAGNITUDES)
+			power[k] *= sv_melp_power(grain->magnitudes[k]);
+		total += power[k];
+	}
+	for (int k = 0, band = 0; k < mix->lines.count; k++) {
+		float scaled = power[k] / total * grain->rms * grain->rms;
+
+		while ((float)(k + 1) * SV_MELP_RATE > sv_melp_band_edge(band + 1) * grain->pitch)
+			band++;
+		mix->pulse[k] = scaled * grain->periodic[band];
+		mix->noise[k] = scaled * (1 - grain->periodic[band]);
+	}
+}
+
+/* The phase of 1 / A at a line. */
+static struct phasor envelope_phase(const struct mix *mix, int k)
+{
+	float cosine = mix->lines.cosine[k], power = mix->envelope.power[k];
+
+	return (struct phasor){ mix->envelope.even[k] * sqrtf((1 + cosine) * power),
+		                -mix->envelope.odd[k] * sqrtf((1 - cosine) * power) };
+}
+
+static void add_pulses(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN], const struct mix *mix)
+{
+	float spacing = mix->lines.spacing, chirp = -DISPERSION * spacing * spacing / SV_MELP_PI;
+	struct phasor step = at_angle(synthesiser->phase - spacing * SV_MELP_HOP + chirp / 2);
+	struct phasor bend = at_angle(chirp), pulse = step;
+	struct oscillators bank = { 0 };
+
+	for (int k = 0; k < mix->lines.count; k++) {
+		start(&bank, &mix->lines, k, mix->pulse[k], times(pulse, envelope_phase(mix, k)));
+		step = times(step, bend);
+		pulse = times(pulse, step);
+	}
+	run(&bank, &mix->lines, sound, synthesiser->pulse_window);
+}
+
+/* The noise power at `position`, in lines from the first, on a straight path between them. */
+static float noise_between(const struct mix *mix, float position)
+{
+	if (position < 0)
+		return mix->noise[0] * (1 + position);
+
+	int last = mix->lines.count - 1, k = SV_MIN((int)position, last);
+	float part = position - (float)(int)position;
+
+	return (1 - part) * mix->noise[k] + part * mix->noise[SV_MIN(k + 1, last)];
+}
+
+static void add_noise(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN], const struct mix *mix)
+{
+	struct oscillators bank = { 0 };
+	struct sv_melp_lines lines;
+
+	sv_melp_lines_init(&lines, NOISE_PITCH);
+
+	float ratio = lines.spacing / mix->lines.spacing;
+
+	for (int k = 0; k < lines.count; k++)
+		start(&bank, &lines, k, ratio * noise_between(mix, (float)(k + 1) * ratio - 1),
+		      at_angle(SV_MELP_PI * random_signed(&synthesiser->dice)));
+	run(&bank, &lines, sound, synthesiser->noise_window);
+}
+
+static void advance_phase(struct sv_melp_synthesiser *synthesiser, float frequency, float jitter)
+{
+	float advance = (synthesiser->frequency + frequency) / 2 * SV_MELP_HOP;
+
+	advance *= 1 + jitter * random_signed(&synthesiser->dice);
+	synthesiser->phase = fmodf(synthesiser->phase + advance, 2 * SV_MELP_PI);
+	synthesiser->frequency = frequency;
+}
+
+void sv_melp_synthesise(struct sv_melp_synthesiser *synthesiser, float samples[static SV_MELP_HOP],
+                        const struct sv_melp_grain *grain)
+{
+	float sound[GRAIN] = { 0 };
+	struct mix mix;
+
+	share_out(&mix, grain);
+	advance_phase(synthesiser, mix.lines.spacing, grain->jitter);
+	memcpy(sound, synthesiser->tail, sizeof(synthesiser->tail));
+	add_pulses(synthesiser, sound, &mix);
+	add_noise(synthesiser, sound, &mix);
+	memcpy(samples, sound, sizeof(synthesiser->tail));
+	memcpy(synthesiser->tail, sound + SV_MELP_HOP, sizeof(synthesiser->tail));
+}
