@@ -142,7 +142,8 @@ static size_t gather_voiced(struct voiced *voiced, const struct sv_melp_codebook
 
 		if (!analysis->model.voiced[0] || analysis->target.lines.count < SV_MELP_MAGNITUDES)
 			continue;
-		sv_melp_search_spectrum(&search, &fields, voiced[count].loudness, &analysis->fit, &analysis->target);
+		sv_melp_search_spectrum(&search, &fields, voiced[count].loudness, &analysis->fit,
+		                        &analysis->target);
 		voiced[count++].example = &corpus->examples[n];
 	}
 	return count;
@@ -164,7 +165,8 @@ static void seed_magnitudes(int16_t row[static SV_MELP_MAGNITUDES], const struct
 }
 
 /* One round. Returns the mean error before it. */
-static double refine_magnitudes(struct sv_melp_codebooks *books, const struct voiced *voiced, size_t count)
+static double refine_magnitudes(struct sv_melp_codebooks *books, const struct voiced *voiced,
+                                size_t count)
 {
 	double matches[SV_MELP_MAGNITUDE_ROWS][SV_MELP_MAGNITUDES] = { 0 }, error = 0, weight = 0;
 	double energies[SV_MELP_MAGNITUDE_ROWS][SV_MELP_MAGNITUDES] = { 0 };
@@ -184,18 +186,21 @@ static double refine_magnitudes(struct sv_melp_codebooks *books, const struct vo
 		for (int k = 0; k < SV_MELP_MAGNITUDES; k++) {
 			float plain = loudness[k] / search.magnitudes[k][row];
 
-			matches[row][k] += example->weight * target->weight[k] * plain * target->loudness[k];
+			matches[row][k] +=
+				example->weight * target->weight[k] * plain * target->loudness[k];
 			energies[row][k] += example->weight * target->weight[k] * plain * plain;
 		}
 	}
 	for (int row = 0; row < SV_MELP_MAGNITUDE_ROWS; row++)
 		for (int k = 0; k < SV_MELP_MAGNITUDES; k++)
 			if (energies[row][k] > 0)
-				books->magnitudes[row][k] = magnitude_level(matches[row][k] / energies[row][k]);
+				books->magnitudes[row][k] =
+					magnitude_level(matches[row][k] / energies[row][k]);
 	return error / weight;
 }
 
-bool cluster_magnitudes(struct sv_melp_codebooks *books, struct corpus *corpus, struct sv_error *err)
+bool cluster_magnitudes(struct sv_melp_codebooks *books, struct corpus *corpus,
+                        struct sv_error *err)
 {
 	struct voiced *voiced = calloc(corpus->count, sizeof(*voiced));
 	double error = 0;
@@ -207,10 +212,12 @@ bool cluster_magnitudes(struct sv_melp_codebooks *books, struct corpus *corpus, 
 
 	if (count == 0) {
 		free(voiced);
-		return sv_fail(err, SV_EXIT_FAILURE, "give recordings of speech", "no frame is voiced");
+		return sv_fail(err, SV_EXIT_FAILURE, "give recordings of speech",
+		               "no frame is voiced");
 	}
 	for (int row = 0; row < SV_MELP_MAGNITUDE_ROWS; row++)
-		seed_magnitudes(books->magnitudes[row], &voiced[sv_dice_below(&corpus->dice, count)]);
+		seed_magnitudes(books->magnitudes[row],
+		                &voiced[sv_dice_below(&corpus->dice, count)]);
 	for (int round = 0; round < MAGNITUDE_ROUNDS; round++)
 		error = refine_magnitudes(books, voiced, count);
 	fprintf(stderr, "magnitudes, %zu voiced frames: error %.5f\n", count, error);

@@ -5,7 +5,9 @@
 #include "corpus.h"
 #include "frame/melp/codebooks.h"
 
-SV_MUST_USE bool cluster_lsf(struct sv_melp_codebooks *books, struct corpus *corpus, struct sv_error *err);
+SV_MUST_USE bool cluster_lsf(struct sv_melp_codebooks *books, struct corpus *corpus,
+                             struct sv_error *err);
 
 /* Learns what the finished LSF codebook leaves wrong. */
-SV_MUST_USE bool cluster_magnitudes(struct sv_melp_codebooks *books, struct corpus *corpus, struct sv_error *err);
+SV_MUST_USE bool cluster_magnitudes(struct sv_melp_codebooks *books, struct corpus *corpus,
+                                    struct sv_error *err);

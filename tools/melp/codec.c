@@ -77,10 +77,12 @@ int main(int argc, char **argv)
 		fprintf(stderr, "usage: melp_codec encode|decode < IN > OUT\n");
 		return SV_EXIT_USAGE;
 	}
-	if (!(encoding ? encode : decode)(&effort) || ferror(stdin) || fflush(stdout) || ferror(stdout)) {
+	if (!(encoding ? encode : decode)(&effort) || ferror(stdin) || fflush(stdout) ||
+	    ferror(stdout)) {
 		perror("melp_codec");
 		return SV_EXIT_FAILURE;
 	}
-	fprintf(stderr, "%.1f microseconds a frame\n", 1e6 * effort.seconds / (double)SV_MAX(effort.frames, 1));
+	fprintf(stderr, "%.1f microseconds a frame\n",
+	        1e6 * effort.seconds / (double)SV_MAX(effort.frames, 1));
 	return SV_EXIT_OK;
 }

@@ -24,8 +24,8 @@ static double uniform(struct sv_dice *dice, double low, double high)
 	return low + (high - low) * sv_dice_unit(dice);
 }
 
-static bool read_excerpt(float sound[static EXCERPT], SNDFILE *file, const SF_INFO *info, double speed,
-                         struct sv_dice *dice)
+static bool read_excerpt(float sound[static EXCERPT], SNDFILE *file, const SF_INFO *info,
+                         double speed, struct sv_dice *dice)
 {
 	static float source[SOURCE_MAX];
 	spx_uint32_t rate = (spx_uint32_t)(info->samplerate * speed / 100) * 100;
@@ -37,7 +37,8 @@ static bool read_excerpt(float sound[static EXCERPT], SNDFILE *file, const SF_IN
 	if (sf_readf_float(file, source, taken) != taken)
 		return false;
 
-	SpeexResamplerState *resampler = speex_resampler_init(1, rate, SV_MELP_RATE, RESAMPLER_QUALITY, NULL);
+	SpeexResamplerState *resampler =
+		speex_resampler_init(1, rate, SV_MELP_RATE, RESAMPLER_QUALITY, NULL);
 
 	if (!resampler)
 		return false;
@@ -139,7 +140,8 @@ bool corpus_add(struct corpus *corpus, const char *path, size_t count, double sl
 	SNDFILE *file = sf_open(path, SFM_READ, &info);
 
 	if (!file)
-		return sv_fail(err, SV_EXIT_FAILURE, remedy, "cannot read %s: %s", path, sf_strerror(NULL));
+		return sv_fail(err, SV_EXIT_FAILURE, remedy, "cannot read %s: %s", path,
+		               sf_strerror(NULL));
 	for (int in_vain = 0; corpus->count < end && in_vain < EXCERPTS_IN_VAIN_MAX;) {
 		size_t before = corpus->count;
 		double speed = uniform(&corpus->dice, slowest, fastest);
@@ -152,5 +154,6 @@ bool corpus_add(struct corpus *corpus, const char *path, size_t count, double sl
 		in_vain = corpus->count == before ? in_vain + 1 : 0;
 	}
 	sf_close(file);
-	return corpus->count == end || sv_fail(err, SV_EXIT_FAILURE, remedy, "found no usable speech in %s", path);
+	return corpus->count == end ||
+	       sv_fail(err, SV_EXIT_FAILURE, remedy, "found no usable speech in %s", path);
 }

@@ -10,17 +10,19 @@ enum {
 	FRAMES_MAX = 1000000, /* from one voice */
 };
 
-static const char usage[] = "melp_train FILE FRAMES SLOWEST FASTEST [FILE FRAMES ...] > codebooks.c";
+static const char usage[] =
+	"melp_train FILE FRAMES SLOWEST FASTEST [FILE FRAMES ...] > codebooks.c";
 
-static const char preamble[] =
-        "/* Written by tools/melp/train.sh: do not edit.\n"
-        " *\n"
-        " * These are averages over the Asterisk core sounds, recorded by Allison Smith and June Wallack\n"
-        " * (CC BY-SA 3.0) and by Carlo Flora and Maxim Topal (CC BY 3.0). docs/melp.md has the credits\n"
-        " * and the terms. */\n"
-        "#include \"frame/melp/codebooks.h\"\n"
-        "\n"
-        "const struct sv_melp_codebooks sv_melp_codebooks = {\n";
+static const char preamble[] = "/* Written by tools/melp/train.sh: do not edit.\n"
+			       " *\n"
+			       " * These are averages over the Asterisk core sounds, recorded by "
+                               "Allison Smith and June Wallack\n"
+			       " * (CC BY-SA 3.0) and by Carlo Flora and Maxim Topal (CC BY 3.0). "
+                               "docs/melp.md has the credits\n"
+			       " * and the terms. */\n"
+			       "#include \"frame/melp/codebooks.h\"\n"
+			       "\n"
+			       "const struct sv_melp_codebooks sv_melp_codebooks = {\n";
 
 static bool parse(double *value, const char *word, double low, double high, struct sv_error *err)
 {
@@ -28,14 +30,16 @@ static bool parse(double *value, const char *word, double low, double high, stru
 
 	*value = strtod(word, &end);
 	return (!*end && *value >= low && *value <= high) ||
-	       sv_fail(err, SV_EXIT_USAGE, usage, "'%s' is not a number from %g to %g", word, low, high);
+	       sv_fail(err, SV_EXIT_USAGE, usage, "'%s' is not a number from %g to %g", word, low,
+	               high);
 }
 
 static bool add_voice(struct corpus *corpus, char **words, struct sv_error *err)
 {
 	double frames, slowest, fastest;
 
-	return parse(&frames, words[1], 1, FRAMES_MAX, err) && parse(&slowest, words[2], 0.5, 2, err) &&
+	return parse(&frames, words[1], 1, FRAMES_MAX, err) &&
+	       parse(&slowest, words[2], 0.5, 2, err) &&
 	       parse(&fastest, words[3], slowest, 2, err) &&
 	       corpus_add(corpus, words[0], (size_t)frames, slowest, fastest, err);
 }
@@ -56,7 +60,8 @@ static bool print_books(const struct sv_melp_codebooks *books, struct sv_error *
 	for (int row = 0; row < SV_MELP_MAGNITUDE_ROWS; row++)
 		print_row(books->magnitudes[row], SV_MELP_MAGNITUDES);
 	printf("\t},\n};\n");
-	return fflush(stdout) == 0 || sv_fail(err, SV_EXIT_FAILURE, "check the disk", "cannot write the codebooks");
+	return fflush(stdout) == 0 ||
+	       sv_fail(err, SV_EXIT_FAILURE, "check the disk", "cannot write the codebooks");
 }
 
 static bool train(struct corpus *corpus, int argc, char **argv, struct sv_error *err)
@@ -68,7 +73,8 @@ static bool train(struct corpus *corpus, int argc, char **argv, struct sv_error 
 	for (int i = 1; i < argc; i += WORDS_PER_VOICE)
 		if (!add_voice(corpus, argv + i, err))
 			return false;
-	return cluster_lsf(&books, corpus, err) && cluster_magnitudes(&books, corpus, err) && print_books(&books, err);
+	return cluster_lsf(&books, corpus, err) && cluster_magnitudes(&books, corpus, err) &&
+	       print_books(&books, err);
 }
 
 int main(int argc, char **argv)

@@ -31,10 +31,12 @@ static void take_in(struct sv_melp_analyser *analyser, const float samples[stati
 	for (int n = 0; n < SV_MELP_SAMPLES; n++) {
 		float sample = isnan(samples[n]) ? 0 : SV_CLAMP(samples[n], -1, 1);
 
-		scaled[n] = sample * SV_MELP_FULL_SCALE + DITHER * (float)sv_dice_unit(&analyser->dice);
+		scaled[n] =
+			sample * SV_MELP_FULL_SCALE + DITHER * (float)sv_dice_unit(&analyser->dice);
 	}
 	sv_melp_filter_into(&analyser->high_pass, analyser->speech, scaled);
-	sv_melp_filter_into(&analyser->low_pass, analyser->low_speech, sv_melp_newest(analyser->speech));
+	sv_melp_filter_into(&analyser->low_pass, analyser->low_speech,
+	                    sv_melp_newest(analyser->speech));
 }
 
 /* The power around `centre`, in dB, under a triangular window that reaches `reach` to each side. */
@@ -43,7 +45,8 @@ static float gain_around(const float span[static SV_MELP_SPAN], int centre, floa
 	float energy = 0, area = 0;
 
 	for (int n = 0; n < centre && (float)n + 0.5f < reach; n++) {
-		float height = reach - (float)n - 0.5f, early = span[centre - 1 - n], late = span[centre + n];
+		float height = reach - (float)n - 0.5f, early = span[centre - 1 - n],
+		      late = span[centre + n];
 
 		energy += height * (early * early + late * late);
 		area += 2 * height;
@@ -68,7 +71,8 @@ static void find_excitation(struct sv_melp_analyser *analyser, struct sv_melp_mo
 
 	sv_melp_lpc_residual(lpc, residual, analyser->low_speech);
 
-	struct sv_melp_period period = sv_melp_pitch_track(&analyser->tracker, analyser->low_speech, residual);
+	struct sv_melp_period period =
+		sv_melp_pitch_track(&analyser->tracker, analyser->low_speech, residual);
 
 	sv_melp_lpc_residual(lpc, residual, analyser->speech);
 	sv_melp_voicing_decide(&analyser->voicing, model, period, analyser->speech, residual);
@@ -79,7 +83,8 @@ static float spectrum_window(const struct sv_melp_model *model)
 {
 	float length = SPECTRUM_WINDOW_PERIODS * model->pitch;
 
-	return model->voiced[0] ? SV_CLAMP(length, SPECTRUM_WINDOW_MIN, SV_MELP_SPAN) : UNVOICED_WINDOW;
+	return model->voiced[0] ? SV_CLAMP(length, SPECTRUM_WINDOW_MIN, SV_MELP_SPAN)
+	                        : UNVOICED_WINDOW;
 }
 
 void sv_melp_analyse(struct sv_melp_analyser *analyser, struct sv_melp_analysis *analysis,

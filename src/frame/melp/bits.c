@@ -3,14 +3,34 @@
 #include <string.h>
 
 /* The standard's names for the fields. */
-enum field { L1, L2, L3, L4, G1, G2, P, FM, BP, AF, SYNC, ZERO, FIELDS };
+enum field {
+	L1,
+	L2,
+	L3,
+	L4,
+	G1,
+	G2,
+	P,
+	FM,
+	BP,
+	AF,
+	SYNC,
+	ZERO,
+	FIELDS
+};
 
 struct place {
 	uint8_t field, bit;
 };
 
 static const struct place order[SV_MELP_BITS] = {
-{ G2, 0 }, { BP, 0 }, { P, 0 }, { L2, 0 }, { L3, 0 }, { G2, 3 }, { G2, 4 }, { L3, 5 }, { G2, 1 }, { G2, 2 }, { P, 4 }, { L3, 4 }, { P, 5 }, { P, 1 }, { P, 2 }, { L4, 0 }, { P, 6 }, { L1, 0 }, { L1, 6 }, { L4, 5 }, { P, 3 }, { L1, 5 }, { L1, 4 }, { L2, 5 }, { BP, 3 }, { L1, 3 }, { L1, 2 }, { L2, 4 }, { L4, 4 }, { FM, 0 }, { L1, 1 }, { L2, 3 }, { FM, 7 }, { FM, 6 }, { FM, 5 }, { G1, 1 }, { G1, 0 }, { BP, 2 }, { BP, 1 }, { L2, 1 }, { L3, 3 }, { L2, 2 }, { L3, 2 }, { L3, 1 }, { L4, 3 }, { L4, 2 }, { AF, 0 }, { L4, 1 }, { FM, 4 }, { FM, 3 }, { FM, 2 }, { FM, 1 }, { G1, 2 }, { SYNC, 0 },
+	{ G2, 0 }, { BP, 0 }, { P, 0 },  { L2, 0 }, { L3, 0 }, { G2, 3 },   { G2, 4 }, { L3, 5 },
+	{ G2, 1 }, { G2, 2 }, { P, 4 },  { L3, 4 }, { P, 5 },  { P, 1 },    { P, 2 },  { L4, 0 },
+	{ P, 6 },  { L1, 0 }, { L1, 6 }, { L4, 5 }, { P, 3 },  { L1, 5 },   { L1, 4 }, { L2, 5 },
+	{ BP, 3 }, { L1, 3 }, { L1, 2 }, { L2, 4 }, { L4, 4 }, { FM, 0 },   { L1, 1 }, { L2, 3 },
+	{ FM, 7 }, { FM, 6 }, { FM, 5 }, { G1, 1 }, { G1, 0 }, { BP, 2 },   { BP, 1 }, { L2, 1 },
+	{ L3, 3 }, { L2, 2 }, { L3, 2 }, { L3, 1 }, { L4, 3 }, { L4, 2 },   { AF, 0 }, { L4, 1 },
+	{ FM, 4 }, { FM, 3 }, { FM, 2 }, { FM, 1 }, { G1, 2 }, { SYNC, 0 },
 };
 
 /* An unvoiced frame spends the bits that it has no use for on four Hamming codes. */
@@ -18,8 +38,12 @@ static const struct hamming {
 	int parity_bits;
 	struct place data[4], parity[4];
 } codes[] = {
-	{ 4, { { L1, 6 }, { L1, 5 }, { L1, 4 }, { L1, 3 } }, { { BP, 3 }, { BP, 2 }, { BP, 1 }, { BP, 0 } } },
-	{ 3, { { L1, 2 }, { L1, 1 }, { L1, 0 }, { ZERO, 0 } }, { { FM, 7 }, { FM, 6 }, { FM, 5 } } },
+	{ 4,
+	  { { L1, 6 }, { L1, 5 }, { L1, 4 }, { L1, 3 } },
+	  { { BP, 3 }, { BP, 2 }, { BP, 1 }, { BP, 0 } } },
+	{ 3,
+	  { { L1, 2 }, { L1, 1 }, { L1, 0 }, { ZERO, 0 } },
+	  { { FM, 7 }, { FM, 6 }, { FM, 5 } } },
 	{ 3, { { G2, 4 }, { G2, 3 }, { G2, 2 }, { G2, 1 } }, { { FM, 4 }, { FM, 3 }, { FM, 2 } } },
 	{ 3, { { G2, 0 }, { G1, 2 }, { G1, 1 }, { G1, 0 } }, { { FM, 1 }, { FM, 0 }, { AF, 0 } } },
 };
@@ -29,7 +53,9 @@ static const unsigned coverage[4] = { 0xb, 0xd, 0xe, 0x7 };
 
 /* Pitch codes have at least this many ones, so that one wrong bit cannot turn voiced into
  * unvoiced, whose code is 0, or the reverse. */
-enum { PITCH_CODE_ONES = 3 };
+enum {
+	PITCH_CODE_ONES = 3
+};
 
 static unsigned bit_at(const uint8_t values[FIELDS], struct place place)
 {
@@ -99,7 +125,9 @@ static uint8_t pitch_level(unsigned code)
 
 void sv_melp_pack(uint8_t frame[static SV_MELP_BYTES], const struct sv_melp_fields *fields)
 {
-	uint8_t values[FIELDS] = { [G1] = fields->middle_gain, [G2] = fields->gain, [SYNC] = fields->sync };
+	uint8_t values[FIELDS] = {
+		[G1] = fields->middle_gain, [G2] = fields->gain, [SYNC] = fields->sync
+	};
 
 	memcpy(&values[L1], fields->lsf, SV_MELP_STAGES);
 	if (fields->voiced) {
@@ -126,7 +154,8 @@ bool sv_melp_unpack(struct sv_melp_fields *fields, const uint8_t frame[static SV
 	int ones = __builtin_popcount(values[P]);
 	bool intact = ones != PITCH_CODE_ONES - 1;
 
-	*fields = (struct sv_melp_fields){ .voiced = ones >= PITCH_CODE_ONES, .sync = values[SYNC] };
+	*fields =
+		(struct sv_melp_fields){ .voiced = ones >= PITCH_CODE_ONES, .sync = values[SYNC] };
 	if (fields->voiced) {
 		fields->pitch = pitch_level(values[P]);
 		fields->magnitudes = values[FM];

@@ -20,7 +20,8 @@ static float between(float from, float to, float part)
 
 static float gain_at(const struct sv_melp_model *from, const struct sv_melp_model *to, float time)
 {
-	float a = time < 0.5f ? from->gain : to->middle_gain, b = time < 0.5f ? to->middle_gain : to->gain;
+	float a = time < 0.5f ? from->gain : to->middle_gain,
+	      b = time < 0.5f ? to->middle_gain : to->gain;
 	float part = time < 0.5f ? 2 * time : 2 * time - 1, e = GAIN_EXP * 0.115f;
 
 	return logf(between(expf(e * a), expf(e * b), part)) / e;
@@ -28,7 +29,8 @@ static float gain_at(const struct sv_melp_model *from, const struct sv_melp_mode
 
 /* How far the spectrum has come. At an onset or an ending it changes when the gain does, and the
  * louder side reaches further. */
-static float progress(const struct sv_melp_model *from, const struct sv_melp_model *to, float time, float gain)
+static float progress(const struct sv_melp_model *from, const struct sv_melp_model *to, float time,
+                      float gain)
 {
 	float rise = to->gain - from->gain;
 
@@ -73,7 +75,8 @@ void sv_melp_contour_at(struct sv_melp_grain *grain, const struct sv_melp_model 
 	for (int i = 0; i < SV_MELP_MAGNITUDES; i++)
 		grain->magnitudes[i] = between(from->magnitudes[i], to->magnitudes[i], part);
 	for (int band = 0; band < SV_MELP_BANDS; band++)
-		grain->periodic[band] = between(periodic_share(from, band), periodic_share(to, band), part);
+		grain->periodic[band] =
+			between(periodic_share(from, band), periodic_share(to, band), part);
 	grain->pitch = pitch_at(from, to, part);
 	grain->jitter = JITTER * between(from->aperiodic, to->aperiodic, part);
 	grain->rms = gain > SV_MELP_SILENCE_DB ? powf(10, gain / 20) : 0;

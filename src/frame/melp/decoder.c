@@ -25,7 +25,8 @@ struct sv_melp_decoder *sv_melp_decoder_new(void)
 
 	if (decoder) {
 		sv_melp_synthesiser_init(&decoder->synthesiser);
-		sv_melp_dequantise(&decoder->last, &(struct sv_melp_fields){ 0 }, SV_MELP_SILENCE_DB);
+		sv_melp_dequantise(&decoder->last, &(struct sv_melp_fields){ 0 },
+		                   SV_MELP_SILENCE_DB);
 	}
 	return decoder;
 }
@@ -37,18 +38,25 @@ void sv_melp_decoder_free(struct sv_melp_decoder *decoder)
 	free(decoder);
 }
 
+void sv_melp_decoder_copy(struct sv_melp_decoder *to, const struct sv_melp_decoder *from)
+{
+	*to = *from;
+}
+
 /* Adaptive spectral enhancement. Quantising and interpolating blunt the formants; moving each LSF
  * towards its nearer neighbour sharpens them again. */
 static void enhance(struct sv_melp_model *model, float background_db)
 {
-	float clarity = (model->gain - background_db - ENHANCE_FROM_DB) / (ENHANCE_FULLY_DB - ENHANCE_FROM_DB);
+	float clarity = (model->gain - background_db - ENHANCE_FROM_DB) /
+	                (ENHANCE_FULLY_DB - ENHANCE_FROM_DB);
 	float strength = ENHANCEMENT * SV_CLAMP(clarity, 0, 1), *lsf = model->lsf;
 	float below = lsf[1] - lsf[0];
 
 	for (int i = 1; i < SV_MELP_ORDER - 1; i++) {
 		float above = lsf[i + 1] - lsf[i];
 
-		lsf[i] += strength * below * above * (below - above) / (below * below + above * above);
+		lsf[i] += strength * below * above * (below - above) /
+		          (below * below + above * above);
 		below = above;
 	}
 	sv_melp_lsf_separate(lsf);
@@ -80,7 +88,8 @@ void sv_melp_decode(struct sv_melp_decoder *decoder, float samples[static SV_MEL
 	}
 	sv_melp_dequantise(&model, &fields, decoder->last.gain);
 	decoder->fade_db = 0;
-	decoder->background_db += SV_CLAMP(model.gain - decoder->background_db, -BACKGROUND_FALL_DB, BACKGROUND_RISE_DB);
+	decoder->background_db += SV_CLAMP(model.gain - decoder->background_db, -BACKGROUND_FALL_DB,
+	                                   BACKGROUND_RISE_DB);
 	enhance(&model, decoder->background_db);
 	play(decoder, samples, &model);
 }

@@ -81,8 +81,10 @@ void sv_melp_encode(struct sv_melp_encoder *encoder, uint8_t frame[static SV_MEL
 
 	sv_melp_analyse(&encoder->analyser, &analysis, samples);
 	quantise_excitation(&fields, &analysis.model);
-	sv_melp_search_spectrum(&encoder->search, &fields, loudness, &analysis.fit, &analysis.target);
-	quantise_gains(encoder, &fields, &analysis.model, gain_correction(loudness, &analysis.target));
+	sv_melp_search_spectrum(&encoder->search, &fields, loudness, &analysis.fit,
+	                        &analysis.target);
+	quantise_gains(encoder, &fields, &analysis.model,
+	               gain_correction(loudness, &analysis.target));
 	sv_melp_pack(frame, &fields);
 	encoder->sync = !encoder->sync;
 }

@@ -37,7 +37,8 @@ void sv_melp_envelope_at(struct sv_melp_envelope *envelope, const struct sv_melp
 		}
 		sv_lanes_store(envelope->even + k, even);
 		sv_lanes_store(envelope->odd + k, odd);
-		sv_lanes_store(envelope->power + k, 1 / ((1 + x) * even * even + (1 - x) * odd * odd));
+		sv_lanes_store(envelope->power + k,
+		               1 / ((1 + x) * even * even + (1 - x) * odd * odd));
 	}
 }
 
@@ -59,7 +60,8 @@ void sv_melp_lsf_separate(float lsf[static SV_MELP_ORDER])
 	float lowest = gap, highest = SV_MELP_PI - gap;
 
 	sort(lsf);
-	/* Sharing a shortfall keeps the resonance in place; the passes after it make the promise. */
+	/* Sharing a shortfall keeps the resonance in place; the passes after it make the promise.
+	 */
 	for (int i = 1; i < SV_MELP_ORDER; i++) {
 		float shortfall = gap - (lsf[i] - lsf[i - 1]);
 

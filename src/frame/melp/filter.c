@@ -32,7 +32,9 @@ void sv_melp_filter_init(struct sv_melp_filter *filter, float low, float high)
 void sv_melp_filter_into(struct sv_melp_filter *filter, float span[static SV_MELP_SPAN],
                          const float samples[static SV_MELP_SAMPLES])
 {
-	enum { KEPT = SV_MELP_SPAN - SV_MELP_SAMPLES };
+	enum {
+		KEPT = SV_MELP_SPAN - SV_MELP_SAMPLES
+	};
 
 	memmove(span, span + SV_MELP_SAMPLES, KEPT * sizeof(*span));
 	for (int n = 0; n < SV_MELP_SAMPLES; n++) {
@@ -43,7 +45,8 @@ void sv_melp_filter_into(struct sv_melp_filter *filter, float span[static SV_MEL
 			double in = value, outer = section->b0 * in;
 
 			value = outer + section->memory[0];
-			section->memory[0] = section->b1 * in + section->memory[1] - section->a1 * value;
+			section->memory[0] =
+				section->b1 * in + section->memory[1] - section->a1 * value;
 			section->memory[1] = outer - section->a2 * value;
 		}
 		span[KEPT + n] = (float)value;

@@ -38,7 +38,8 @@ void sv_melp_fit_render(float loudness[static SV_MELP_LINES_MAX], const struct s
 		loudness[k] = sv_melp_loudness(envelope.power[k]);
 }
 
-float sv_melp_fit_scale(float loudness[static SV_MELP_LINES_MAX], const struct sv_melp_target *target)
+float sv_melp_fit_scale(float loudness[static SV_MELP_LINES_MAX],
+                        const struct sv_melp_target *target)
 {
 	float match = 0, energy = 0;
 
@@ -51,7 +52,8 @@ float sv_melp_fit_scale(float loudness[static SV_MELP_LINES_MAX], const struct s
 	return 1 - match * match / energy;
 }
 
-float sv_melp_fit_straying(const float lsf[static SV_MELP_ORDER], const float anchor[static SV_MELP_ORDER])
+float sv_melp_fit_straying(const float lsf[static SV_MELP_ORDER],
+                           const float anchor[static SV_MELP_ORDER])
 {
 	float sum = 0;
 
@@ -73,11 +75,13 @@ static void evaluate(struct trial *trial, const struct sv_melp_target *target, c
 	sv_melp_envelope_at(&trial->envelope, &target->lines, trial->lsf);
 	for (int k = 0; k < target->lines.count; k++)
 		trial->loudness[k] = sv_melp_loudness(trial->envelope.power[k]);
-	trial->error = sv_melp_fit_scale(trial->loudness, target) + sv_melp_fit_straying(trial->lsf, anchor);
+	trial->error = sv_melp_fit_scale(trial->loudness, target) +
+	               sv_melp_fit_straying(trial->lsf, anchor);
 }
 
 /* How the logarithm of each line's loudness changes with LSF `i`. */
-static void differentiate(float *slopes, const struct trial *trial, const struct sv_melp_lines *lines, int i)
+static void differentiate(float *slopes, const struct trial *trial,
+                          const struct sv_melp_lines *lines, int i)
 {
 	const float *product = i % 2 ? trial->envelope.odd : trial->envelope.even;
 	float sign = i % 2 ? -1 : 1, root = cosf(trial->lsf[i]), sine = sinf(trial->lsf[i]);
@@ -94,7 +98,8 @@ static void differentiate(float *slopes, const struct trial *trial, const struct
 /* Sets up the equations `curvature` step = `descent` for the step that would minimise the error if
  * loudness were linear in the LSFs. */
 static void linearise(struct sv_melp_matrix *curvature, float descent[static ORDER],
-                      const struct trial *trial, const struct sv_melp_target *target, const float *anchor)
+                      const struct trial *trial, const struct sv_melp_target *target,
+                      const float *anchor)
 {
 	int count = target->lines.count;
 	float slopes[ORDER][SV_MELP_LINES_MAX], weighted[SV_MELP_LINES_MAX];
@@ -118,9 +123,11 @@ static void linearise(struct sv_melp_matrix *curvature, float descent[static ORD
 			weighted[k] = weight[k] * slopes[i][k];
 		}
 		for (int j = 0; j <= i; j++)
-			curvature->at[i][j] = curvature->at[j][i] = sv_dot(weighted, slopes[j], count);
+			curvature->at[i][j] = curvature->at[j][i] =
+				sv_dot(weighted, slopes[j], count);
 		curvature->at[i][i] += STRAYING_COST;
-		descent[i] = sv_dot(slopes[i], miss, count) + STRAYING_COST * (anchor[i] - trial->lsf[i]);
+		descent[i] = sv_dot(slopes[i], miss, count) +
+		             STRAYING_COST * (anchor[i] - trial->lsf[i]);
 	}
 }
 

@@ -26,11 +26,13 @@ void sv_melp_fit_render(float loudness[static SV_MELP_LINES_MAX], const struct s
                         const float lsf[static SV_MELP_ORDER]);
 
 /* Scales `loudness` to match the target as well as it can. Returns the error that remains. */
-float sv_melp_fit_scale(float loudness[static SV_MELP_LINES_MAX], const struct sv_melp_target *target);
+float sv_melp_fit_scale(float loudness[static SV_MELP_LINES_MAX],
+                        const struct sv_melp_target *target);
 
 /* What straying from `anchor` adds to the error. The lines say nothing of the spectrum between
  * them, which is heard too when the pitch moves. */
-float sv_melp_fit_straying(const float lsf[static SV_MELP_ORDER], const float anchor[static SV_MELP_ORDER]);
+float sv_melp_fit_straying(const float lsf[static SV_MELP_ORDER],
+                           const float anchor[static SV_MELP_ORDER]);
 
 /* Replaces `vector` by the x for which `matrix` x = `vector`. */
 void sv_melp_matrix_solve(const struct sv_melp_matrix *matrix, float vector[static SV_MELP_ORDER]);

@@ -7,7 +7,7 @@
 
 /* Finest where speech usually lies. A full-scale sine has 87 dB. */
 static const uint8_t gains_db[SV_MELP_GAIN_LEVELS] = {
-	0, 12, 18, 23, 27, 31, 34, 37, 40, 42, 44, 46, 48, 50, 52, 54,
+	0,  12, 18, 23, 27, 31, 34, 37, 40, 42, 44, 46, 48, 50, 52, 54,
 	56, 58, 60, 62, 64, 66, 68, 70, 72, 74, 76, 78, 80, 82, 84, 86,
 };
 
@@ -87,7 +87,8 @@ void sv_melp_dequantise(struct sv_melp_model *model, const struct sv_melp_fields
 
 	sv_melp_lsf_at(model->lsf, &sv_melp_codebooks, fields->lsf);
 	for (int i = 0; i < SV_MELP_MAGNITUDES; i++)
-		model->magnitudes[i] = fields->voiced ? (float)magnitudes[i] / SV_MELP_MAGNITUDE_ONE : 1;
+		model->magnitudes[i] =
+			fields->voiced ? (float)magnitudes[i] / SV_MELP_MAGNITUDE_ONE : 1;
 	model->gain = sv_melp_gain_at(fields->gain);
 	model->middle_gain = middle_gain_at(fields->middle_gain, last_gain, model->gain);
 	model->pitch = fields->voiced ? sv_melp_pitch_at(fields->pitch) : SV_MELP_PITCH_UNVOICED;

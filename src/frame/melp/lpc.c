@@ -3,7 +3,8 @@
 #include "frame/melp/envelope.h"
 
 #define BANDWIDTH_EXPANSION 0.994f
-#define NOISE_FLOOR 0.00003f /* of the power: keeps pure tones from making the equations singular */
+#define NOISE_FLOOR 0.00003f /* of the power: keeps pure tones from making the equations singular  \
+	                      */
 
 enum {
 	HALF_ORDER = SV_MELP_ORDER / 2,
@@ -52,7 +53,9 @@ void sv_melp_lpc_analyse(struct sv_melp_lpc *lpc, const float windowed[static SV
 void sv_melp_lpc_residual(const struct sv_melp_lpc *lpc, float residual[static SV_MELP_SPAN],
                           const float span[static SV_MELP_SPAN])
 {
-	enum { FIRST = SV_MELP_SPAN - (SV_MELP_SPAN - SV_MELP_ORDER) / SV_LANES * SV_LANES };
+	enum {
+		FIRST = SV_MELP_SPAN - (SV_MELP_SPAN - SV_MELP_ORDER) / SV_LANES * SV_LANES
+	};
 
 	memset(residual, 0, FIRST * sizeof(*residual));
 	for (int n = FIRST; n < SV_MELP_SPAN; n += SV_LANES) {

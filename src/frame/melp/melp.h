@@ -29,6 +29,9 @@ struct sv_melp_decoder *sv_melp_decoder_new(void);
 void sv_melp_encoder_free(struct sv_melp_encoder *encoder);
 void sv_melp_decoder_free(struct sv_melp_decoder *decoder);
 
+/* Makes `to` continue exactly as `from` would. */
+void sv_melp_decoder_copy(struct sv_melp_decoder *to, const struct sv_melp_decoder *from);
+
 /* Takes any floats: those beyond full scale are clipped, and NaN is silence. */
 void sv_melp_encode(struct sv_melp_encoder *encoder, uint8_t frame[static SV_MELP_BYTES],
                     const float samples[static SV_MELP_SAMPLES]);

@@ -47,15 +47,18 @@ struct sv_melp_period sv_melp_pitch_refine(const float span[static SV_MELP_SPAN]
 	part = SV_CLAMP(part, 0, 1);
 
 	float rest = 1 - part;
-	float energy = rest * rest * near_energy + 2 * rest * part * cross + part * part * far_energy;
+	float energy =
+		rest * rest * near_energy + 2 * rest * part * cross + part * part * far_energy;
 
 	return (struct sv_melp_period){
 		.pitch = SV_CLAMP((float)lag + part, SV_MELP_PITCH_MIN, SV_MELP_PITCH_MAX),
-		.strength = normalise(rest * to_near + part * to_far, sv_dot(early, early, WINDOW), energy),
+		.strength = normalise(rest * to_near + part * to_far, sv_dot(early, early, WINDOW),
+		                      energy),
 	};
 }
 
-static void add_correlations(float scores[static LAGS], const float span[static SV_MELP_SPAN], float share)
+static void add_correlations(float scores[static LAGS], const float span[static SV_MELP_SPAN],
+                             float share)
 {
 	double energy[SV_MELP_SPAN + 1] = { 0 }; /* of all samples before each */
 
@@ -75,10 +78,12 @@ static void add_expectations(float scores[static LAGS], const struct sv_melp_pit
 	const struct sv_melp_period *last = &tracker->last;
 
 	for (int lag = SV_MELP_PITCH_MIN; lag < LAGS; lag++) {
-		float reach = CONTINUITY_REACH * last->pitch, distance = fabsf((float)lag - last->pitch);
+		float reach = CONTINUITY_REACH * last->pitch,
+		      distance = fabsf((float)lag - last->pitch);
 
 		if (distance < reach)
-			scores[lag] += CONTINUITY_BONUS * last->strength * last->strength * (1 - distance / reach);
+			scores[lag] += CONTINUITY_BONUS * last->strength * last->strength *
+			               (1 - distance / reach);
 		if (tracker->usual > 0)
 			scores[lag] -= UNUSUAL_PENALTY * fabsf(logf((float)lag / tracker->usual));
 	}
@@ -95,7 +100,8 @@ static int best_between(const float scores[static LAGS], int low, int high)
 }
 
 /* A signal that repeats after one period also repeats after several. */
-static int undo_doubling(const float scores[static LAGS], const float correlations[static LAGS], int lag)
+static int undo_doubling(const float scores[static LAGS], const float correlations[static LAGS],
+                         int lag)
 {
 	for (int periods = (lag + 1) / SV_MELP_PITCH_MIN; periods > 1; periods--) {
 		int fraction = (lag + periods / 2) / periods;

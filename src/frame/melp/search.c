@@ -16,11 +16,13 @@ void sv_melp_search_init(struct sv_melp_search *search, const struct sv_melp_cod
 			search->lsf[i][row] = (float)books->lsf[row][i] * SV_MELP_HZ;
 	for (int row = 0; row < SV_MELP_MAGNITUDE_ROWS; row++)
 		for (int i = 0; i < SV_MELP_MAGNITUDES; i++)
-			search->magnitudes[i][row] = (float)books->magnitudes[row][i] / SV_MELP_MAGNITUDE_ONE;
+			search->magnitudes[i][row] =
+				(float)books->magnitudes[row][i] / SV_MELP_MAGNITUDE_ONE;
 }
 
 /* The products of `vector` with the LSF rows from `row` on, from element `first` on. */
-static sv_lanes project(const struct sv_melp_search *search, int row, const float *vector, int first)
+static sv_lanes project(const struct sv_melp_search *search, int row, const float *vector,
+                        int first)
 {
 	sv_lanes sum = { 0 };
 
@@ -43,7 +45,8 @@ static void weigh_rows(const struct sv_melp_search *search, float *norms, int st
 		for (int i = 0; i < ORDER; i++) {
 			sv_lanes own = sv_lanes_load(search->lsf[i] + row);
 
-			sum += own * (curvature->at[i][i] * own + 2 * project(search, row, curvature->at[i], i + 1));
+			sum += own * (curvature->at[i][i] * own +
+			              2 * project(search, row, curvature->at[i], i + 1));
 		}
 		sv_lanes_store(norms + row, sum);
 	}
@@ -61,7 +64,8 @@ static void insert(struct sv_melp_path *paths, int width, struct sv_melp_path pa
 
 /* Tries `path` with each row of the next stage, and keeps in `best` those that deserve it. */
 static void extend(const struct sv_melp_search *search, struct sv_melp_path *best, int width,
-                   struct sv_melp_path path, int stage, const float *norms, const struct sv_melp_fit *fit)
+                   struct sv_melp_path path, int stage, const float *norms,
+                   const struct sv_melp_fit *fit)
 {
 	int start = sv_melp_stage_start(stage), end = sv_melp_stage_start(stage + 1);
 	float miss[ORDER], pull[ORDER];
@@ -76,7 +80,8 @@ static void extend(const struct sv_melp_search *search, struct sv_melp_path *bes
 	float error = sv_dot(miss, pull, ORDER);
 
 	for (int row = start; row < end; row += SV_LANES) {
-		sv_lanes errors = error - 2 * project(search, row, pull, 0) + sv_lanes_load(norms + row);
+		sv_lanes errors =
+			error - 2 * project(search, row, pull, 0) + sv_lanes_load(norms + row);
 
 		for (int lane = 0; lane < SV_LANES; lane++) {
 			if (errors[lane] < best[width - 1].error) {
@@ -110,8 +115,8 @@ uint8_t sv_melp_search_magnitudes(const struct sv_melp_search *search,
                                   const float loudness[static SV_MELP_LINES_MAX],
                                   const struct sv_melp_target *target)
 {
-	/* At its best scale a spectrum has the error 1 - match^2 / energy. The last element of these
-	 * is for all the lines that have no magnitude. */
+	/* At its best scale a spectrum has the error 1 - match^2 / energy. The last element of
+	 * these is for all the lines that have no magnitude. */
 	float matches[SV_MELP_MAGNITUDES + 1] = { 0 }, energies[SV_MELP_MAGNITUDES + 1] = { 0 };
 	float best_merit = 0;
 	int best = 0;
@@ -147,8 +152,8 @@ uint8_t sv_melp_search_magnitudes(const struct sv_melp_search *search,
 }
 
 void sv_melp_search_spectrum(const struct sv_melp_search *search, struct sv_melp_fields *fields,
-                             float loudness[static SV_MELP_LINES_MAX], const struct sv_melp_fit *fit,
-                             const struct sv_melp_target *target)
+                             float loudness[static SV_MELP_LINES_MAX],
+                             const struct sv_melp_fit *fit, const struct sv_melp_target *target)
 {
 	struct sv_melp_path paths[SV_MELP_PATHS];
 	float least = 0;
@@ -166,7 +171,8 @@ void sv_melp_search_spectrum(const struct sv_melp_search *search, struct sv_melp
 				trial[k] *= search->magnitudes[k][row];
 		}
 
-		float error = sv_melp_fit_scale(trial, target) + sv_melp_fit_straying(lsf, fit->lsf);
+		float error =
+			sv_melp_fit_scale(trial, target) + sv_melp_fit_straying(lsf, fit->lsf);
 
 		if (i == 0 || error < least) {
 			least = error;

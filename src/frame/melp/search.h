@@ -36,5 +36,5 @@ uint8_t sv_melp_search_magnitudes(const struct sv_melp_search *search,
 /* Sets the `lsf` of `fields` and, if they are voiced, their `magnitudes`, judging the two together.
  * Yields the loudness of the lines that they give, at the scale that best matches the target. */
 void sv_melp_search_spectrum(const struct sv_melp_search *search, struct sv_melp_fields *fields,
-                             float loudness[static SV_MELP_LINES_MAX], const struct sv_melp_fit *fit,
-                             const struct sv_melp_target *target);
+                             float loudness[static SV_MELP_LINES_MAX],
+                             const struct sv_melp_fit *fit, const struct sv_melp_target *target);

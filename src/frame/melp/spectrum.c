@@ -25,7 +25,9 @@ void sv_melp_fft_init(struct sv_melp_fft *fft)
 void sv_melp_window(float windowed[static SV_MELP_SPAN], const float span[static SV_MELP_SPAN],
                     float length)
 {
-	enum { HALF = SV_MELP_SPAN / 2 };
+	enum {
+		HALF = SV_MELP_SPAN / 2
+	};
 	double step = 2 * M_PI / length, twice_cosine = 2 * cos(step);
 	double now = cos(step / 2), before = now;
 
@@ -57,7 +59,8 @@ static void join(const struct sv_melp_fft *fft, float *real, float *imaginary, i
 	for (int i = 0; i < half; i += SV_LANES) {
 		sv_lanes cosine = sv_lanes_load(fft->cosine + half + i);
 		sv_lanes sine = sv_lanes_load(fft->sine + half + i);
-		sv_lanes x = sv_lanes_load(real + half + i), y = sv_lanes_load(imaginary + half + i);
+		sv_lanes x = sv_lanes_load(real + half + i),
+			 y = sv_lanes_load(imaginary + half + i);
 		sv_lanes turned_x = x * cosine - y * sine, turned_y = x * sine + y * cosine;
 
 		x = sv_lanes_load(real + i);

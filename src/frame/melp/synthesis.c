@@ -5,7 +5,8 @@
 /* Pulse dispersion: the highest harmonics lag the lowest by this many samples, which takes the
  * buzz out of a pulse without touching its spectrum. */
 #define DISPERSION 12.0f
-#define NOISE_PITCH 128.0f /* spaces the lines of noise; longer than a grain, so it never repeats */
+#define NOISE_PITCH 128.0f /* spaces the lines of noise; longer than a grain, so it never repeats  \
+	                    */
 
 enum {
 	GRAIN = 2 * SV_MELP_HOP,
@@ -57,8 +58,8 @@ static void start(struct oscillators *bank, const struct sv_melp_lines *lines, i
 }
 
 /* Adds the oscillators' sum to `sound`, under `window`. */
-static void run(struct oscillators *bank, const struct sv_melp_lines *lines, float sound[static GRAIN],
-                const float window[static GRAIN])
+static void run(struct oscillators *bank, const struct sv_melp_lines *lines,
+                float sound[static GRAIN], const float window[static GRAIN])
 {
 	for (int n = 0; n < GRAIN; n += 2) {
 		sv_lanes first = { 0 }, second = { 0 };
@@ -116,7 +117,8 @@ static struct phasor envelope_phase(const struct mix *mix, int k)
 		                -mix->envelope.odd[k] * sqrtf((1 - cosine) * power) };
 }
 
-static void add_pulses(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN], const struct mix *mix)
+static void add_pulses(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN],
+                       const struct mix *mix)
 {
 	float spacing = mix->lines.spacing, chirp = -DISPERSION * spacing * spacing / SV_MELP_PI;
 	struct phasor step = at_angle(synthesiser->phase - spacing * SV_MELP_HOP + chirp / 2);
@@ -143,7 +145,8 @@ static float noise_between(const struct mix *mix, float position)
 	return (1 - part) * mix->noise[k] + part * mix->noise[SV_MIN(k + 1, last)];
 }
 
-static void add_noise(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN], const struct mix *mix)
+static void add_noise(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN],
+                      const struct mix *mix)
 {
 	struct oscillators bank = { 0 };
 	struct sv_melp_lines lines;

@@ -71,6 +71,7 @@ void sv_melp_voicing_decide(struct sv_melp_voicing *voicing, struct sv_melp_mode
 		bool pulsed = i < VERY_PEAKY_BANDS && peaks > VERY_PEAKY_ABOVE;
 
 		advance(band, sv_melp_newest(speech));
-		model->voiced[i] = voiced && (pulsed || band_strength(band, period.pitch) > BAND_VOICED_ABOVE);
+		model->voiced[i] =
+			voiced && (pulsed || band_strength(band, period.pitch) > BAND_VOICED_ABOVE);
 	}
 }
