@@ -40,7 +40,7 @@ static float progress(const struct sv_melp_model *from, const struct sv_melp_mod
 
 	float pull = time * expf(LOUD_PULL * rise);
 
-	return pull / (pull + 1 - time);
+	return pull / (pull + (1 - time));
 }
 
 static float pitch_at(const struct sv_melp_model *from, const struct sv_melp_model *to, float part)

@@ -51,7 +51,7 @@ void sv_melp_synthesiser_init(struct sv_melp_synthesiser *synthesiser)
 static void start(struct oscillators *bank, const struct sv_melp_lines *lines, int k, float power,
                   struct phasor phase)
 {
-	float amplitude = sqrtf(2 * power), cosine = lines->cosine[k];
+	float amplitude = sqrtf(2 * SV_MAX(power, 0)), cosine = lines->cosine[k];
 
 	bank->now[k] = amplitude * phase.x;
 	bank->before[k] = amplitude * (phase.x * cosine + phase.y * sqrtf(1 - cosine * cosine));
