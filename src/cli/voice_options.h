@@ -1,0 +1,11 @@
+/* --codec and --bitrate, for every command that codes sound. */
+#pragma once
+
+#include "cli/args.h"
+#include "frame/format.h"
+
+extern const struct sv_option sv_codec_options[];
+
+/* Also reads --frames-per-packet, where the command has it. */
+SV_MUST_USE bool sv_args_voice_format(const struct sv_args *args, struct sv_voice_format *format,
+                                      struct sv_error *err);
