@@ -16,3 +16,17 @@
 #else
 #define SV_UNROLLED _Pragma("GCC unroll 64")
 #endif
+
+#if defined(__has_feature)
+#if __has_feature(memory_sanitizer)
+#define SV_TRACKS_SECRETS /* the constant-time check's build */
+#endif
+#endif
+
+/* Has an x86 vector computed by this point, which keeps the compiler from regrouping a chosen
+ * order of work. MemorySanitizer would take it for a use of the secret. */
+#if defined(SV_TRACKS_SECRETS)
+#define SV_PIN(vector) (void)(vector)
+#else
+#define SV_PIN(vector) __asm__ volatile("" : "+v"(vector))
+#endif

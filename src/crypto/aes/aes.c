@@ -3,6 +3,9 @@
 
 const struct sv_kernel *const sv_aes_kernels[] = {
 #if defined(__x86_64__)
+	&sv_aes_avx512.base,
+	&sv_aes_vaes.base,
+	&sv_aes_aesni.base,
 	&sv_aes_avx2.base,
 #endif
 	&sv_aes_portable.base,

@@ -38,3 +38,7 @@ static inline size_t sv_aes_secret_len(const struct sv_aes_key *key)
  * in its low byte; `sub_word` passes each of a word's bytes through the S-box. */
 void sv_aes_expand_words(struct sv_aes_key *key, const uint8_t *secret,
                          uint32_t (*sub_word)(uint32_t));
+
+/* The serial work, which wider vectors cannot speed up, for every kernel with AES-NI. */
+void sv_aes_aesni_expand(struct sv_aes_key *key, const uint8_t *secret);
+sv_aes_mode sv_aes_aesni_cbc_encrypt;

@@ -2,6 +2,9 @@
 
 const struct sv_kernel *const sv_gcm_kernels[] = {
 #if defined(__x86_64__)
+	&sv_gcm_avx512.base,
+	&sv_gcm_vaes.base,
+	&sv_gcm_aesni.base,
 	&sv_gcm_avx2.base,
 #endif
 	&sv_gcm_portable.base,

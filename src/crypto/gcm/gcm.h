@@ -15,6 +15,9 @@
 struct sv_gcm_key {
 	/* Powers of the hash key, in the kernel's own form and order. */
 	uint64_t powers[SV_GCM_POWERS + 4][2];
+#if defined(__x86_64__)
+	uint64_t folded_powers[SV_GCM_POWERS][2]; /* the sum of each one's halves, for Karatsuba */
+#endif
 	struct sv_aes_key aes;
 	const struct sv_gcm_kernel *kernel;
 };

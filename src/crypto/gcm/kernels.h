@@ -3,6 +3,7 @@
 
 #include "crypto/aes/kernels.h"
 #include "crypto/gcm/gcm.h"
+#include "crypto/unroll.h"
 
 /* As sv_gcm_seal(). */
 typedef void sv_gcm_sealer(const struct sv_gcm_key *key, uint8_t *out, const uint8_t *in,
@@ -33,13 +34,10 @@ extern const struct sv_gcm_kernel sv_gcm_avx512, sv_gcm_vaes, sv_gcm_aesni, sv_g
 sv_gcm_sealer sv_gcm_generic_seal;
 sv_gcm_opener sv_gcm_generic_open;
 
-#if defined(__has_feature)
-#if __has_feature(memory_sanitizer)
+#if defined(SV_TRACKS_SECRETS)
 #include <sanitizer/msan_interface.h>
 #define SV_GCM_PUBLISH(value) __msan_unpoison(&(value), sizeof(value))
-#endif
-#endif
-#ifndef SV_GCM_PUBLISH
+#else
 #define SV_GCM_PUBLISH(value) (void)(value)
 #endif
 
