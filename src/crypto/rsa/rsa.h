@@ -1,8 +1,8 @@
 /* RSA with OAEP (RFC 8017; SHA-256 for both hashes) on our own Montgomery arithmetic.
  * Keys are plain structs that the caller owns, may copy, and wipes; operations do not change them,
  * so threads may share one. Every function selects the kernel itself, draws randomness from
- * libsodium and wipes its stack (under 128 KB). None allocates, except with the `openssl` kernel.
- */
+ * libsodium and wipes its stack (under 128 KB). None allocates, except with the `openssl` kernel,
+ * which also keeps a copy of each thread's last key until that thread ends. */
 #pragma once
 
 #include "crypto/kernel.h"
@@ -17,8 +17,8 @@ enum {
 };
 
 struct sv_rsa_public {
-	size_t bits,
-		bytes; /* of the modulus; a block is `bytes` long. The rest is not for callers */
+	size_t bits;  /* of the modulus */
+	size_t bytes; /* of the modulus and of a block. The rest is not for callers */
 	struct sv_modulus n;
 	sv_limb exponent[SV_RSA_MAX_EXPONENT_BYTES / sizeof(sv_limb)];
 };
@@ -36,7 +36,8 @@ extern const struct sv_kernel *const sv_rsa_kernels[];
  * for 2048 bits, now and then some hundreds, so keep it off the audio threads. */
 void sv_rsa_generate(struct sv_rsa_private *key, size_t bits);
 
-/* The same seed gives the same key with every kernel: for tests and benchmarks. */
+/* The same seed gives the same key with every kernel: for tests and benchmarks. OpenSSL takes no
+ * seed, so here and in sv_rsa_multiply() the default kernel stands in for it. */
 void sv_rsa_generate_from_seed(struct sv_rsa_private *key, size_t bits,
                                const uint8_t seed[static SV_RSA_SEED_BYTES]);
 
