@@ -219,7 +219,8 @@ INLINE void multiply(sv_limb *product, const sv_limb *a, const sv_limb *b,
 	reduce(product, wide, modulus, limbs);
 }
 
-INLINE void square(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus, size_t limbs)
+INLINE void square(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus,
+                   size_t limbs)
 {
 	sv_limb wide[2 * SV_MAX_LIMBS], carry = 0, overflow = 0;
 
@@ -250,7 +251,8 @@ UNTRACKED void sv_rsa_adx_multiply(sv_limb *product, const sv_limb *a, const sv_
 		multiply(product, a, b, modulus, modulus->limbs);
 }
 
-UNTRACKED void sv_rsa_adx_square(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus)
+UNTRACKED void sv_rsa_adx_square(sv_limb *result, const sv_limb *a,
+                                 const struct sv_modulus *modulus)
 {
 	if (modulus->limbs == 16)
 		square(result, a, modulus, 16);

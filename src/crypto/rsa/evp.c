@@ -7,7 +7,18 @@
 #include "crypto/rsa/modular.h"
 #include "crypto/secret.h"
 
-enum part { N, E, D, P, Q, D_MOD_P, D_MOD_Q, Q_INVERSE, PARTS, PUBLIC_PARTS = D };
+enum part {
+	N,
+	E,
+	D,
+	P,
+	Q,
+	D_MOD_P,
+	D_MOD_Q,
+	Q_INVERSE,
+	PARTS,
+	PUBLIC_PARTS = D
+};
 
 static const char *const part_names[PARTS] = {
 	OSSL_PKEY_PARAM_RSA_N,         OSSL_PKEY_PARAM_RSA_E,
@@ -38,7 +49,8 @@ bool sv_rsa_public_from_evp(struct sv_rsa_public *key, const EVP_PKEY *from)
 	size_t bits = read_part(key->n.value, SV_MAX_LIMBS, from, N);
 
 	if (bits < SV_RSA_MIN_BITS || key->n.value[0] % 2 == 0 ||
-	    read_part(key->exponent, SV_COUNT(key->exponent), from, E) < 2 || key->exponent[0] % 2 == 0)
+	    read_part(key->exponent, SV_COUNT(key->exponent), from, E) < 2 ||
+	    key->exponent[0] % 2 == 0)
 		return false;
 	sv_rsa_prepare_public(key, bits);
 	return true;
@@ -114,7 +126,8 @@ static EVP_PKEY *assemble(BIGNUM **parts, size_t count)
 	OSSL_PARAM *params = whole ? OSSL_PARAM_BLD_to_param(builder) : NULL;
 
 	if (params && EVP_PKEY_fromdata_init(context) > 0)
-		EVP_PKEY_fromdata(context, &key, count == PARTS ? EVP_PKEY_KEYPAIR : EVP_PKEY_PUBLIC_KEY, params);
+		EVP_PKEY_fromdata(context, &key,
+		                  count == PARTS ? EVP_PKEY_KEYPAIR : EVP_PKEY_PUBLIC_KEY, params);
 	OSSL_PARAM_free(params);
 	OSSL_PARAM_BLD_free(builder);
 	EVP_PKEY_CTX_free(context);

@@ -65,7 +65,8 @@ static sv_limb residue(const sv_limb *a, size_t limbs, const struct divisor *div
 
 static void draw(struct search *search, sv_limb *number)
 {
-	uint8_t bytes[RSA_MAX_PRIME_LIMBS * sizeof *number], nonce[crypto_stream_chacha20_NONCEBYTES];
+	uint8_t bytes[RSA_MAX_PRIME_LIMBS * sizeof *number],
+		nonce[crypto_stream_chacha20_NONCEBYTES];
 	size_t len = search->limbs * sizeof *number;
 
 	sv_store_le64(nonce, search->draws++);
@@ -76,11 +77,14 @@ static void draw(struct search *search, sv_limb *number)
 
 static bool passes_sieve(const struct search *search, const sv_limb *candidate)
 {
-	for (const struct divisor *prime = search->sieve; prime < search->sieve + SIEVE_PRIMES; prime++)
-		if (sv_reveal(sv_limb_is_zero(residue(candidate, search->limbs, prime) ^ prime->value)))
+	for (const struct divisor *prime = search->sieve; prime < search->sieve + SIEVE_PRIMES;
+	     prime++)
+		if (sv_reveal(sv_limb_is_zero(residue(candidate, search->limbs, prime) ^
+		                              prime->value)))
 			return false;
 	/* The exponent must not divide the prime less one. */
-	return !sv_reveal(sv_limb_is_zero(residue(candidate, search->limbs, &search->exponent) ^ 1));
+	return !sv_reveal(
+		sv_limb_is_zero(residue(candidate, search->limbs, &search->exponent) ^ 1));
 }
 
 /* The two top bits give the product its full length. The two lowest make Miller and Rabin's test a
@@ -104,7 +108,7 @@ static bool is_plus_or_minus_one(const struct sv_rsa_kernel *kernel, const struc
 	sv_mod_one(kernel, one, power->modulus);
 	sv_number_subtract(minus_one, power->modulus->value, one, limbs);
 	return sv_reveal(sv_number_equal(power->value, one, limbs) |
-	              sv_number_equal(power->value, minus_one, limbs));
+	                 sv_number_equal(power->value, minus_one, limbs));
 }
 
 /* One round for each of two candidates: a random base to the power (candidate - 1) / 2. */
@@ -194,7 +198,9 @@ static void invert_q(const struct sv_rsa_kernel *kernel, struct sv_rsa_private *
 static SV_OWN_FRAME void generate(struct sv_rsa_private *key, size_t bits, const uint8_t *seed)
 {
 	size_t limbs = sv_limbs_for(bits / 2);
-	struct search search = { .kernel = sv_rsa_arithmetic(), .seed = seed, .limbs = limbs,
+	struct search search = { .kernel = sv_rsa_arithmetic(),
+		                 .seed = seed,
+		                 .limbs = limbs,
 		                 .exponent = make_divisor(RSA_USUAL_EXPONENT) };
 	const struct sv_modulus *p = &key->primes[0], *q = &key->primes[1];
 	sv_limb *n = key->public_key.n.value;

@@ -11,7 +11,8 @@
 
 #define TARGET __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,avx512ifma,bmi2")))
 #define INLINE static inline __attribute__((always_inline)) TARGET
-#define EACH_VECTOR(k, digits) _Pragma("GCC unroll 10") for (size_t k = 0; (k) < ((digits) + 3) / 4; (k)++)
+#define EACH_VECTOR(k, digits)                                                                     \
+	_Pragma("GCC unroll 10") for (size_t k = 0; (k) < ((digits) + 3) / 4; (k)++)
 
 #define DIGIT_MASK (((sv_limb)1 << DIGIT_BITS) - 1)
 
@@ -52,7 +53,8 @@ INLINE void normalise(union pair *out, __m512i *sum, size_t digits)
 	sv_double_limb overflowing = 0, full = 0;
 	__m512i below = _mm512_setzero_si512();
 
-	EACH_VECTOR(k, digits) {
+	EACH_VECTOR(k, digits)
+	{
 		__m512i carries = _mm512_srli_epi64(sum[k], DIGIT_BITS);
 
 		sum[k] = _mm512_add_epi64(sum[k] & mask, _mm512_alignr_epi64(carries, below, 6));
@@ -63,7 +65,8 @@ INLINE void normalise(union pair *out, __m512i *sum, size_t digits)
 	sv_double_limb reached = ripple(overflowing, full, even) | ripple(overflowing, full, ~even);
 
 	EACH_VECTOR(k, digits)
-		out->vectors[k] = _mm512_sub_epi64(sum[k], _mm512_movm_epi64((__mmask8)(reached >> 8 * k))) & mask;
+	out->vectors[k] =
+		_mm512_sub_epi64(sum[k], _mm512_movm_epi64((__mmask8)(reached >> 8 * k))) & mask;
 }
 
 /* One digit of b and one of the quotient at a time. Each quotient digit waits for the one before,
@@ -77,15 +80,17 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
 
 	sum[(digits + 3) / 4] = zero;
 	EACH_VECTOR(k, digits)
-		sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
+	sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
 	for (size_t i = 1; i <= digits; i++) {
 		__m512i following = i < digits ? _mm512_broadcast_i32x4(b->both[i]) : zero;
-		__m512i quotient = _mm512_madd52lo_epu64(zero, _mm512_shuffle_i64x2(sum[0], sum[0], 0),
-		                                         moduli->minus_inverse);
+		__m512i quotient = _mm512_madd52lo_epu64(
+			zero, _mm512_shuffle_i64x2(sum[0], sum[0], 0), moduli->minus_inverse);
 		/* The quotient will round the lowest digit up to a multiple of 2^52. */
-		__m512i carry = _mm512_maskz_srli_epi64(3, _mm512_add_epi64(sum[0], _mm512_set1_epi64(DIGIT_MASK)), DIGIT_BITS);
+		__m512i carry = _mm512_maskz_srli_epi64(
+			3, _mm512_add_epi64(sum[0], _mm512_set1_epi64(DIGIT_MASK)), DIGIT_BITS);
 
-		EACH_VECTOR(k, digits) {
+		EACH_VECTOR(k, digits)
+		{
 			next[k] = _mm512_madd52hi_epu64(zero, a->vectors[k], factor);
 			next[k] = _mm512_madd52lo_epu64(next[k], a->vectors[k], following);
 			if (k == 0)
@@ -94,7 +99,7 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
 			sum[k] = _mm512_madd52lo_epu64(sum[k], n[k], quotient);
 		}
 		EACH_VECTOR(k, digits)
-			sum[k] = _mm512_add_epi64(_mm512_alignr_epi64(sum[k + 1], sum[k], 2), next[k]);
+		sum[k] = _mm512_add_epi64(_mm512_alignr_epi64(sum[k + 1], sum[k], 2), next[k]);
 		factor = following;
 	}
 	normalise(product, sum, digits);
@@ -104,7 +109,7 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
 	static TARGET void multiply_##bands(union pair *product, const union pair *a,              \
 	                                    const union pair *b, const struct moduli *moduli)      \
 	{                                                                                          \
-		multiply(product, a, b, moduli, (size_t)(bands) * BAND_DIGITS);                    \
+		multiply(product, a, b, moduli, (size_t)(bands)*BAND_DIGITS);                      \
 	}
 
 DEFINE_PRODUCT(1)
@@ -168,7 +173,8 @@ static void enter(const struct sv_rsa_kernel *kernel, struct moduli *moduli, uni
 	sv_limb number[MAX_BANDS * SV_BAND_LIMBS];
 
 	split(&moduli->value, side, modulus->value, limbs);
-	sv_number_set(number, (sv_limb)1 << bands * (BAND_DIGITS * DIGIT_BITS - SV_BAND_BITS), limbs);
+	sv_number_set(number, (sv_limb)1 << bands * (BAND_DIGITS * DIGIT_BITS - SV_BAND_BITS),
+	              limbs);
 	sv_mod_enter(kernel, number, number, modulus);
 	split(&table[0], side, number, limbs);
 	sv_mod_multiply(kernel, number, number, power->value, modulus);
@@ -181,9 +187,9 @@ static TARGET void raise_in_lanes(const struct sv_rsa_kernel *kernel, const stru
 	size_t limbs = pair->modulus->limbs, digits = limbs / SV_BAND_LIMBS * BAND_DIGITS;
 	size_t bit = (limbs * SV_LIMB_BITS - 1) / RSA_WINDOW_BITS * RSA_WINDOW_BITS;
 	union pair table[RSA_WINDOW_ENTRIES], value, entry;
-	struct moduli moduli = { .minus_inverse = _mm512_broadcast_i32x4(
-					 _mm_set_epi64x((long long)pair[1].modulus->minus_inverse,
-		                                        (long long)pair[0].modulus->minus_inverse)) };
+	struct moduli moduli = { .minus_inverse = _mm512_broadcast_i32x4(_mm_set_epi64x(
+					 (long long)pair[1].modulus->minus_inverse,
+					 (long long)pair[0].modulus->minus_inverse)) };
 
 	__builtin_memset(table, 0, 2 * sizeof *table);
 	for (size_t side = 0; side < 2; side++)
@@ -209,7 +215,8 @@ static TARGET void raise_in_lanes(const struct sv_rsa_kernel *kernel, const stru
 
 static void raise_pair(const struct sv_rsa_kernel *kernel, const struct sv_power pair[static 2])
 {
-	static pair_product *const products[MAX_BANDS] = { multiply_1, multiply_2, multiply_3, multiply_4 };
+	static pair_product *const products[MAX_BANDS] = { multiply_1, multiply_2, multiply_3,
+		                                           multiply_4 };
 	size_t bands = pair->modulus->limbs / SV_BAND_LIMBS;
 
 	if (bands <= MAX_BANDS)
@@ -219,7 +226,9 @@ static void raise_pair(const struct sv_rsa_kernel *kernel, const struct sv_power
 }
 
 const struct sv_rsa_kernel sv_rsa_ifma = {
-	.kernel = { .name = "ifma", .needs = SV_CPU_ADX | SV_CPU_AVX512 | SV_CPU_IFMA, .constant_time = true },
+	.kernel = { .name = "ifma",
+	            .needs = SV_CPU_ADX | SV_CPU_AVX512 | SV_CPU_IFMA,
+	            .constant_time = true },
 	.multiply = sv_rsa_adx_multiply,
 	.square = sv_rsa_adx_square,
 	.raise_pair = raise_pair,

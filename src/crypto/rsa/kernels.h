@@ -28,13 +28,15 @@ struct sv_rsa_peer {
 /* A row has either the three functions or a peer. */
 struct sv_rsa_kernel {
 	struct sv_kernel kernel;
-	/* a * b / R, reduced only so far that it is below R; if either operand is below the modulus,
-	 * it is below twice the modulus too. The result may be the same array as an operand. */
+	/* a * b / R, reduced only so far that it is below R; if either operand is below the
+	 * modulus, it is below twice the modulus too. The result may be the same array as an
+	 * operand. */
 	void (*multiply)(sv_limb *product, const sv_limb *a, const sv_limb *b,
 	                 const struct sv_modulus *modulus);
 	void (*square)(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus);
 	/* Two powers whose moduli have equally many limbs, which a kernel may run side by side. */
-	void (*raise_pair)(const struct sv_rsa_kernel *kernel, const struct sv_power pair[static 2]);
+	void (*raise_pair)(const struct sv_rsa_kernel *kernel,
+	                   const struct sv_power pair[static 2]);
 	const struct sv_rsa_peer *peer;
 };
 

@@ -5,7 +5,8 @@
 #include "crypto/rsa/kernels.h"
 
 /* Fills in the rest from `limbs` and `value`, which is exactly `bits` long and at least 3. */
-void sv_modulus_prepare(const struct sv_rsa_kernel *kernel, struct sv_modulus *modulus, size_t bits);
+void sv_modulus_prepare(const struct sv_rsa_kernel *kernel, struct sv_modulus *modulus,
+                        size_t bits);
 
 /* Both operands are below the modulus. */
 void sv_mod_add(sv_limb *sum, const sv_limb *a, const sv_limb *b, const struct sv_modulus *modulus);

@@ -42,7 +42,8 @@ static struct cache *own_cache(void)
 		return NULL;
 	struct cache *cache = pthread_getspecific(cache_key);
 
-	if (!cache && (cache = calloc(1, sizeof *cache)) && pthread_setspecific(cache_key, cache) != 0) {
+	if (!cache && (cache = calloc(1, sizeof *cache)) &&
+	    pthread_setspecific(cache_key, cache) != 0) {
 		free(cache);
 		return NULL;
 	}
@@ -63,7 +64,8 @@ static bool fill(struct slot *slot, const struct sv_rsa_public *key, EVP_PKEY *c
 	EVP_PKEY_CTX *context = converted ? EVP_PKEY_CTX_new(converted, NULL) : NULL;
 
 	EVP_PKEY_free(converted);
-	if (!context || start(context) <= 0 || EVP_PKEY_CTX_set_rsa_padding(context, RSA_NO_PADDING) <= 0) {
+	if (!context || start(context) <= 0 ||
+	    EVP_PKEY_CTX_set_rsa_padding(context, RSA_NO_PADDING) <= 0) {
 		EVP_PKEY_CTX_free(context);
 		return false;
 	}
@@ -91,7 +93,8 @@ static bool private_op(const struct sv_rsa_private *key, uint8_t *out, const uin
 
 	return cache &&
 	       (holds(&cache->decrypting, &key->public_key) ||
-	        fill(&cache->decrypting, &key->public_key, sv_rsa_private_to_evp(key), EVP_PKEY_decrypt_init)) &&
+	        fill(&cache->decrypting, &key->public_key, sv_rsa_private_to_evp(key),
+	             EVP_PKEY_decrypt_init)) &&
 	       EVP_PKEY_decrypt(cache->decrypting.context, out, &len, in, len) > 0;
 }
 

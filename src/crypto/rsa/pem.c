@@ -16,7 +16,15 @@ enum {
 };
 
 /* When a text has several blocks, such as a certificate and its key, the latest kind here wins. */
-enum kind { NOTHING, OTHER, CERTIFICATE, OPENSSH, LOCKED, PUBLIC, PRIVATE };
+enum kind {
+	NOTHING,
+	OTHER,
+	CERTIFICATE,
+	OPENSSH,
+	LOCKED,
+	PUBLIC,
+	PRIVATE
+};
 
 struct found {
 	enum kind kind;
@@ -79,23 +87,29 @@ static struct found find_key(const void *text, size_t len)
 static bool check_found(const struct found *found, const char *name, struct sv_error *err)
 {
 	if (found->kind == CERTIFICATE)
-		return sv_fail(err, SV_EXIT_FAILURE, "take its key out with: openssl x509 -pubkey -noout -in FILE",
+		return sv_fail(err, SV_EXIT_FAILURE,
+		               "take its key out with: openssl x509 -pubkey -noout -in FILE",
 		               "%s is a certificate, not a key", name);
 	if (found->kind == OPENSSH)
-		return sv_fail(err, SV_EXIT_FAILURE, "if it is RSA, convert a copy with: ssh-keygen -p -m PEM -f COPY",
+		return sv_fail(err, SV_EXIT_FAILURE,
+		               "if it is RSA, convert a copy with: ssh-keygen -p -m PEM -f COPY",
 		               "%s is in OpenSSH's own format", name);
 	if (found->kind == LOCKED)
-		return sv_fail(err, SV_EXIT_FAILURE, "decrypt it with: openssl pkey -in FILE -out plain.pem",
+		return sv_fail(err, SV_EXIT_FAILURE,
+		               "decrypt it with: openssl pkey -in FILE -out plain.pem",
 		               "%s is encrypted with a passphrase", name);
 	if (!found->key)
-		return sv_fail(err, SV_EXIT_FAILURE, COPY_AGAIN, "%s holds no key that can be read", name);
+		return sv_fail(err, SV_EXIT_FAILURE, COPY_AGAIN, "%s holds no key that can be read",
+		               name);
 	if (!EVP_PKEY_is_a(found->key, "RSA"))
-		return sv_fail(err, SV_EXIT_FAILURE, MAKE_A_KEY, "%s is not an RSA key for encryption", name);
+		return sv_fail(err, SV_EXIT_FAILURE, MAKE_A_KEY,
+		               "%s is not an RSA key for encryption", name);
 	int bits = EVP_PKEY_get_bits(found->key);
 
 	if (bits < SV_RSA_PEM_MIN_BITS || bits > SV_RSA_MAX_BITS)
-		return sv_fail(err, SV_EXIT_FAILURE, MAKE_A_KEY, "%s has %d bits, but an RSA key needs %d to %d",
-		               name, bits, SV_RSA_PEM_MIN_BITS, SV_RSA_MAX_BITS);
+		return sv_fail(err, SV_EXIT_FAILURE, MAKE_A_KEY,
+		               "%s has %d bits, but an RSA key needs %d to %d", name, bits,
+		               SV_RSA_PEM_MIN_BITS, SV_RSA_MAX_BITS);
 	BIGNUM *third = NULL;
 
 	if (!EVP_PKEY_get_bn_param(found->key, OSSL_PKEY_PARAM_RSA_FACTOR3, &third))
