@@ -54,6 +54,8 @@ size_t sv_ring_read(struct sv_ring *ring, void *items, size_t count)
 
 	memcpy(items, ring->items + start * size, before_wrap * size);
 	memcpy((uint8_t *)items + before_wrap * size, ring->items, (total - before_wrap) * size);
+	memset(ring->items + start * size, 0, before_wrap * size);
+	memset(ring->items, 0, (total - before_wrap) * size);
 	atomic_fetch_add(&ring->read, total);
 	return total;
 }

@@ -18,7 +18,8 @@ SV_MUST_USE bool sv_ring_init(struct sv_ring *ring, size_t item_size, size_t cap
 /* Wipes the items, which may be speech. Harmless on a zeroed ring. */
 void sv_ring_free(struct sv_ring *ring);
 
-/* Each moves as many of `count` items as it can and returns that number. Neither blocks. */
+/* Each moves as many of `count` items as it can and returns that number. Neither blocks.
+ * What has been read is wiped from the ring. */
 size_t sv_ring_write(struct sv_ring *ring, const void *items, size_t count);
 size_t sv_ring_read(struct sv_ring *ring, void *items, size_t count);
 

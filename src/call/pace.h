@@ -1,0 +1,20 @@
+/* How long after its tick a packet leaves. Speech takes longer to encode than silence, so a packet
+ * sent as soon as it is ready would tell an onlooker who is talking. The margin covers the work
+ * of loud speech on this machine, and never shrinks. */
+#pragma once
+
+#include "frame/packer.h"
+
+struct sv_pace {
+	sv_time margin;
+	unsigned strain; /* rises with each overrun, and fades */
+};
+
+/* Processor time that this thread has used: being preempted is not work. */
+sv_time sv_pace_work_clock(void);
+
+/* Times a few made-up frames on a packer that is used for nothing else. */
+struct sv_pace sv_pace_calibrate(struct sv_packer *scratch);
+
+/* Takes what a packet cost, and widens the margin if packets keep costing more. */
+void sv_pace_observe(struct sv_pace *pace, sv_time work);

@@ -1,0 +1,103 @@
+#include "call/recital.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "audio/sound_reader.h"
+#include "base/ring.h"
+#include "base/thread.h"
+#include "crypto/kernel.h"
+
+#define REFILL_INTERVAL (100 * SV_MS)
+
+enum { READ_AHEAD_SAMPLES = SV_SAMPLE_RATE };
+
+struct sv_recital {
+	struct sv_sound_reader *reader;
+	struct sv_ring ahead;
+	struct sv_thread thread;
+	atomic_bool is_all_read, is_over;
+	bool has_failed;
+	struct sv_error failure;
+	float frame[SV_FRAME_SAMPLES];
+};
+
+/* Cancelled at the close, since a read from a pipe may never return. */
+static void *run(void *argument)
+{
+	struct sv_recital *recital = argument;
+	size_t got;
+
+	do {
+		while (sv_ring_writable(&recital->ahead) < SV_FRAME_SAMPLES)
+			sv_sleep_until(sv_now() + REFILL_INTERVAL);
+		recital->has_failed = !sv_sound_reader_read(recital->reader, recital->frame,
+		                                            SV_FRAME_SAMPLES, &got, &recital->failure);
+		if (!recital->has_failed)
+			sv_ring_write(&recital->ahead, recital->frame, got);
+	} while (!recital->has_failed && got == SV_FRAME_SAMPLES);
+	recital->is_all_read = true;
+	return NULL;
+}
+
+struct sv_recital *sv_recital_open(const char *path, struct sv_error *err)
+{
+	struct sv_recital *recital = calloc(1, sizeof *recital);
+
+	if (!recital)
+		return sv_fail_memory(err), NULL;
+	if ((sv_ring_init(&recital->ahead, sizeof(float), READ_AHEAD_SAMPLES) ||
+	     sv_fail_memory(err)) &&
+	    (recital->reader = sv_sound_reader_open(path, err)) &&
+	    sv_thread_start(&recital->thread, "input", run, recital, err))
+		return recital;
+	sv_recital_close(recital);
+	return NULL;
+}
+
+void sv_recital_close(struct sv_recital *recital)
+{
+	if (!recital)
+		return;
+	if (recital->thread.is_running && !recital->is_all_read)
+		pthread_cancel(recital->thread.id);
+	sv_thread_join(&recital->thread);
+	sv_sound_reader_close(recital->reader);
+	sv_ring_free(&recital->ahead);
+	sv_wipe(recital, sizeof *recital);
+	free(recital);
+}
+
+static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
+{
+	struct sv_recital *recital = context;
+	bool is_all_read = recital->is_all_read;
+	size_t got = sv_ring_read(&recital->ahead, frame, SV_FRAME_SAMPLES);
+
+	(void)captured_at;
+	memset(frame + got, 0, (SV_FRAME_SAMPLES - got) * sizeof *frame);
+	if (is_all_read && got < SV_FRAME_SAMPLES)
+		recital->is_over = true;
+}
+
+struct sv_mouth sv_recital_mouth(struct sv_recital *recital)
+{
+	return (struct sv_mouth){ recital, speak };
+}
+
+bool sv_recital_is_over(const struct sv_recital *recital)
+{
+	return recital->is_over;
+}
+
+bool sv_recital_result(const struct sv_recital *recital, struct sv_error *err)
+{
+	if (recital->has_failed)
+		*err = recital->failure;
+	return !recital->has_failed;
+}
+
+const char *sv_recital_warning(struct sv_recital *recital)
+{
+	return sv_sound_reader_warning(recital->reader);
+}
