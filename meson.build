@@ -14,6 +14,12 @@ strict_warnings = cc.get_supported_arguments('-Wpedantic', '-Wconversion', '-Wsh
   '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wwrite-strings',
   '-Wimplicit-fallthrough')
 
+# Firmware gets the symmetric kernels alone, with no libraries and no operating system.
+if host_machine.system() == 'none'
+  subdir('embedded')
+  subdir_done()
+endif
+
 libraries = [
   dependency('alsa'),
   dependency('opus'),
@@ -27,6 +33,7 @@ libraries = [
 
 subdir('src')
 subdir('tests')
+subdir('embedded/runner')
 foreach folder : ['bench', 'tools']
   if fs.exists(folder / 'meson.build')
     subdir(folder)

@@ -2,6 +2,10 @@
 #include "crypto/aes/kernels.h"
 
 const struct sv_kernel *const sv_aes_kernels[] = {
+#if defined(__AARCH64EL__)
+	&sv_aes_armv8.base,
+	&sv_aes_neon.base,
+#endif
 #if defined(__x86_64__)
 	&sv_aes_avx512.base,
 	&sv_aes_vaes.base,
@@ -11,6 +15,9 @@ const struct sv_kernel *const sv_aes_kernels[] = {
 	&sv_aes_portable.base,
 #if SV_AES_HAS_VECTORS
 	&sv_aes_scalar.base,
+#endif
+#if SV_AES_HAS_SAME_M4
+	&sv_aes_same_m4.base,
 #endif
 	&sv_aes_same.base,
 	&sv_aes_table.base,

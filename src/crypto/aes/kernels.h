@@ -22,6 +22,14 @@ struct sv_aes_kernel {
 extern const struct sv_aes_kernel sv_aes_avx512, sv_aes_vaes, sv_aes_aesni, sv_aes_avx2,
 	sv_aes_portable, sv_aes_scalar, sv_aes_same, sv_aes_table, sv_aes_reference, sv_aes_openssl;
 
+extern const struct sv_aes_kernel sv_aes_armv8, sv_aes_neon, sv_aes_same_m4;
+
+#if defined(__ARM_ARCH_7EM__) && !__STDC_HOSTED__
+#define SV_AES_HAS_SAME_M4 1
+#else
+#define SV_AES_HAS_SAME_M4 0
+#endif
+
 /* The modes for a kernel that has only `encrypt` and `decrypt`. */
 sv_aes_mode sv_aes_generic_cbc_encrypt, sv_aes_generic_cbc_decrypt, sv_aes_generic_ctr;
 

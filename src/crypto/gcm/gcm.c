@@ -1,6 +1,10 @@
 #include "crypto/gcm/kernels.h"
 
 const struct sv_kernel *const sv_gcm_kernels[] = {
+#if defined(__AARCH64EL__)
+	&sv_gcm_armv8.base,
+	&sv_gcm_neon.base,
+#endif
 #if defined(__x86_64__)
 	&sv_gcm_avx512.base,
 	&sv_gcm_vaes.base,

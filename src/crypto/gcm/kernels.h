@@ -29,6 +29,7 @@ struct sv_gcm_kernel {
 
 extern const struct sv_gcm_kernel sv_gcm_avx512, sv_gcm_vaes, sv_gcm_aesni, sv_gcm_avx2,
 	sv_gcm_portable, sv_gcm_reference, sv_gcm_openssl;
+extern const struct sv_gcm_kernel sv_gcm_armv8, sv_gcm_neon;
 
 /* GCM in two passes, from `ghash` and the AES kernel's counter mode. */
 sv_gcm_sealer sv_gcm_generic_seal;

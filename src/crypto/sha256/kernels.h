@@ -10,6 +10,6 @@ struct sv_sha256_kernel {
 };
 
 extern const struct sv_sha256_kernel sv_sha256_shani, sv_sha256_portable, sv_sha256_unrolled_ahead,
-	sv_sha256_rolled, sv_sha256_reference, sv_sha256_openssl;
+	sv_sha256_rolled, sv_sha256_reference, sv_sha256_openssl, sv_sha256_armv8;
 
 extern const uint32_t sv_sha256_round_constants[64];

@@ -2,6 +2,9 @@
 #include "crypto/sha256/kernels.h"
 
 const struct sv_kernel *const sv_sha256_kernels[] = {
+#if defined(__AARCH64EL__)
+	&sv_sha256_armv8.base,
+#endif
 #if defined(__x86_64__)
 	&sv_sha256_shani.base,
 #endif

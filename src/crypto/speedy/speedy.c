@@ -20,6 +20,8 @@ void sv_speedy_init(struct sv_speedy *key, const uint8_t secret[static SV_SPEEDY
 void sv_speedy_init_with(struct sv_speedy *key, const struct sv_kernel *kernel,
                          const uint8_t secret[static SV_SPEEDY_KEY], unsigned rounds)
 {
+	if (rounds < SV_SPEEDY_ROUNDS_MIN || rounds > SV_SPEEDY_ROUNDS_MAX)
+		__builtin_trap();
 	key->kernel = (const struct sv_speedy_kernel *)kernel;
 	key->rounds = rounds;
 	key->kernel->expand(key, secret);
