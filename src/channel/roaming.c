@@ -1,0 +1,84 @@
+#include "channel/roaming.h"
+
+#include <sodium.h>
+
+#include "channel/notes.h"
+
+#define REST_PER_TRIAL 4
+#define GUESSES_MAX 128
+
+static void take_route(struct sv_roaming *roaming, const struct sv_path *path, int32_t challenge)
+{
+	roaming->route = (struct sv_route){ *path, challenge };
+	roaming->route_changed = true;
+}
+
+static bool on_trial(const struct sv_roaming *roaming)
+{
+	return roaming->route.challenge != SV_NOTE_NONE;
+}
+
+void sv_roaming_start(struct sv_roaming *roaming, const struct sv_path *proved)
+{
+	*roaming = (struct sv_roaming){ .proved = *proved };
+	take_route(roaming, proved, SV_NOTE_NONE);
+}
+
+static void begin_trial(struct sv_roaming *roaming, const struct sv_path *path, sv_time length,
+                        sv_time now)
+{
+	uint32_t random;
+
+	randombytes_buf(&random, sizeof random);
+	take_route(roaming, path, (int32_t)(random >> (32 - 2 * SV_NOTE_VALUE_BITS)));
+	roaming->trial_start = now;
+	roaming->trial_end = now + length;
+	roaming->guesses = 0;
+}
+
+static void abandon_trial(struct sv_roaming *roaming, sv_time now)
+{
+	sv_time spent = SV_MIN(now, roaming->trial_end) - roaming->trial_start;
+
+	roaming->rest_end = now + REST_PER_TRIAL * spent;
+	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
+}
+
+void sv_roaming_follow(struct sv_roaming *roaming, const struct sv_path *from, sv_time trial_length,
+                       sv_time now)
+{
+	const struct sv_path *current = &roaming->route.path;
+
+	if (on_trial(roaming) && !sv_address_equal(&from->remote, &current->remote))
+		abandon_trial(roaming, now);
+	if (!sv_address_equal(&from->remote, &current->remote)) {
+		if (now >= roaming->rest_end)
+			begin_trial(roaming, from, trial_length, now);
+	} else if (!on_trial(roaming) && !sv_address_equal(&from->local, &current->local)) {
+		roaming->proved = *from;
+		take_route(roaming, from, SV_NOTE_NONE);
+	}
+}
+
+bool sv_roaming_take_proof(struct sv_roaming *roaming, bool high_half, unsigned value)
+{
+	unsigned shift = high_half ? SV_NOTE_VALUE_BITS : 0;
+
+	if (!on_trial(roaming) || roaming->guesses == GUESSES_MAX)
+		return false;
+	roaming->guesses++;
+	roaming->proof &= ~((uint32_t)SV_NOTE_VALUE_MASK << shift);
+	roaming->proof |= value << shift;
+	if (roaming->proof != (uint32_t)roaming->route.challenge)
+		return false;
+	roaming->proved = roaming->route.path;
+	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
+	return true;
+}
+
+sv_time sv_roaming_tick(struct sv_roaming *roaming, sv_time now)
+{
+	if (on_trial(roaming) && now >= roaming->trial_end)
+		abandon_trial(roaming, now);
+	return on_trial(roaming) ? roaming->trial_end : SV_NEVER;
+}
