@@ -1,5 +1,7 @@
 #include "channel/control.h"
 
+#include "channel/agreement.h"
+
 #define LEAD_BYTES 2 /* the kind and the number come before the fields */
 
 void sv_control_start(struct sv_control *control, const struct sv_call_secrets *secrets,
@@ -17,7 +19,6 @@ static void make_nonce(uint8_t nonce[static SV_GCM_NONCE], const uint8_t *packet
 	sv_store_be32(nonce + 8, sv_packet_counter(packet));
 }
 
-/* The counter cannot wrap: timers allow a few messages a second, and only during set-up. */
 static void seal(struct sv_control *control, struct sv_message *out, enum sv_control_kind kind,
                  unsigned number, const uint8_t *fields, size_t fields_len)
 {
@@ -44,9 +45,13 @@ const struct sv_message *sv_control_queue(struct sv_control *control, enum sv_co
 	return message;
 }
 
-void sv_control_seal_ack(struct sv_control *control, struct sv_message *out)
+/* Only acknowledgements come without end, so stopping them keeps the counter from wrapping. */
+bool sv_control_seal_ack(struct sv_control *control, struct sv_message *out)
 {
+	if (control->next_counter > INT32_MAX)
+		return false;
 	seal(control, out, SV_CONTROL_ACK, control->received, NULL, 0);
+	return true;
 }
 
 void sv_control_seal_end(struct sv_control *control, struct sv_message *out, enum sv_end_code code,

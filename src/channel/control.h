@@ -1,4 +1,4 @@
-/* Control messages: sealed under their own keys, and numbered so that they arrive once, in order. */
+/* Control messages: sealed under their own keys, and numbered to arrive once and in order. */
 #pragma once
 
 #include "channel/handshake.h"
@@ -30,7 +30,8 @@ void sv_control_start(struct sv_control *control, const struct sv_call_secrets *
 const struct sv_message *sv_control_queue(struct sv_control *control, enum sv_control_kind kind,
                                           const uint8_t *fields, const uint8_t *fields_end);
 
-void sv_control_seal_ack(struct sv_control *control, struct sv_message *out);
+/* False once the counter is used up. */
+SV_MUST_USE bool sv_control_seal_ack(struct sv_control *control, struct sv_message *out);
 
 /* `suite`, the one that this end would take, may be NULL. */
 void sv_control_seal_end(struct sv_control *control, struct sv_message *out, enum sv_end_code code,

@@ -2,6 +2,7 @@
 
 #include <sodium.h>
 
+#include "channel/agreement.h"
 #include "crypto/sha256/hkdf.h"
 
 #define MESSAGE1_NOISE_OFFSET (SV_PREAMBLE_BYTES + SV_COOKIE_BYTES)
@@ -55,6 +56,14 @@ static bool speaks_our_version(const struct sv_payload *payload)
 
 	return payload->understood && list->value &&
 	       memchr(list->value, SV_PROTOCOL_VERSION, list->len);
+}
+
+uint32_t sv_random_id(void)
+{
+	uint8_t bytes[4];
+
+	randombytes_buf(bytes, sizeof bytes);
+	return sv_load_be32(bytes) & SV_ID_MASK;
 }
 
 void sv_message1_write(struct sv_noise *noise, struct sv_message *out,

@@ -34,6 +34,21 @@ struct sv_call_secrets {
 	struct sv_direction_secrets sending, receiving;
 };
 
+/* A handshake as one end keeps it. */
+struct sv_handshake {
+	struct sv_noise noise;
+	uint32_t own_id, peer_id;
+	struct sv_path path;
+	sv_time began;
+	union {
+		uint8_t opening[SV_SECRET_BYTES];    /* at the listener */
+		uint8_t commitment[SV_SECRET_BYTES]; /* at the caller */
+	};
+};
+
+/* A fresh receiver id. */
+uint32_t sv_random_id(void);
+
 /* -> e, e1. These two start `noise`. The cookie is left as zeroes, and is not part of the hash. */
 void sv_message1_write(struct sv_noise *noise, struct sv_message *out,
                        const struct sv_identity *identity, uint32_t caller_id);

@@ -226,3 +226,11 @@ bool sv_noise_read_token(struct sv_noise *noise, enum sv_noise_token token,
 		return mix_diffie_hellman(noise, token);
 	}
 }
+
+void sv_noise_forget_keys(struct sv_noise *noise)
+{
+	sodium_memzero(noise->chain, sizeof noise->chain);
+	sodium_memzero(noise->key, sizeof noise->key);
+	sodium_memzero(noise->ephemeral_secret, sizeof noise->ephemeral_secret);
+	sodium_memzero(noise->kem_key, sizeof noise->kem_key);
+}

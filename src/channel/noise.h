@@ -61,3 +61,6 @@ SV_MUST_USE bool sv_noise_read_payload(struct sv_noise *noise, struct sv_noise_i
 
 /* The initiator's sending key, then the responder's. */
 void sv_noise_split(const struct sv_noise *noise, uint8_t keys[static 2][32]);
+
+/* Wipes all that is secret, and leaves the handshake hash and the peer's public keys. */
+void sv_noise_forget_keys(struct sv_noise *noise);

@@ -3,17 +3,11 @@
 #pragma once
 
 #include "base/clock.h"
-#include "net/path.h"
+#include "net/transport.h"
 
 #define SV_REPORT_MAX 0xfff
 
 struct sv_sender;
-
-struct sv_datagram {
-	struct sv_path path;
-	size_t len;
-	uint8_t bytes[SV_DATAGRAM_MAX];
-};
 
 /* Seals the packet of tick `counter` from sv_voice_payload_bytes() of `payload`. Call it every
  * tick, from one thread at a time. Counters start at 0 and rise; leave out those of missed ticks.

@@ -82,6 +82,7 @@ enum sv_end_code {
 #define SV_RING_MAX (60 * SV_SECOND)
 #define SV_CALL_SILENCE_MAX (30 * SV_SECOND)
 #define SV_DEAF_AFTER (2 * SV_SECOND)
+#define SV_FAREWELL_LIFETIME (30 * SV_SECOND)
 #define SV_OLD_EPOCH_LIFETIME (2 * SV_SECOND)
 
 static inline void sv_put_addressed(uint8_t *datagram, enum sv_datagram_type type, uint32_t id)
