@@ -109,8 +109,9 @@ static enum sv_verdict take(struct sv_channel *channel, const uint8_t *bytes, si
 		return SV_MALFORMED;
 	switch (bytes[0]) {
 	case SV_TYPE_MESSAGE1:
-		return channel->lobby ? sv_lobby_take_message1(channel->lobby, bytes, len, from, now)
-		                      : SV_STRAY;
+		return channel->lobby
+		               ? sv_lobby_take_message1(channel->lobby, bytes, len, from, now)
+		               : SV_STRAY;
 	case SV_TYPE_MESSAGE2:
 		return sv_dialer_take_message2(&channel->dialer, &channel->session,
 		                               &channel->farewells, bytes, len, from, now);

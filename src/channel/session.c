@@ -21,7 +21,8 @@ static bool is_answered(const struct sv_session *session)
 
 static const struct sv_path *path_of(const struct sv_session *session)
 {
-	return is_answered(session) ? &session->stream.roaming.proved : &session->handshake.path;
+	return is_answered(session) ? &session->conversation.roaming.proved
+	                            : &session->handshake.path;
 }
 
 static struct sv_event event_of(const struct sv_session *session, enum sv_event_kind kind)
@@ -42,8 +43,8 @@ static struct sv_event event_of(const struct sv_session *session, enum sv_event_
 
 void sv_session_drop(struct sv_session *session)
 {
-	if (session->stream.sender)
-		sv_sender_close(session->stream.sender);
+	if (session->conversation.sender)
+		sv_sender_close(session->conversation.sender);
 	sodium_memzero(session, sizeof *session);
 }
 
@@ -84,7 +85,8 @@ void sv_session_end(struct sv_session *session, enum sv_end_reason reason, sv_ti
 {
 	struct sv_parting parting = {
 		.code = code_for(session, reason),
-		.knows = is_answered(session) && sv_stream_hang_up_sent(&session->stream),
+		.knows = is_answered(session) &&
+		         sv_conversation_hang_up_sent(&session->conversation),
 	};
 
 	finish(session, reason, NULL, parting, now);
@@ -131,9 +133,10 @@ static void send_frame_key(struct sv_session *session, sv_time now)
 	uint8_t fields[SV_DATAGRAM_MAX];
 
 	if (session->terms.suite->calls_only)
-		send_numbered(session, SV_CONTROL_KEYS, fields,
-		              sv_frame_key_generate(&session->keys.own, session->terms.suite, fields),
-		              now);
+		send_numbered(
+			session, SV_CONTROL_KEYS, fields,
+			sv_frame_key_generate(&session->keys.own, session->terms.suite, fields),
+			now);
 }
 
 static void acknowledge(struct sv_session *session, sv_time now)
@@ -220,10 +223,10 @@ static bool has_frame_keys(const struct sv_session *session)
 	return !session->terms.suite->calls_only || session->has_peer_frame_key;
 }
 
-static bool start_stream(struct sv_session *session, sv_time now)
+static bool start_conversation(struct sv_session *session, sv_time now)
 {
-	if (sv_stream_start(&session->stream, session->host, &session->handshake, &session->terms,
-	                    &session->keys, now))
+	if (sv_conversation_start(&session->conversation, session->host, &session->handshake,
+	                          &session->terms, &session->keys, now))
 		return true;
 	sv_session_end(session, SV_END_NO_MEMORY, now);
 	return false;
@@ -236,7 +239,7 @@ static void announce_answer(struct sv_session *session, const uint8_t *opening)
 
 	sv_words_derive(words, session->handshake.noise.hash, opening);
 	event.words = words;
-	event.sender = session->stream.sender;
+	event.sender = session->conversation.sender;
 	session->state = SV_SESSION_ANSWERED;
 	sv_host_tell(session->host, &event);
 }
@@ -254,7 +257,7 @@ void sv_session_answer(struct sv_session *session, sv_time now)
 	uint8_t *end = sv_field_put(fields, SV_FIELD_OPENING, opening, SV_SECRET_BYTES);
 
 	send_frame_key(session, now);
-	if (!start_stream(session, now))
+	if (!start_conversation(session, now))
 		return;
 	send_numbered(session, SV_CONTROL_ANSWER, fields, sv_terms_put(end, &session->terms), now);
 	announce_answer(session, opening);
@@ -300,7 +303,7 @@ static bool take_answer(struct sv_session *session, const struct sv_payload *pay
 		sv_session_end(session, SV_END_REFUSED_TERMS, now);
 	} else {
 		session->terms = agreed;
-		if (start_stream(session, now))
+		if (start_conversation(session, now))
 			announce_answer(session, opening);
 	}
 	return true;
@@ -362,12 +365,13 @@ enum sv_verdict sv_session_receive(struct sv_session *session, const uint8_t *by
 		return receive_control(session, bytes, len, now);
 	if (!is_answered(session))
 		return SV_STRAY;
-	enum sv_verdict verdict = sv_stream_receive(&session->stream, bytes, len, from, now);
+	enum sv_verdict verdict =
+		sv_conversation_receive(&session->conversation, bytes, len, from, now);
 
 	/* The peer could not send voice if any of our control messages were missing. */
 	if (verdict == SV_TAKEN)
 		session->control.acknowledged = session->control.queued;
-	if (session->stream.peer_hung_up)
+	if (session->conversation.peer_hung_up)
 		end_by_peer(session, SV_CODE_HUNG_UP, NULL, now);
 	return verdict;
 }
@@ -376,7 +380,7 @@ enum sv_verdict sv_session_receive(struct sv_session *session, const uint8_t *by
 
 sv_time sv_session_last_heard(const struct sv_session *session)
 {
-	return is_answered(session) ? session->stream.last_heard : session->last_control;
+	return is_answered(session) ? session->conversation.last_heard : session->last_control;
 }
 
 static sv_time end_now(struct sv_session *session, enum sv_end_reason reason, sv_time now)
@@ -403,15 +407,15 @@ static sv_time tick_unanswered(struct sv_session *session, sv_time now)
 
 static sv_time tick_answered(struct sv_session *session, sv_time now)
 {
-	sv_time silent_at = session->stream.last_heard + SV_CALL_SILENCE_MAX;
+	sv_time silent_at = session->conversation.last_heard + SV_CALL_SILENCE_MAX;
 
 	if (session->wants_hang_up)
-		sv_stream_hang_up(&session->stream, now);
-	if (sv_stream_hang_up_done(&session->stream, now))
+		sv_conversation_hang_up(&session->conversation, now);
+	if (sv_conversation_hang_up_done(&session->conversation, now))
 		return end_now(session, SV_END_HUNG_UP, now);
 	if (now >= silent_at)
 		return end_now(session, SV_END_TIMED_OUT, now);
-	sv_time due = sv_stream_tick(&session->stream, now);
+	sv_time due = sv_conversation_tick(&session->conversation, now);
 
 	return SV_MIN(due, silent_at);
 }

@@ -1,9 +1,9 @@
 /* One call, from the third handshake message to its end. */
 #pragma once
 
+#include "channel/conversation.h"
 #include "channel/farewell.h"
 #include "channel/rate.h"
-#include "channel/stream.h"
 
 enum sv_session_state {
 	SV_SESSION_NONE,
@@ -31,8 +31,8 @@ struct sv_session {
 	sv_time next_keepalive;
 
 	bool has_peer_frame_key;
-	struct sv_stream_keys keys;
-	struct sv_stream stream;
+	struct sv_conversation_keys keys;
+	struct sv_conversation conversation;
 };
 
 /* The two ways to begin, from a finished handshake: a caller sends `message3`, and a listener

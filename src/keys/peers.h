@@ -9,6 +9,8 @@
 #define SV_PEER_NAME_SIZE 65
 #define SV_PEER_ADDRESS_SIZE 272
 
+#define SV_PEERS_FILE_BYTES_MAX ((size_t)16 << 20)
+
 struct sv_peer {
 	char name[SV_PEER_NAME_SIZE];
 	char address[SV_PEER_ADDRESS_SIZE]; /* as `svoice call` takes it, or empty */
@@ -36,7 +38,7 @@ struct sv_peers {
  * Free `list` whatever the result. */
 SV_MUST_USE bool sv_peers_load(struct sv_peers *list, struct sv_error *err);
 
-/* The same from text. Fails only if memory is short. */
+/* The same from text. Fails only if memory is short, or past 10,000 unreadable lines. */
 SV_MUST_USE bool sv_peers_parse(struct sv_peers *list, const char *text, struct sv_error *err);
 
 void sv_peers_free(struct sv_peers *list);

@@ -49,6 +49,9 @@ SV_MUST_USE bool sv_public_key_decode(struct sv_public_key *key, const uint8_t *
 /* One word, with no line end: SV_PUBLIC_KEY_PREFIX, then the list and a checksum in base64. */
 void sv_public_key_text(char text[static SV_PUBLIC_KEY_TEXT_SIZE], const struct sv_public_key *key);
 
+/* Reads the key that `text` starts with, and returns its end; NULL if it is damaged. */
+SV_MUST_USE const char *sv_public_key_read(struct sv_public_key *key, const char *text);
+
 /* Finds the one key in `text`, which may have other lines around it and may have been wrapped or
  * quoted by a mail program. `source` names the text in errors. */
 SV_MUST_USE bool sv_public_key_parse(struct sv_public_key *key, const char *text,

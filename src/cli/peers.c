@@ -1,0 +1,173 @@
+#include "keys/peers.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/args.h"
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/talk.h"
+
+#define USAGE "use: svoice peers [list | add NAME KEYFILE [HOST[:PORT]] | remove NAME]"
+
+static void print_json(const struct sv_peer *peer)
+{
+	char fingerprint[SV_FINGERPRINT_TEXT_SIZE], key[SV_PUBLIC_KEY_TEXT_SIZE];
+	struct sv_json json = sv_json_begin();
+
+	sv_public_key_fingerprint_text(fingerprint, &peer->key);
+	sv_public_key_text(key, &peer->key);
+	sv_json_string(&json, "name", peer->name);
+	sv_json_string(&json, "fingerprint", fingerprint);
+	sv_json_string(&json, "address", peer->address[0] ? peer->address : NULL);
+	sv_json_string(&json, "public_key", key);
+	sv_json_end(&json);
+}
+
+static int character_count(const char *text)
+{
+	int count = 0;
+
+	for (; *text; text++)
+		count += ((uint8_t)*text & 0xc0) != 0x80;
+	return count;
+}
+
+/* Names and addresses that could be read hold nothing that needs escaping. */
+static void print_table(const struct sv_peers *list)
+{
+	char fingerprint[SV_FINGERPRINT_TEXT_SIZE];
+	int width = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		width = SV_MAX(width, character_count(list->peers[i].name));
+	for (size_t i = 0; i < list->count; i++) {
+		const struct sv_peer *peer = &list->peers[i];
+
+		sv_public_key_fingerprint_text(fingerprint, &peer->key);
+		printf("%s%*s  %s%s%s\n", peer->name, width - character_count(peer->name), "",
+		       fingerprint, peer->address[0] ? "  " : "", peer->address);
+	}
+	if (list->count == 0 && list->problem_count == 0)
+		sv_say("No peers are saved. Confirm the words in a call, or run: "
+		       "svoice peers add NAME KEYFILE");
+}
+
+static bool report_problems(const struct sv_peers *list, struct sv_error *err)
+{
+	for (size_t i = 0; i < list->problem_count; i++) {
+		const struct sv_peers_problem *problem = &list->problems[i];
+
+		sv_warn("%s, line %zu%s%s%s: %s", list->path, problem->line,
+		        problem->name[0] ? " (" : "", problem->name, problem->name[0] ? ")" : "",
+		        problem->reason);
+	}
+	return list->problem_count == 0 ||
+	       sv_fail(err, SV_EXIT_FAILURE,
+	               "edit the file: a line is NAME [HOST[:PORT]] KEY, or a comment after #",
+	               "%zu %s of the peer list cannot be used", list->problem_count,
+	               list->problem_count == 1 ? "line" : "lines");
+}
+
+static bool list_peers(const struct sv_args *args, struct sv_error *err)
+{
+	struct sv_peers list;
+	bool ok = sv_peers_load(&list, err), json = sv_args_has(args, "json");
+
+	for (size_t i = 0; ok && json && i < list.count; i++)
+		print_json(&list.peers[i]);
+	if (ok && !json)
+		print_table(&list);
+	fflush(stdout);
+	ok = ok && report_problems(&list, err);
+	sv_peers_free(&list);
+	return ok;
+}
+
+static void confirm_saved(const struct sv_peers *list, const struct sv_peer *peer, bool json)
+{
+	const struct sv_peer *first = sv_peers_find_key(list, &peer->key);
+	char fingerprint[SV_FINGERPRINT_TEXT_SIZE];
+
+	sv_public_key_fingerprint_text(fingerprint, &peer->key);
+	if (json)
+		print_json(peer);
+	else
+		sv_say("Saved %s. Check that svoice id shows them %s.", peer->name, fingerprint);
+	if (first != peer)
+		sv_warn("this key is also saved as %s, which is the name that calls will show",
+		        first->name);
+}
+
+static bool add_peer(const struct sv_args *args, struct sv_error *err)
+{
+	const char *name = args->operands[1], *source = args->operands[2];
+	const char *address = args->operand_count > 3 ? args->operands[3] : NULL;
+	bool is_pasted = strncmp(source, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0;
+	struct sv_public_key key;
+	struct sv_peers list = { 0 };
+	bool ok = sv_peer_name_check(name, err) &&
+	          (is_pasted ? sv_public_key_parse(&key, source, "the command line", err)
+	                     : sv_public_key_load(&key, source, err)) &&
+	          sv_peers_save(name, &key, address, err) && sv_peers_load(&list, err);
+	const struct sv_peer *saved = ok ? sv_peers_find_name(&list, name) : NULL;
+
+	if (saved)
+		confirm_saved(&list, saved, sv_args_has(args, "json"));
+	sv_peers_free(&list);
+	return ok;
+}
+
+static bool remove_peer(const struct sv_args *args, struct sv_error *err)
+{
+	if (!sv_peers_remove(args->operands[1], err))
+		return false;
+	if (sv_args_has(args, "json")) {
+		struct sv_json json = sv_json_begin();
+
+		sv_json_string(&json, "removed", args->operands[1]);
+		sv_json_end(&json);
+	} else {
+		sv_say("Removed %s.", args->operands[1]);
+	}
+	return true;
+}
+
+static bool run(const struct sv_args *args, struct sv_error *err)
+{
+	static const struct {
+		const char *verb, *takes;
+		size_t least, most;
+		bool (*run)(const struct sv_args *args, struct sv_error *err);
+	} actions[] = {
+		{ "list", "nothing more", 0, 1, list_peers },
+		{ "add", "a name, a key file and perhaps an address", 3, 4, add_peer },
+		{ "remove", "one name", 2, 2, remove_peer },
+	};
+	const char *verb = args->operand_count ? args->operands[0] : "list";
+
+	for (size_t i = 0; i < SV_COUNT(actions); i++) {
+		if (strcmp(verb, actions[i].verb) != 0)
+			continue;
+		if (args->operand_count < actions[i].least || args->operand_count > actions[i].most)
+			return sv_fail(err, SV_EXIT_USAGE, USAGE, "peers %s takes %s", verb,
+			               actions[i].takes);
+		return actions[i].run(args, err);
+	}
+	return sv_fail(err, SV_EXIT_USAGE, USAGE, "peers cannot \"%s\"", verb);
+}
+
+const struct sv_command sv_command_peers = {
+	.name = "peers",
+	.operands = "[list | add NAME KEYFILE [HOST[:PORT]] | remove NAME]",
+	.operands_max = 4,
+	.summary = "list, add or remove the people you know",
+	.details =
+		"KEYFILE is what they made with svoice id --export: a file, - for standard input,\n"
+		"or the key itself. Adding the same name and key again changes the address.\n"
+		"The list is a text file beside your identity, and you may edit it.\n\n"
+		"Examples:\n"
+		"  svoice peers add ada ada.pub 192.0.2.7   then: svoice call ada\n"
+		"  svoice peers remove ada\n",
+	.run = run,
+};

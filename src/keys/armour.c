@@ -1,0 +1,82 @@
+#include "keys/armour.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#include "crypto/secret.h"
+#include "crypto/sha256/sha256.h"
+
+#define VARIANT sodium_base64_VARIANT_ORIGINAL_NO_PADDING
+#define DIGITS_MAX (SV_ARMOUR_SIZE("", SV_ARMOUR_LIST_MAX) - 1)
+
+/* A key that is wrapped at 40 columns needs fewer. */
+#define PIECES_MAX 300
+
+static void checksum(uint8_t check[static SV_ARMOUR_CHECK_BYTES], const char *prefix,
+                     const struct sv_key_list *list)
+{
+	uint8_t digest[SV_SHA256_LEN];
+	struct sv_sha256 hash;
+
+	sv_sha256_init(&hash);
+	sv_sha256_update(&hash, prefix, strlen(prefix));
+	sv_sha256_update(&hash, list->bytes, list->len);
+	sv_sha256_final(&hash, digest);
+	memcpy(check, digest, SV_ARMOUR_CHECK_BYTES);
+}
+
+void sv_armour_write(char *text, const char *prefix, struct sv_key_list *list)
+{
+	size_t len = list->len + SV_ARMOUR_CHECK_BYTES;
+
+	checksum(list->bytes + list->len, prefix, list);
+	sodium_bin2base64(stpcpy(text, prefix), sodium_base64_encoded_len(len, VARIANT),
+	                  list->bytes, len, VARIANT);
+}
+
+static unsigned within(unsigned c, unsigned low, unsigned high)
+{
+	return (((low - 1 - c) & (c - high - 1)) >> 31) ^ sv_opaque_zero();
+}
+
+static bool is_digit(uint8_t c)
+{
+	return within(c, 'A', 'Z') + within(c, 'a', 'z') + within(c, '/', '9') +
+	       within(c, '+', '+');
+}
+
+static bool decode(struct sv_key_list *list, const char *prefix, const char *digits, size_t count)
+{
+	uint8_t check[SV_ARMOUR_CHECK_BYTES];
+
+	if (sodium_base642bin(list->bytes, sizeof list->bytes, digits, count, NULL, &list->len,
+	                      NULL, VARIANT) != 0 ||
+	    list->len < sizeof check)
+		return false;
+	list->len -= sizeof check;
+	checksum(check, prefix, list);
+	return sodium_memcmp(check, list->bytes + list->len, sizeof check) == 0;
+}
+
+/* Only the checksum can tell the last piece of a wrapped key from the words that follow it. */
+const char *sv_armour_read(struct sv_key_list *list, const char *prefix, const char *text)
+{
+	char digits[DIGITS_MAX];
+	size_t count = 0;
+	bool whole = false;
+
+	text += strlen(prefix);
+	for (int piece = 0; piece < PIECES_MAX && !whole; piece++) {
+		size_t before = count;
+
+		while (!is_digit((uint8_t)*text) && *text && strchr(" \t\r\n>", *text))
+			text++;
+		while (count < sizeof digits && is_digit((uint8_t)*text))
+			digits[count++] = *text++;
+		if (count == before)
+			break;
+		whole = decode(list, prefix, digits, count);
+	}
+	sodium_memzero(digits, count);
+	return whole ? text : NULL;
+}
