@@ -7,7 +7,7 @@ names = [
   'aes/aes.c', 'aes/generic.c', 'aes/reference.c', 'aes/same.c', 'aes/sbox.c',
   'aes/sliced_scalar.c', 'aes/sliced_vector.c', 'aes/table.c',
   'sha256/hmac.c', 'sha256/portable.c', 'sha256/sha256.c',
-  'speedy/portable.c', 'speedy/reference.c', 'speedy/schedule.c', 'speedy/speedy.c',
+  'speedy/constants.c', 'speedy/portable.c', 'speedy/reference.c', 'speedy/speedy.c',
 ]
 image_sources = files('image/jobs.c', 'image/string.c', 'example/seal_frame.c')
 if family == 'arm'
@@ -26,6 +26,12 @@ endforeach
 includes = include_directories('.', '../src')
 flags = strict_warnings + ['-ffreestanding', '-ffunction-sections', '-fdata-sections',
   '-fno-stack-protector', '-U__linux__']
+
+# The kernels order their work to keep few values alive; these passes of GCC would undo that.
+flags += cc.get_supported_arguments('-fno-tree-reassoc')
+if family == 'riscv32'
+  flags += cc.get_supported_arguments('-fno-schedule-insns')
+endif
 
 library = static_library('svoice-crypto', sources, c_args: flags, include_directories: includes,
   pic: false, install: true)

@@ -87,6 +87,26 @@ static void mix_columns(struct bits *state, const uint8_t *offsets, size_t count
 	*state = mixed;
 }
 
+/* Each round key is kept as the 24 bytes of a block. */
+static void expand(struct sv_speedy *key, const uint8_t secret[static SV_SPEEDY_KEY])
+{
+	struct bits now = unpack(secret), before;
+
+	for (unsigned round = 0; round <= key->rounds; round++) {
+		uint8_t *bytes = (uint8_t *)key->round_keys[round];
+
+		pack(bytes, &now);
+		for (size_t i = 0; round && round < key->rounds && i < 3; i++)
+			sv_store_be64(bytes + 8 * i, sv_load_be64(bytes + 8 * i) ^
+			                                     sv_speedy_round_constants[round - 1][i]);
+		before = now;
+		for (unsigned t = 0; t < BITS; t++)
+			now.at[t] = before.at[(7 * t + 1) % BITS];
+	}
+	sv_wipe(&now, sizeof now);
+	sv_wipe(&before, sizeof before);
+}
+
 static void add_round_key(struct bits *state, const struct sv_speedy *key, unsigned round)
 {
 	struct bits round_key = unpack((const uint8_t *)key->round_keys[round]);
@@ -154,7 +174,7 @@ static void ctr(const struct sv_speedy *key, const uint8_t nonce[static SV_SPEED
 
 const struct sv_speedy_kernel sv_speedy_reference = {
 	{ .name = "reference", .by_name_only = true },
-	sv_speedy_expand_bytes,
+	expand,
 	encrypt,
 	decrypt,
 	ctr,
