@@ -190,6 +190,11 @@ bool sv_sound_reader_read(struct sv_sound_reader *reader, float *samples, size_t
 	return !reader->source.failed;
 }
 
+uint64_t sv_sound_reader_position(const struct sv_sound_reader *reader)
+{
+	return SV_MAX(reader->source.position, (uint64_t)reader->coded.position);
+}
+
 const char *sv_sound_reader_warning(struct sv_sound_reader *reader)
 {
 	static const char *const texts[WARNINGS] = {

@@ -18,6 +18,9 @@ SV_MUST_USE struct sv_sound_reader *sv_sound_reader_attach(int fd, const char *n
 SV_MUST_USE bool sv_sound_reader_read(struct sv_sound_reader *reader, float *samples, size_t count,
                                       size_t *got, struct sv_error *err);
 
+/* Roughly how many bytes of the input have been decoded, for a progress bar. */
+uint64_t sv_sound_reader_position(const struct sv_sound_reader *reader);
+
 /* Takes the next thing that the user should be warned of, such as a recording that was cut off,
  * as a sentence that names the file; NULL if there is none. Most come to light only at the end.
  * The text is valid until the next call. */

@@ -87,6 +87,11 @@ bool sv_wav_writer_write(struct sv_wav_writer *writer, const float *samples, siz
 	return true;
 }
 
+uint64_t sv_wav_writer_offset(uint64_t samples)
+{
+	return HEADER_BYTES + samples * SAMPLE_BYTES;
+}
+
 bool sv_wav_writer_finish(struct sv_wav_writer *writer, struct sv_error *err)
 {
 	uint64_t data_bytes = writer->samples * SAMPLE_BYTES;

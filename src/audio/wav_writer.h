@@ -28,5 +28,8 @@ SV_MUST_USE bool sv_wav_writer_attach(struct sv_wav_writer *writer, int fd, cons
 SV_MUST_USE bool sv_wav_writer_write(struct sv_wav_writer *writer, const float *samples,
                                      size_t count, struct sv_error *err);
 
+/* Where in the file the sample after the first `samples` lies. */
+uint64_t sv_wav_writer_offset(uint64_t samples);
+
 /* Completes the header, and closes what open opened whatever the result. */
 SV_MUST_USE bool sv_wav_writer_finish(struct sv_wav_writer *writer, struct sv_error *err);
