@@ -1,0 +1,225 @@
+#include "cli/files/batch.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/files/report.h"
+#include "cli/talk.h"
+
+const struct sv_option sv_output_options[] = {
+	{ "output", 'o', "FILE", "write there, or into that folder; - is standard output" },
+	{ "force", 0, NULL, "replace files that exist (never an input or a key)" },
+	{ 0 },
+};
+
+static bool is_dash(const char *path)
+{
+	return strcmp(path, "-") == 0;
+}
+
+static bool ends_with(const char *text, size_t len, const char *suffix)
+{
+	size_t suffix_len = strlen(suffix);
+
+	return len >= suffix_len && strncasecmp(text + len - suffix_len, suffix, suffix_len) == 0;
+}
+
+static bool writes_output(const struct sv_batch *batch)
+{
+	return batch->job == SV_BATCH_ENCRYPT || batch->job == SV_BATCH_DECRYPT;
+}
+
+/* As in cp: `svoice encrypt a.wav b.svx`. */
+static bool last_operand_is_meant_as_output(const struct sv_batch *batch)
+{
+	const char *last = batch->inputs[batch->input_count - 1];
+	bool has_suffix = ends_with(last, strlen(last), SV_FILE_SUFFIX);
+	struct stat status;
+
+	if (batch->input_count < 2 || batch->output || !writes_output(batch))
+		return false;
+	if (is_dash(last))
+		return true;
+	if (stat(last, &status) == 0)
+		return batch->input_count == 2 && S_ISDIR(status.st_mode);
+	if (batch->job == SV_BATCH_DECRYPT)
+		return errno == ENOENT && !has_suffix;
+	return errno == ENOENT && (has_suffix || batch->input_count == 2);
+}
+
+static bool check_operands(const struct sv_batch *batch, struct sv_error *err)
+{
+	const char *last = batch->inputs[batch->input_count - 1];
+
+	if (last_operand_is_meant_as_output(batch)) {
+		sv_error_set(err, SV_EXIT_USAGE, "", "%s is not a file to read, so nothing was done",
+		             last);
+		sv_error_advise(err, "every operand is an input; to write there, use -o %s", last);
+		return false;
+	}
+	for (size_t i = 0; i < batch->input_count; i++)
+		if (is_dash(batch->inputs[i]) &&
+		    (batch->input_count > 1 || batch->output_is_folder))
+			return sv_fail(err, SV_EXIT_USAGE,
+			               "give it alone, with -o FILE or to standard output",
+			               "standard input cannot go with other files or into a folder");
+	if (batch->job != SV_BATCH_ENCRYPT && is_dash(last) && isatty(STDIN_FILENO))
+		return sv_fail(err, SV_EXIT_USAGE, "name one: svoice decrypt FILE.svx",
+		               "there is no file to decrypt");
+	return true;
+}
+
+static bool check_output(const struct sv_batch *batch, struct sv_error *err)
+{
+	const char *output = batch->output;
+
+	if (!output || batch->output_is_folder)
+		return true;
+	if (ends_with(output, strlen(output), "/"))
+		return sv_fail(err, SV_EXIT_FAILURE, "make it first, with mkdir",
+		               "there is no folder %s", output);
+	return batch->input_count == 1 ||
+	       sv_fail(err, SV_EXIT_USAGE, "give -o a folder that exists, or leave it out",
+	               "%zu files cannot all be written to %s", batch->input_count, output);
+}
+
+bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
+{
+	static const char *const standard_input[] = { "-" };
+	const struct sv_args *args = batch->args;
+	const char *path;
+	struct stat status;
+
+	batch->inputs = args->operand_count ? args->operands : standard_input;
+	batch->input_count = SV_MAX(args->operand_count, 1);
+	batch->output = sv_args_value(args, "output");
+	batch->output_is_folder = batch->output && !is_dash(batch->output) &&
+	                          stat(batch->output, &status) == 0 && S_ISDIR(status.st_mode);
+	for (size_t i = 0; i < batch->input_count; i++)
+		sv_guard_add(&batch->guard, batch->inputs[i], "an input");
+	for (size_t i = 0; (path = sv_args_nth(args, "identity", i)); i++)
+		sv_guard_add(&batch->guard, path, "a secret key");
+	for (size_t i = 0; (path = sv_args_nth(args, "recipient", i)); i++)
+		sv_guard_add(&batch->guard, path, "a recipient's key");
+	sv_guard_add(&batch->guard, sv_args_value(args, "passphrase-file"), "the passphrase file");
+	return check_operands(batch, err) && check_output(batch, err);
+}
+
+bool sv_batch_reads(const struct sv_batch *batch, const struct stat *status)
+{
+	struct stat input;
+
+	for (size_t i = 0; i < batch->input_count; i++)
+		if (sv_stat_input(batch->inputs[i], &input) && sv_same_file(&input, status))
+			return true;
+	return false;
+}
+
+/* FILE gives FILE.svx, and back. A voice message comes back as a WAV file, whatever it was. */
+static bool derive_path(const struct sv_batch *batch, struct sv_task *task, struct sv_error *err)
+{
+	const char *slash = strrchr(task->input, '/'), *base = slash ? slash + 1 : task->input;
+	const char *folder = batch->output ? batch->output : "", *suffix = SV_FILE_SUFFIX;
+	const char *stem = batch->output ? base : task->input;
+	size_t len = strlen(stem);
+
+	if (batch->job == SV_BATCH_DECRYPT) {
+		if (!ends_with(stem, len, suffix) || strlen(base) == strlen(suffix))
+			return sv_fail(err, SV_EXIT_USAGE, "name the output with -o",
+			               "%s is not named FILE.svx, so its output has no name",
+			               task->input);
+		len -= strlen(suffix);
+		suffix = task->header.kind.is_voice && !ends_with(stem, len, ".wav") ? ".wav" : "";
+	}
+
+	bool needs_slash = *folder && !ends_with(folder, strlen(folder), "/");
+	bool would_be_dash = !*folder && !*suffix && len == 1 && *stem == '-';
+	char *path;
+	if (asprintf(&path, "%s%s%.*s%s", would_be_dash ? "./" : folder, needs_slash ? "/" : "",
+	             (int)len, stem, suffix) < 0)
+		return sv_fail_memory(err);
+	task->output_path = path;
+	return true;
+}
+
+bool sv_batch_open_output(struct sv_batch *batch, struct sv_task *task, struct sv_error *err)
+{
+	bool encrypting = batch->job == SV_BATCH_ENCRYPT;
+	struct sv_output_rules rules = {
+		.guard = &batch->guard,
+		.force = sv_args_has(batch->args, "force"),
+		.json = sv_args_has(batch->args, "json"),
+		.is_named = batch->output ? !batch->output_is_folder : is_dash(task->input),
+		.contents = encrypting ? "ciphertext" : "decrypted file",
+		.terminal_remedy = encrypting ? "name a file to encrypt, or an output with -o, or "
+		                                "redirect standard output"
+		                              : "name an output with -o, pipe it on, or use --play",
+	};
+
+	if (rules.is_named && !(task->output_path = strdup(batch->output ? batch->output : "-")))
+		return sv_fail_memory(err);
+	if ((!rules.is_named && !derive_path(batch, task, err)) ||
+	    !sv_output_open(&task->output, task->output_path, &rules, err))
+		return false;
+	task->job.out = task->output.end;
+	return true;
+}
+
+static void report(const struct sv_batch *batch, const struct sv_task *task,
+                   const struct sv_error *failure)
+{
+	if (sv_args_has(batch->args, "json"))
+		sv_task_print_json(task, failure);
+	else if (batch->job == SV_BATCH_CHECK)
+		sv_task_print_verdict(task, failure);
+	else if (!failure)
+		sv_task_say(task);
+	if (failure)
+		sv_report(failure);
+}
+
+static enum sv_exit run_task(struct sv_batch *batch, const char *input)
+{
+	struct sv_error err = { .status = SV_EXIT_FAILURE };
+	struct sv_task task;
+	bool ok = sv_task_open(&task, input, &err) && batch->process(batch->context, &task, &err) &&
+	          sv_task_commit(&task, &err);
+
+	sv_bar_clear(&task.bar);
+	if (!ok)
+		sv_output_die_if_unread(&task.output);
+	else if (batch->input_count > 1)
+		sv_guard_add(&batch->guard, task.output_path, "the output of an earlier file");
+	report(batch, &task, ok ? NULL : &err);
+	sv_task_close(&task);
+	if (!ok)
+		return err.status;
+	return task.salvage.chunks_lost ? SV_EXIT_AUTH : SV_EXIT_OK;
+}
+
+bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
+{
+	size_t succeeded = 0;
+
+	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
+	*err = (struct sv_error){ .status = SV_EXIT_OK };
+	for (size_t i = 0; i < batch->input_count && !batch->gave_up; i++) {
+		enum sv_exit status = run_task(batch, batch->inputs[i]);
+
+		succeeded += status == SV_EXIT_OK;
+		err->status = SV_MAX(err->status, status);
+	}
+	if (succeeded < batch->input_count && batch->input_count > 1)
+		sv_say("svoice: %zu of %zu files failed%s", batch->input_count - succeeded,
+		       batch->input_count, batch->gave_up ? " or were not tried" : "");
+	return succeeded == batch->input_count;
+}
+
+void sv_batch_free(struct sv_batch *batch)
+{
+	sv_guard_free(&batch->guard);
+}

@@ -1,0 +1,29 @@
+/* Files that no output may replace, under any name: inputs, keys and earlier outputs. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/error.h"
+
+/* Zero it to begin. */
+struct sv_guard {
+	void *tree;
+	bool is_incomplete; /* memory ran out, so every file counts as guarded */
+};
+
+/* `path` may be "-" for standard input, or NULL or missing, which guards nothing. `role` is kept,
+ * and completes "it is ...". */
+void sv_guard_add(struct sv_guard *guard, const char *path, const char *role);
+
+/* The role of the file with this status, or NULL if it is not guarded. */
+const char *sv_guard_role(const struct sv_guard *guard, const struct stat *status);
+
+void sv_guard_free(struct sv_guard *guard);
+
+static inline bool sv_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* stat(2), where "-" is standard input. */
+SV_MUST_USE bool sv_stat_input(const char *path, struct stat *status);

@@ -1,0 +1,17 @@
+/* Sizes and durations as people write them. Use the result as sv_size_text(n).text. */
+#pragma once
+
+#include "base/base.h"
+
+struct sv_short_text {
+	char text[32];
+};
+
+/* "980 bytes", "12.3 MB" */
+struct sv_short_text sv_size_text(uint64_t bytes);
+
+/* "4.2 s", "12:03", "1:02:03" */
+struct sv_short_text sv_duration_text(double seconds);
+
+/* A place in a recording: "0:04.20", "1:02:03.45" */
+struct sv_short_text sv_instant_text(double seconds);
