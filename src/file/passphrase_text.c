@@ -1,18 +1,15 @@
 #include "file/passphrase_text.h"
 
+#include <sodium.h>
 #include <string.h>
 
-static bool is_line_end(char byte)
-{
-	return byte == '\n' || byte == '\r';
-}
+#include "keys/text_file.h"
 
-static bool starts_with(const char *text, size_t len, const char *start)
-{
-	return len >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
-}
+#define FILE_BYTES_MAX 4096
+#define LINE_ENDS "\r\n"
+#define UTF8_MARK "\xef\xbb\xbf"
 
-bool sv_passphrase_check_length(size_t len, const char *name, struct sv_error *err)
+static bool check_length(size_t len, const char *name, struct sv_error *err)
 {
 	if (len == 0)
 		return sv_fail(err, SV_EXIT_FAILURE, "a passphrase has at least one character",
@@ -23,25 +20,38 @@ bool sv_passphrase_check_length(size_t len, const char *name, struct sv_error *e
 	               SV_PASSPHRASE_MAX);
 }
 
-bool sv_passphrase_from_file(char *text, size_t *len, const char *name, struct sv_error *err)
+struct sv_passphrase *sv_passphrase_accept(const char *text, size_t len, const char *name,
+                                           struct sv_error *err)
 {
-	static const char utf8_mark[] = "\xef\xbb\xbf";
-	size_t start = starts_with(text, *len, utf8_mark) ? sizeof utf8_mark - 1 : 0, end = *len;
+	if (!check_length(len, name, err))
+		return NULL;
 
-	if (*len > SV_PASSPHRASE_FILE_MAX)
-		return sv_passphrase_check_length(*len, name, err);
-	if (starts_with(text, *len, "\xff\xfe") || starts_with(text, *len, "\xfe\xff") ||
-	    memchr(text, '\0', *len))
-		return sv_fail(err, SV_EXIT_FAILURE, "save the passphrase as one line of UTF-8 text",
-		               "%s is UTF-16 or binary, not a passphrase as one would type it", name);
-	while (start < end && is_line_end(text[start]))
-		start++;
-	while (start < end && is_line_end(text[end - 1]))
-		end--;
-	*len = end - start;
-	memmove(text, text + start, *len);
-	if (memchr(text, '\n', *len) || memchr(text, '\r', *len))
-		return sv_fail(err, SV_EXIT_FAILURE, "leave only the passphrase's line in it",
-		               "%s has more than one line, so the passphrase is unclear", name);
-	return sv_passphrase_check_length(*len, name, err);
+	struct sv_passphrase *passphrase = sv_passphrase_new(text, len);
+	if (!passphrase)
+		(void)sv_fail_memory(err);
+	return passphrase;
+}
+
+static struct sv_passphrase *from_only_line(const char *text, const char *name,
+                                            struct sv_error *err)
+{
+	if (strncmp(text, UTF8_MARK, strlen(UTF8_MARK)) == 0)
+		text += strlen(UTF8_MARK);
+	text += strspn(text, LINE_ENDS);
+
+	size_t len = strcspn(text, LINE_ENDS);
+	if (text[len + strspn(text + len, LINE_ENDS " \t")] == '\0')
+		return sv_passphrase_accept(text, len, name, err);
+	sv_error_set(err, SV_EXIT_FAILURE, "leave only the passphrase's line in it",
+	             "%s has more than one line, so the passphrase is unclear", name);
+	return NULL;
+}
+
+struct sv_passphrase *sv_passphrase_read(int fd, const char *name, struct sv_error *err)
+{
+	char *text = sv_text_file_read(fd, name, FILE_BYTES_MAX, err);
+	struct sv_passphrase *passphrase = text ? from_only_line(text, name, err) : NULL;
+
+	sodium_free(text);
+	return passphrase;
 }

@@ -3,12 +3,12 @@
 
 #include "file/recipient.h"
 
-#define SV_PASSPHRASE_FILE_MAX 4096
+/* Reads all of `fd`. A byte order mark and the empty lines around the passphrase are dropped, with
+ * any kind of line end; blanks on its line are kept. A file that could mean two things is refused.
+ * NULL on failure. */
+SV_MUST_USE struct sv_passphrase *sv_passphrase_read(int fd, const char *name,
+                                                     struct sv_error *err);
 
-/* Turns the `*len` bytes of a file into the passphrase, in place. A byte-order mark and empty
- * lines around it are dropped, with any kind of line end; blanks on its line are kept. A file that
- * could mean two things is refused. `name` is the file's. */
-SV_MUST_USE bool sv_passphrase_from_file(char *text, size_t *len, const char *name,
-                                         struct sv_error *err);
-
-SV_MUST_USE bool sv_passphrase_check_length(size_t len, const char *name, struct sv_error *err);
+/* Refuses an empty or overlong one. `name` says where it came from. NULL on failure. */
+SV_MUST_USE struct sv_passphrase *sv_passphrase_accept(const char *text, size_t len,
+                                                       const char *name, struct sv_error *err);

@@ -32,21 +32,16 @@ static bool wants_self(const struct sv_args *args)
 
 static bool load_file(struct sv_recipient *recipient, const char *path, struct sv_error *err)
 {
-	struct sv_key_file *file = sv_key_file_read(path, err);
-	const char *name = sv_input_name(path);
-	bool ok;
+	struct sv_key_file file;
 
-	if (!file)
+	if (!sv_key_file_read(&file, path, err))
 		return false;
-	if (sv_is_pem(file->text, file->len)) {
-		recipient->type = SV_RECIPIENT_RSA;
-		ok = sv_rsa_public_from_pem(&recipient->rsa, file->text, file->len, name, err);
-	} else if (file->is_regular && strcmp(path, "-") != 0) {
-		ok = sv_public_key_load(&recipient->hybrid, path, err);
-	} else {
-		ok = sv_public_key_parse(&recipient->hybrid, file->text, name, err);
-	}
-	sv_key_file_free(file);
+	recipient->type = file.is_pem ? SV_RECIPIENT_RSA : SV_RECIPIENT_HYBRID;
+
+	bool ok = file.is_pem
+	                  ? sv_rsa_public_from_pem(&recipient->rsa, file.text, file.len, file.name, err)
+	                  : sv_public_key_parse(&recipient->hybrid, file.text, file.name, err);
+	sv_key_file_free(&file);
 	return ok;
 }
 

@@ -1,42 +1,38 @@
 #include "cli/files/key_file.h"
 
 #include <sodium.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/io.h"
+#include "crypto/rsa/pem.h"
+#include "keys/public_key.h"
+#include "keys/text_file.h"
 
-static bool read_text(struct sv_key_file *file, int fd, const char *name, struct sv_error *err)
-{
-	struct stat status;
+#define KEY_FILE_MAX ((size_t)1 << 20) /* a public key may come inside a whole mail */
 
-	file->is_regular = fstat(fd, &status) == 0 && S_ISREG(status.st_mode);
-	file->is_exposed = file->is_regular && status.st_mode & (S_IRGRP | S_IROTH);
-	if (!sv_read_full(fd, name, file->text, SV_KEY_FILE_MAX + 1, &file->len, err))
-		return false;
-	file->text[file->len] = '\0';
-	return file->len <= SV_KEY_FILE_MAX ||
-	       sv_fail(err, SV_EXIT_FAILURE, "check the order of the arguments",
-	               "%s is too large to be a key", name);
-}
-
-struct sv_key_file *sv_key_file_read(const char *path, struct sv_error *err)
+bool sv_key_file_read(struct sv_key_file *file, const char *path, struct sv_error *err)
 {
 	int fd = sv_open_input(path, err);
+	struct stat status;
 
 	if (fd < 0)
-		return NULL;
-
-	struct sv_key_file *file = sodium_malloc(sizeof *file);
-	bool ok = file ? read_text(file, fd, sv_input_name(path), err) : sv_fail_memory(err);
+		return false;
+	file->name = sv_input_name(path);
+	file->is_exposed = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+	                   status.st_mode & (S_IRGRP | S_IROTH);
+	file->text = sv_text_file_read(fd, file->name, KEY_FILE_MAX, err);
 	close(fd);
-	if (ok)
-		return file;
-	sodium_free(file);
-	return NULL;
+	if (!file->text)
+		return false;
+	file->len = strlen(file->text);
+	/* A signed mail has such armour too. */
+	file->is_pem = sv_is_pem(file->text, file->len) && !strstr(file->text, SV_PUBLIC_KEY_PREFIX);
+	return true;
 }
 
 void sv_key_file_free(struct sv_key_file *file)
 {
-	sodium_free(file);
+	sodium_free(file->text);
 }

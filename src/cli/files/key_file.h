@@ -4,15 +4,14 @@
 
 #include "base/error.h"
 
-#define SV_KEY_FILE_MAX 65536
-
 struct sv_key_file {
+	const char *name;
+	char *text;
 	size_t len;
-	bool is_regular; /* it can be opened again */
+	bool is_pem;
 	bool is_exposed; /* others may read it */
-	char text[SV_KEY_FILE_MAX + 2]; /* ends in a NUL */
 };
 
-/* NULL on failure. */
-SV_MUST_USE struct sv_key_file *sv_key_file_read(const char *path, struct sv_error *err);
+/* Keeps `path`, which may be "-". After a success, free the file. */
+SV_MUST_USE bool sv_key_file_read(struct sv_key_file *file, const char *path, struct sv_error *err);
 void sv_key_file_free(struct sv_key_file *file);

@@ -2,9 +2,7 @@
 
 #include <sodium.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/io.h"
 #include "cli/files/key_file.h"
 #include "cli/files/passphrase.h"
 #include "cli/talk.h"
@@ -23,7 +21,7 @@ static bool keep_identity(struct sv_keyring *keyring, struct sv_identity *identi
 	return true;
 }
 
-static bool add_rsa(struct sv_keyring *keyring, const struct sv_key_file *file, const char *name,
+static bool add_rsa(struct sv_keyring *keyring, const struct sv_key_file *file,
                     struct sv_error *err)
 {
 	struct sv_rsa_private *key = sodium_malloc(sizeof *key);
@@ -32,28 +30,21 @@ static bool add_rsa(struct sv_keyring *keyring, const struct sv_key_file *file, 
 		return sv_fail_memory(err);
 	keyring->keys[keyring->key_count++] =
 		(struct sv_recipient_secret){ .type = SV_RECIPIENT_RSA, .rsa = key };
-	if (!sv_rsa_private_from_pem(key, file->text, file->len, name, err))
-		return false;
-	if (file->is_exposed)
-		sv_warn("others can read the secret key %s; chmod 600 stops that", name);
-	return true;
+	return sv_rsa_private_from_pem(key, file->text, file->len, file->name, err);
 }
 
 static bool add_file(struct sv_keyring *keyring, const char *path, struct sv_error *err)
 {
-	struct sv_key_file *file = sv_key_file_read(path, err);
-	const char *name = sv_input_name(path);
-	bool ok;
+	struct sv_key_file file;
 
-	if (!file)
+	if (!sv_key_file_read(&file, path, err))
 		return false;
-	if (sv_is_pem(file->text, file->len))
-		ok = add_rsa(keyring, file, name, err);
-	else if (file->is_regular && strcmp(path, "-") != 0)
-		ok = keep_identity(keyring, sv_identity_open(path, SV_IDENTITY_EXISTING, err));
-	else
-		ok = keep_identity(keyring, sv_identity_parse(file->text, name, err));
-	sv_key_file_free(file);
+
+	bool ok = file.is_pem ? add_rsa(keyring, &file, err)
+	                      : keep_identity(keyring, sv_identity_parse(file.text, file.name, err));
+	if (ok && file.is_exposed)
+		sv_warn("others can read your secret key; run: chmod 600 %s", path);
+	sv_key_file_free(&file);
 	return ok;
 }
 

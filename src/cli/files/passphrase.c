@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "cli/files/prompt.h"
 #include "cli/talk.h"
 #include "file/passphrase_text.h"
@@ -18,10 +19,6 @@ const struct sv_option sv_passphrase_options[] = {
 	{ "passphrase-file", 0, "FILE", "read the passphrase from this file of one line" },
 	{ "passphrase-fd", 0, "N", "read it from this descriptor" },
 	{ 0 },
-};
-
-struct entry_space {
-	char first[SV_PASSPHRASE_FILE_MAX + 1], again[SV_PASSPHRASE_MAX + 1];
 };
 
 bool sv_passphrase_is_supplied(const struct sv_args *args)
@@ -50,39 +47,54 @@ static bool open_supplied(const struct sv_args *args, struct sv_file_end *from,
 	                                "descriptor %u is not open", descriptor);
 }
 
-static bool read_supplied(const struct sv_batch *batch, char *text, size_t *len,
-                          struct sv_error *err)
+static struct sv_passphrase *read_supplied(const struct sv_batch *batch, struct sv_error *err)
 {
+	struct sv_passphrase *passphrase = NULL;
 	struct sv_file_end from;
 	struct stat status;
 
 	if (!open_supplied(batch->args, &from, err))
-		return false;
-
-	bool is_input = fstat(from.fd, &status) == 0 && sv_batch_reads(batch, &status);
-	bool ok = (!is_input || sv_fail(err, SV_EXIT_USAGE,
-	                                "keep the passphrase apart from the data, or type it with -p",
-	                                "%s cannot be both the passphrase and an input", from.name)) &&
-	          sv_read_full(from.fd, from.name, text, SV_PASSPHRASE_FILE_MAX + 1, len, err) &&
-	          sv_passphrase_from_file(text, len, from.name, err);
+		return NULL;
+	if (fstat(from.fd, &status) == 0 && sv_batch_reads(batch, &status))
+		sv_error_set(err, SV_EXIT_USAGE, "keep the passphrase apart from the data, or type it",
+		             "%s cannot be both the passphrase and an input", from.name);
+	else
+		passphrase = sv_passphrase_read(from.fd, from.name, err);
 	close(from.fd);
+	return passphrase;
+}
+
+static struct sv_passphrase *ask(const char *question, struct sv_error *err)
+{
+	char *line = sodium_malloc(SV_PASSPHRASE_MAX + 1);
+	struct sv_passphrase *passphrase = NULL;
+	size_t len;
+
+	if (line ? sv_prompt_secret(question, line, SV_PASSPHRASE_MAX + 1, &len, err)
+	         : sv_fail_memory(err))
+		passphrase = sv_passphrase_accept(line, len, "what was typed", err);
+	sodium_free(line);
+	return passphrase;
+}
+
+static bool confirm(const struct sv_passphrase *passphrase, struct sv_error *err)
+{
+	struct sv_passphrase *again = ask("Passphrase again: ", err);
+	bool ok = again && (sodium_memcmp(passphrase->text, again->text, sizeof again->text) == 0 ||
+	                    sv_fail(err, SV_EXIT_FAILURE, "try again", "the two passphrases differ"));
+
+	sv_passphrase_free(again);
 	return ok;
 }
 
-static bool ask(struct entry_space *space, bool twice, size_t *len, struct sv_error *err)
+static bool is_utf8(const char *text)
 {
-	size_t again_len;
+	uint32_t character;
 
-	if (!sv_prompt_secret("Passphrase: ", space->first, SV_PASSPHRASE_MAX + 1, len, err) ||
-	    !sv_passphrase_check_length(*len, "what was typed", err))
-		return false;
-	if (!twice)
-		return true;
-	if (!sv_prompt_secret("Passphrase again: ", space->again, sizeof space->again, &again_len,
-	                      err))
-		return false;
-	return (again_len == *len && sodium_memcmp(space->first, space->again, *len) == 0) ||
-	       sv_fail(err, SV_EXIT_FAILURE, "try again", "the two passphrases differ");
+	for (size_t len; *text; text += len)
+		if ((len = sv_utf8_decode(text, &character)) == 0)
+			return false;
+	return true;
 }
 
 static void warn_of_weaknesses(const struct sv_passphrase *passphrase)
@@ -91,24 +103,24 @@ static void warn_of_weaknesses(const struct sv_passphrase *passphrase)
 
 	if (strchr(" \t", *text) || strchr(" \t", *last))
 		sv_warn("the passphrase starts or ends with a blank, which counts as part of it");
+	if (!is_utf8(text))
+		sv_warn("the passphrase is not UTF-8, so most keyboards cannot type it again");
 	if (passphrase->len < SHORT_PASSPHRASE)
 		sv_warn("so short a passphrase can be guessed; five random words cannot");
 }
 
 struct sv_passphrase *sv_passphrase_obtain(const struct sv_batch *batch, struct sv_error *err)
 {
-	struct entry_space *space = sodium_malloc(sizeof *space);
-	bool is_new = batch->job == SV_BATCH_ENCRYPT;
-	struct sv_passphrase *passphrase = NULL;
-	size_t len;
+	bool is_supplied = sv_passphrase_is_supplied(batch->args);
+	struct sv_passphrase *passphrase =
+		is_supplied ? read_supplied(batch, err) : ask("Passphrase: ", err);
 
-	(void)sv_fail_memory(err); /* unless something else goes wrong first */
-	if (space && (sv_passphrase_is_supplied(batch->args)
-	                      ? read_supplied(batch, space->first, &len, err)
-	                      : ask(space, is_new, &len, err)))
-		passphrase = sv_passphrase_new(space->first, len);
-	sodium_free(space);
-	if (passphrase && is_new)
-		warn_of_weaknesses(passphrase);
+	if (!passphrase || batch->job != SV_BATCH_ENCRYPT)
+		return passphrase;
+	if (!is_supplied && !confirm(passphrase, err)) {
+		sv_passphrase_free(passphrase);
+		return NULL;
+	}
+	warn_of_weaknesses(passphrase);
 	return passphrase;
 }
