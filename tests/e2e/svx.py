@@ -46,7 +46,7 @@ def checksummed(header):
 
 def identity_opener(text):
     digits = re.search(r"^svoice-secret1:(\S+)", text, re.M)[1]
-    keys = dict(typed_list(base64.urlsafe_b64decode(digits + "==")[:-4]))
+    keys = dict(typed_list(base64.b64decode(digits + "==")[:-4]))
     ours = x25519.X25519PrivateKey.from_private_bytes(keys[2])
     public = ours.public_key().public_bytes(serialization.Encoding.Raw,
                                             serialization.PublicFormat.Raw)
