@@ -19,7 +19,8 @@ KERNEL void multiply_48(uint16_t *restrict out, const uint16_t *matrix, const ui
 {
 	__m256i sums[3][2] = { { { 0 } } };
 
-#pragma GCC unroll 8
+	/* Unrolled, gcc would compute every product first and spill them all. */
+#pragma GCC unroll 1
 	for (size_t j = 0; j < 16; j += 2) {
 		__m256i pairs[3];
 
