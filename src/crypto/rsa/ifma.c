@@ -14,6 +14,7 @@
 #define EACH_VECTOR(k, digits)                                                                     \
 	_Pragma("GCC unroll 10") for (size_t k = 0; (k) < ((digits) + 3) / 4; (k)++)
 
+#define REPEAT_DIGIT(vector, index) _mm512_shuffle_i64x2(vector, vector, 0x55 * (index))
 #define DIGIT_MASK (((sv_limb)1 << DIGIT_BITS) - 1)
 
 enum {
@@ -22,6 +23,7 @@ enum {
 	MAX_BANDS = 4, /* longer primes would not fit in the registers */
 	MAX_DIGITS = MAX_BANDS * BAND_DIGITS,
 	MAX_VECTORS = MAX_DIGITS / 4,
+	RUN_VECTORS = MAX_VECTORS / 2, /* whose lanes fit in the bits of one word */
 };
 
 union pair {
@@ -39,38 +41,50 @@ typedef void pair_product(union pair *product, const union pair *a, const union 
                           const struct moduli *moduli);
 
 /* The lanes that a carry reaches, among those in `own`: one addition ripples it through them. */
-INLINE sv_double_limb ripple(sv_double_limb overflowing, sv_double_limb full, sv_double_limb own)
+INLINE uint64_t ripple(uint64_t entering, uint64_t full, uint64_t own)
 {
 	full |= ~own;
-	return ((((overflowing & own) << 2) + full) ^ full) & own;
+	return (((entering & own) + full) ^ full) & own;
+}
+
+/* Passes on carries of one bit through up to RUN_VECTORS. Two come in, and two are returned. */
+INLINE uint64_t settle(__m512i *out, const __m512i *sum, size_t count, uint64_t entering)
+{
+	const __m512i mask = _mm512_set1_epi64(DIGIT_MASK);
+	const uint64_t even = UINT64_MAX / 3;
+	uint64_t full = 0;
+
+	EACH_VECTOR(k, 4 * count) {
+		entering |= (uint64_t)_mm512_cmpgt_epu64_mask(sum[k], mask) << (8 * k + 2);
+		full |= (uint64_t)_mm512_cmpeq_epu64_mask(sum[k], mask) << 8 * k;
+	}
+	uint64_t reached = ripple(entering, full, even) | ripple(entering, full, ~even);
+
+	EACH_VECTOR(k, 4 * count)
+		out[k] = _mm512_mask_sub_epi64(sum[k], (__mmask8)(reached >> 8 * k), sum[k], mask) & mask;
+	return reached >> 8 * count;
 }
 
 /* Brings every digit back to 52 bits. After one round of carries, those left are single bits. */
 INLINE void normalise(union pair *out, __m512i *sum, size_t digits)
 {
-	const __m512i mask = _mm512_set1_epi64(DIGIT_MASK);
-	const sv_double_limb even = ~(sv_double_limb)0 / 3;
-	sv_double_limb overflowing = 0, full = 0;
+	size_t count = (digits + 3) / 4;
 	__m512i below = _mm512_setzero_si512();
 
-	EACH_VECTOR(k, digits)
-	{
+	EACH_VECTOR(k, digits) {
 		__m512i carries = _mm512_srli_epi64(sum[k], DIGIT_BITS);
 
-		sum[k] = _mm512_add_epi64(sum[k] & mask, _mm512_alignr_epi64(carries, below, 6));
+		sum[k] = (sum[k] & _mm512_set1_epi64(DIGIT_MASK)) + _mm512_alignr_epi64(carries, below, 6);
 		below = carries;
-		overflowing |= (sv_double_limb)_mm512_cmpgt_epu64_mask(sum[k], mask) << 8 * k;
-		full |= (sv_double_limb)_mm512_cmpeq_epu64_mask(sum[k], mask) << 8 * k;
 	}
-	sv_double_limb reached = ripple(overflowing, full, even) | ripple(overflowing, full, ~even);
+	uint64_t leaving = settle(out->vectors, sum, SV_MIN(count, RUN_VECTORS), 0);
 
-	EACH_VECTOR(k, digits)
-	out->vectors[k] =
-		_mm512_sub_epi64(sum[k], _mm512_movm_epi64((__mmask8)(reached >> 8 * k))) & mask;
+	if (count > RUN_VECTORS)
+		settle(out->vectors + RUN_VECTORS, sum + RUN_VECTORS, count - RUN_VECTORS, leaving);
 }
 
-/* One digit of b and one of the quotient at a time. Each quotient digit waits for the one before,
- * so all that does not depend on it is gathered apart, in `next`. */
+/* One digit of b and one of the quotient at a time. Each quotient digit waits for the lowest digit
+ * of the sum, so that is kept apart, repeated in all lanes, and need not wait for the shift. */
 INLINE void multiply(union pair *product, const union pair *a, const union pair *b,
                      const struct moduli *moduli, size_t digits)
 {
@@ -80,28 +94,30 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
 
 	sum[(digits + 3) / 4] = zero;
 	EACH_VECTOR(k, digits)
-	sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
+		sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
+	__m512i lowest = REPEAT_DIGIT(sum[0], 0);
+
 	for (size_t i = 1; i <= digits; i++) {
 		__m512i following = i < digits ? _mm512_broadcast_i32x4(b->both[i]) : zero;
-		__m512i quotient = _mm512_madd52lo_epu64(
-			zero, _mm512_shuffle_i64x2(sum[0], sum[0], 0), moduli->minus_inverse);
+		__m512i quotient = _mm512_madd52lo_epu64(zero, lowest, moduli->minus_inverse);
 		/* The quotient will round the lowest digit up to a multiple of 2^52. */
-		__m512i carry = _mm512_maskz_srli_epi64(
-			3, _mm512_add_epi64(sum[0], _mm512_set1_epi64(DIGIT_MASK)), DIGIT_BITS);
+		__m512i carry = _mm512_srli_epi64(lowest + _mm512_set1_epi64(DIGIT_MASK), DIGIT_BITS);
 
-		EACH_VECTOR(k, digits)
-		{
+		EACH_VECTOR(k, digits) {
 			next[k] = _mm512_madd52hi_epu64(zero, a->vectors[k], factor);
 			next[k] = _mm512_madd52lo_epu64(next[k], a->vectors[k], following);
-			if (k == 0)
-				next[k] = _mm512_add_epi64(next[k], carry);
+		}
+		lowest = _mm512_madd52lo_epu64(REPEAT_DIGIT(sum[0], 1), REPEAT_DIGIT(n[0], 1), quotient) +
+		         (_mm512_madd52hi_epu64(REPEAT_DIGIT(next[0], 0), REPEAT_DIGIT(n[0], 0), quotient) + carry);
+		EACH_VECTOR(k, digits) {
 			next[k] = _mm512_madd52hi_epu64(next[k], n[k], quotient);
 			sum[k] = _mm512_madd52lo_epu64(sum[k], n[k], quotient);
 		}
 		EACH_VECTOR(k, digits)
-		sum[k] = _mm512_add_epi64(_mm512_alignr_epi64(sum[k + 1], sum[k], 2), next[k]);
+			sum[k] = _mm512_alignr_epi64(sum[k + 1], sum[k], 2) + next[k];
 		factor = following;
 	}
+	sum[0] = _mm512_mask_blend_epi64(3, sum[0], lowest);
 	normalise(product, sum, digits);
 }
 
