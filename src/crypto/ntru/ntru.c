@@ -120,20 +120,26 @@ static void sample(const struct sv_ntru_kernel *kernel, struct sv_ntru_poly *res
 		balanced->at[i] = words[i] & 3;
 }
 
-/* Mod (q, Phi). Each of Newton's steps, v = v (2 - a v), doubles the bits that are right. */
+/* Mod (q, Phi), by Newton's steps. With e = 1 - a v, v (1 + e) has twice as many right bits as v,
+ * and v (1 + e + e^2) three times as many. */
 static void invert_mod_q(const struct sv_ntru_kernel *kernel, struct sv_ntru_poly *v,
                          const struct sv_ntru_poly *a)
 {
-	struct sv_ntru_poly factor;
+	struct sv_ntru_poly e, square;
 
 	*v = *a;
 	reduce(v, 2);
 	kernel->invert_mod_2(v);
-	for (unsigned bits = 1; bits < NTRU_Q_BITS; bits *= 2) {
-		kernel->multiply(&factor, a, v);
-		scale(&factor, -1);
-		factor.at[0] += 2;
-		kernel->multiply(v, v, &factor);
+	for (unsigned bits = 1; bits < NTRU_Q_BITS; bits *= bits == 1 ? 3 : 2) {
+		kernel->multiply(&e, a, v);
+		scale(&e, -1);
+		e.at[0] += 1;
+		if (bits == 1) {
+			kernel->multiply(&square, &e, &e);
+			add_multiple(&e, 1, &square);
+		}
+		e.at[0] += 1;
+		kernel->multiply(v, v, &e);
 	}
 }
 

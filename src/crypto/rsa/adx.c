@@ -8,7 +8,7 @@
 #include "crypto/rsa/kernels.h"
 #include "crypto/secret.h"
 
-#if defined(__x86_64__)
+#ifdef RSA_X86_KERNELS
 
 /* MemorySanitizer cannot follow values through assembly, so results are marked secret afresh. */
 #ifdef SV_TRACKING_SECRETS
@@ -33,29 +33,33 @@ struct window {
 /* clang-format off */
 #define EACH_LIMB(step) step(0) step(1) step(2) step(3) step(4) step(5) step(6) step(7)
 
-#define COLUMN(j, next) \
+/* The high half lands in the register that the step before has emptied, so the window slides
+ * without any moves. A column that is left out only slides. */
+#define COLUMN(below, j, above) \
 	".if %c[first] <= " #j "\n" \
-	"mulx 8*" #j "(%[band]), %[low], %[high]\n" \
-	"adcx %[low], %[w" #j "]\n" \
-	"adox %[high], %[w" #next "]\n" \
+	"mulx 8*" #j "(%[band]), %[low], %[w" #j "]\n" \
+	"adcx %[low], %[" #below "]\n" \
+	"adox %[" #above "], %[w" #j "]\n" \
+	".else\n" \
+	"mov %[" #above "], %[w" #j "]\n" \
 	".endif\n"
 
-/* Adds factor * band[from..7], leaves the ninth limb in `top`, and runs `opening` with both flags
- * clear. */
-#define ROW(w, top, factor, limbs, from, opening, ...) \
+/* Adds factor * band[from..7] and slides. `opening` runs with both flags clear. */
+#define ROW(w, finished, factor, limbs, from, opening, ...) \
 	do { \
 		sv_limb low; \
 		__asm__ volatile( \
 			"xor %k[low], %k[low]\n" \
+			"mov %[w0], %[out]\n" \
 			opening \
-			COLUMN(0, 1) COLUMN(1, 2) COLUMN(2, 3) COLUMN(3, 4) \
-			COLUMN(4, 5) COLUMN(5, 6) COLUMN(6, 7) \
-			"mulx 56(%[band]), %[low], %[high]\n" \
-			"adcx %[low], %[w7]\n" \
+			COLUMN(out, 0, w1) COLUMN(w0, 1, w2) COLUMN(w1, 2, w3) COLUMN(w2, 3, w4) \
+			COLUMN(w3, 4, w5) COLUMN(w4, 5, w6) COLUMN(w5, 6, w7) \
+			"mulx 56(%[band]), %[low], %[w7]\n" \
+			"adcx %[low], %[w6]\n" \
 			"mov $0, %k[low]\n" \
-			"adox %[low], %[high]\n" \
-			"adcx %[low], %[high]\n" \
-			: WINDOW_OPERANDS(w), [low] "=&r"(low), [high] "=&r"(top) \
+			"adox %[low], %[w7]\n" \
+			"adcx %[low], %[w7]\n" \
+			: WINDOW_OPERANDS(w), [low] "=&r"(low), [out] "=&r"(finished) \
 			: "d"(factor), [band] "r"(limbs), __VA_ARGS__[first] "i"(from) \
 			: "cc", "memory"); \
 	} while (0)
@@ -89,35 +93,28 @@ INLINE void store(volatile sv_limb *at, const struct window *w)
 	at[4] = w->w4, at[5] = w->w5, at[6] = w->w6, at[7] = w->w7;
 }
 
-INLINE sv_limb slide(struct window *w, sv_limb top)
-{
-	sv_limb finished = w->w0;
-
-	*w = (struct window){ w->w1, w->w2, w->w3, w->w4, w->w5, w->w6, w->w7, top };
-	return finished;
-}
-
 /* sum[0..count) += window + a[0..count) * band. What lies above stays in the window. */
 INLINE void add_rows(struct window *w, sv_limb *sum, const sv_limb *a, size_t count,
                      const sv_limb *band)
 {
+	for (const sv_limb *end = a + count; a < end; a += BAND, sum += BAND)
 #pragma GCC unroll 8
-	for (size_t i = 0; i < count; i++) {
-		sv_limb top;
+		for (size_t i = 0; i < BAND; i++) {
+			sv_limb finished;
 
-		ROW(w, top, a[i], band, 0, "adox %[limb], %[w0]\n", [limb] "m"(sum[i]), );
-		sum[i] = slide(w, top);
-	}
+			ROW(w, finished, a[i], band, 0, "adox %[limb], %[out]\n", [limb] "m"(sum[i]), );
+			sum[i] = finished;
+		}
 }
 
 /* Adds each product of two different limbs of the band once. */
 INLINE void add_triangle(struct window *w, sv_limb *sum, const sv_limb *band)
 {
-	sv_limb top;
+	sv_limb finished;
 
 #define TRIANGLE_ROW(i)                                                                            \
-	ROW(w, top, band[i], band, (i) + 1, "", );                                                 \
-	sum[i] = slide(w, top)
+	ROW(w, finished, band[i], band, (i) + 1, "", );                                            \
+	sum[i] = finished
 
 	TRIANGLE_ROW(0);
 	TRIANGLE_ROW(1);
@@ -126,7 +123,8 @@ INLINE void add_triangle(struct window *w, sv_limb *sum, const sv_limb *band)
 	TRIANGLE_ROW(4);
 	TRIANGLE_ROW(5);
 	TRIANGLE_ROW(6);
-	sum[7] = slide(w, 0);
+	sum[7] = w->w0;
+	*w = (struct window){ w->w1, w->w2, w->w3, w->w4, w->w5, w->w6, w->w7, 0 };
 }
 
 /* Finds the band of the quotient that clears the window, and adds its product with the modulus's
@@ -135,11 +133,10 @@ INLINE void clear_window(struct window *w, sv_limb *quotient, const struct sv_mo
 {
 #pragma GCC unroll 8
 	for (size_t i = 0; i < BAND; i++) {
-		sv_limb top, factor = w->w0 * modulus->minus_inverse;
+		sv_limb zero, factor = w->w0 * modulus->minus_inverse;
 
 		quotient[i] = factor;
-		ROW(w, top, factor, modulus->value, 0, "", );
-		slide(w, top);
+		ROW(w, zero, factor, modulus->value, 0, "", );
 	}
 }
 
@@ -183,8 +180,10 @@ INLINE void add_diagonal(struct window *w, const sv_limb *limbs, sv_limb *low, s
 	/* clang-format on */
 }
 
-INLINE void reduce(sv_limb *result, sv_limb *wide, const struct sv_modulus *modulus, size_t limbs)
+/* One copy serves both callers: more code, or code for fixed sizes, measures slower. */
+static UNTRACKED __attribute__((noinline)) void reduce(sv_limb *result, sv_limb *wide, const struct sv_modulus *modulus)
 {
+	size_t limbs = modulus->limbs;
 	sv_limb quotient[BAND], carry = 0, borrow = 0;
 
 	for (sv_limb *sum = wide; sum < wide + limbs; sum += BAND) {
@@ -204,9 +203,9 @@ INLINE void reduce(sv_limb *result, sv_limb *wide, const struct sv_modulus *modu
 	sv_mark_secret(result, limbs * sizeof *result);
 }
 
-INLINE void multiply(sv_limb *product, const sv_limb *a, const sv_limb *b,
-                     const struct sv_modulus *modulus, size_t limbs)
+UNTRACKED void sv_rsa_adx_multiply(sv_limb *product, const sv_limb *a, const sv_limb *b, const struct sv_modulus *modulus)
 {
+	size_t limbs = modulus->limbs;
 	sv_limb wide[2 * SV_MAX_LIMBS];
 
 	sv_number_set(wide, 0, limbs);
@@ -216,12 +215,12 @@ INLINE void multiply(sv_limb *product, const sv_limb *a, const sv_limb *b,
 		add_rows(&w, wide + i, a, limbs, b + i);
 		store(wide + i + limbs, &w);
 	}
-	reduce(product, wide, modulus, limbs);
+	reduce(product, wide, modulus);
 }
 
-INLINE void square(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus,
-                   size_t limbs)
+UNTRACKED void sv_rsa_adx_square(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus)
 {
+	size_t limbs = modulus->limbs;
 	sv_limb wide[2 * SV_MAX_LIMBS], carry = 0, overflow = 0;
 
 	sv_number_set(wide, 0, limbs);
@@ -238,26 +237,7 @@ INLINE void square(sv_limb *result, const sv_limb *a, const struct sv_modulus *m
 		add_diagonal(&w, a + i, &carry, &overflow);
 		store(wide + 2 * i, &w);
 	}
-	reduce(result, wide, modulus, limbs);
-}
-
-/* The primes of a 2048-bit key get code of their own, with constant counts. */
-UNTRACKED void sv_rsa_adx_multiply(sv_limb *product, const sv_limb *a, const sv_limb *b,
-                                   const struct sv_modulus *modulus)
-{
-	if (modulus->limbs == 16)
-		multiply(product, a, b, modulus, 16);
-	else
-		multiply(product, a, b, modulus, modulus->limbs);
-}
-
-UNTRACKED void sv_rsa_adx_square(sv_limb *result, const sv_limb *a,
-                                 const struct sv_modulus *modulus)
-{
-	if (modulus->limbs == 16)
-		square(result, a, modulus, 16);
-	else
-		square(result, a, modulus, modulus->limbs);
+	reduce(result, wide, modulus);
 }
 
 const struct sv_rsa_kernel sv_rsa_adx = {

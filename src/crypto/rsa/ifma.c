@@ -5,7 +5,7 @@
  * modulus then stay below twice the modulus, and nothing is subtracted until the end. */
 #include "crypto/rsa/modular.h"
 
-#if defined(__x86_64__)
+#ifdef RSA_X86_KERNELS
 
 #include <immintrin.h>
 

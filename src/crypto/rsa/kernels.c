@@ -1,7 +1,7 @@
 #include "crypto/rsa/kernels.h"
 
 const struct sv_kernel *const sv_rsa_kernels[] = {
-#if defined(__x86_64__)
+#ifdef RSA_X86_KERNELS
 	&sv_rsa_ifma.kernel,
 	&sv_rsa_adx.kernel,
 #endif

@@ -3,6 +3,11 @@
 
 #include "crypto/rsa/rsa.h"
 
+/* Without the second macro limbs have 32 bits, which is how to test those on x86-64. */
+#if defined(__x86_64__) && defined(__SIZEOF_INT128__)
+#define RSA_X86_KERNELS
+#endif
+
 enum {
 	RSA_MAX_PRIME_LIMBS = SV_MAX_LIMBS / 2,
 	RSA_WINDOW_BITS = 5,
