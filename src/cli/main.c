@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/privileges.h"
 #include "cli/args.h"
 #include "cli/commands.h"
 #include "cli/talk.h"
@@ -85,6 +86,7 @@ static bool run(char **words, size_t word_count, struct sv_error *err)
 		sv_command_print_help(command);
 		return true;
 	}
+	sv_forbid_dumps();
 	if (sodium_init() < 0)
 		return sv_fail(err, SV_EXIT_FAILURE, "check that getrandom(2) is allowed",
 		               "cannot start libsodium");

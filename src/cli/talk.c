@@ -8,8 +8,16 @@
 
 #include "base/text.h"
 
+#define ERASE_BELOW "\033[J"
+#define ERASE_RIGHT "\033[K"
+#define WRAP_OFF "\033[?7l"
+#define WRAP_ON "\033[?7h"
+
+static bool has_footer;
+
 static void write_line(const char *prefix, const char *text)
 {
+	sv_talk_hide_footer();
 	fputs(prefix, stderr);
 	sv_write_escaped(stderr, text);
 	fputc('\n', stderr);
@@ -72,4 +80,39 @@ unsigned sv_talk_columns(void)
 	struct winsize size;
 
 	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+unsigned sv_talk_rows(void)
+{
+	struct winsize size;
+
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row ? size.ws_row : 24;
+}
+
+/* The cursor rests above the footer, so erasing it needs no count that a resize could spoil. */
+void sv_talk_show_footer(const char *lines)
+{
+	unsigned count = 0;
+
+	fputs("\r" ERASE_RIGHT WRAP_OFF, stderr);
+	for (; *lines; lines++) {
+		if (*lines == '\n') {
+			fputs(ERASE_RIGHT "\r\033D", stderr); /* not a newline, which would flush */
+			count++;
+		} else {
+			fputc(*lines, stderr);
+		}
+	}
+	fprintf(stderr, ERASE_BELOW WRAP_ON "\r\033[%uA", count);
+	fflush(stderr);
+	has_footer = true;
+}
+
+void sv_talk_hide_footer(void)
+{
+	if (!has_footer)
+		return;
+	fputs("\r" ERASE_BELOW, stderr);
+	fflush(stderr);
+	has_footer = false;
 }

@@ -17,3 +17,9 @@ bool sv_talk_has_colour(void);
 
 /* The width of the terminal on standard error, or 80. */
 unsigned sv_talk_columns(void);
+unsigned sv_talk_rows(void); /* or 24 */
+
+/* Draws `lines`, each begun by a newline, below all that has been said, and over the footer that
+ * was there. Saying anything hides it. Only for a live terminal; `lines` is not escaped. */
+void sv_talk_show_footer(const char *lines);
+void sv_talk_hide_footer(void);

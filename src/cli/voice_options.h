@@ -6,6 +6,8 @@
 
 extern const struct sv_option sv_codec_options[];
 
-/* Also reads --frames-per-packet, where the command has it. */
+/* Frames one by one, and the same with several to a packet. */
 SV_MUST_USE bool sv_args_voice_format(const struct sv_args *args, struct sv_voice_format *format,
                                       struct sv_error *err);
+SV_MUST_USE bool sv_args_packed_format(const struct sv_args *args, unsigned frames_per_packet,
+                                       struct sv_voice_format *format, struct sv_error *err);

@@ -1,0 +1,266 @@
+#include "cli/session/life.h"
+
+#include <strings.h>
+
+#include "cli/session/announce.h"
+#include "cli/session/controls.h"
+#include "cli/session/ending.h"
+#include "cli/talk.h"
+
+/* Lets the codec's last samples, and the packets that protect them, leave before the hang-up. */
+#define INPUT_TAIL (100 * SV_MS)
+
+void sv_life_hang_up(struct sv_session *session)
+{
+	session->hang_up_at = SV_NEVER;
+	sv_line_hang_up(session->line, session->call.number);
+}
+
+/* A listener that serves call after call outlives the failure of one. */
+static void take_failure(struct sv_session *session, const struct sv_error *failure)
+{
+	if (session->plan.listens && !session->should_quit)
+		sv_announce_problem(failure);
+	else if (session->failure.status == SV_EXIT_OK)
+		session->failure = *failure;
+}
+
+static void abandon_call(struct sv_session *session, const struct sv_error *failure)
+{
+	session->should_quit |= session->plan.serves_once;
+	take_failure(session, failure);
+	sv_life_hang_up(session);
+}
+
+static bool answers_by_itself(const struct sv_plan *plan, const struct sv_party *party)
+{
+	if (!plan->auto_answer)
+		return false;
+	if (strcmp(plan->auto_answer, SV_ANYONE) == 0)
+		return true;
+	for (const char *name = plan->auto_answer; *name; name += strspn(name, ", ")) {
+		size_t len = strcspn(name, ", ");
+
+		if (party->trust == SV_TRUST_VERIFIED && len == strlen(party->name) &&
+		    strncasecmp(name, party->name, len) == 0)
+			return true;
+		name += len;
+	}
+	return false;
+}
+
+/* The list is read at every ring, so that a listener that runs for months sees it change. */
+static struct sv_party identify(const struct sv_session *session, const struct sv_line_event *event)
+{
+	struct sv_peers peers;
+	struct sv_error problem;
+
+	if (!sv_peers_load(&peers, &problem))
+		sv_announce_problem(&problem);
+	struct sv_party party = sv_party_identify(&peers, &event->peer, &event->what.path.remote,
+	                                          session->plan.dialled);
+	sv_peers_free(&peers);
+	return party;
+}
+
+static void on_ringing(struct sv_session *session, const struct sv_line_event *event)
+{
+	struct sv_call_state *call = &session->call;
+	struct sv_error failure;
+
+	sv_controls_stop_naming(session);
+	session->give_up_at = SV_NEVER;
+	*call = (struct sv_call_state){
+		.stage = SV_STAGE_RINGING,
+		.number = event->call,
+		.is_incoming = session->plan.listens,
+		.began_at = session->plan.listens ? event->at : call->began_at,
+		.party = identify(session, event),
+		.is_muted = call->is_muted,
+	};
+	session->is_auto_answered =
+		call->is_incoming && answers_by_itself(&session->plan, &call->party);
+	sv_announce_ringing(call, call->is_incoming && !session->is_auto_answered);
+	if (!(session->voice || sv_session_open_voice(session, &failure)) ||
+	    !sv_voice_attach(session->voice, session->line, call->number, &failure)) {
+		sv_session_close_voice(session);
+		abandon_call(session, &failure);
+	} else if (session->should_quit) {
+		sv_life_hang_up(session);
+	} else if (session->is_auto_answered) {
+		sv_line_answer(session->line, call->number);
+	} else {
+		sv_voice_play(session->voice, call->is_incoming ? SV_TONE_RING : SV_TONE_RINGBACK);
+	}
+}
+
+static void on_answered(struct sv_session *session, const struct sv_line_event *event)
+{
+	const struct sv_plan *plan = &session->plan;
+	struct sv_call_state *call = &session->call;
+	struct sv_error failure;
+
+	if (!session->voice) { /* the answer crossed our hang-up */
+		sv_sender_free(event->what.sender);
+		return;
+	}
+	call->stage = SV_STAGE_TALKING;
+	call->connected_at = event->at;
+	call->party.key = event->peer;
+	call->terms = event->what.terms;
+	call->is_hearing = call->is_heard = true;
+	memcpy(call->words, event->words, sizeof call->words);
+	if (session->settings.duration != SV_NEVER)
+		session->hang_up_at = event->at + session->settings.duration;
+	sv_voice_mute(session->voice, call->is_muted);
+	sv_voice_play(session->voice, session->is_auto_answered ? SV_TONE_OPENED : SV_TONE_NONE);
+	if (!sv_voice_connect(session->voice, &call->terms.format, event->what.sender, &failure))
+		abandon_call(session, &failure);
+	sv_announce_connected(call, &session->settings.wishes);
+	if (plan->should_save_address && session->settings.saves &&
+	    !sv_peers_save(plan->saved_name, &call->party.key, plan->dialled, &failure))
+		sv_announce_problem(&failure);
+}
+
+static void update_figures(struct sv_session *session)
+{
+	struct sv_channel_stats *now = &session->call.network, *before = &session->counted_before;
+
+	session->call.voice = sv_voice_status(session->voice);
+	*now = sv_line_stats(session->line);
+	now->voice_packets -= before->voice_packets;
+	now->malformed -= before->malformed;
+	now->stray -= before->stray;
+	now->forged -= before->forged;
+	now->replayed -= before->replayed;
+	now->throttled -= before->throttled;
+}
+
+static void judge_ending(struct sv_session *session, const struct sv_event *ended)
+{
+	const struct sv_call_state *call = &session->call;
+	const char *name = call->party.trust == SV_TRUST_VERIFIED ? call->party.name : NULL;
+	struct sv_ending_context context = {
+		.whom = call->is_incoming ? (name ? name : "the caller") : session->plan.whom,
+		.saved_name = session->plan.saved_name,
+		.wishes = &session->settings.wishes,
+		.send_error = sv_line_send_error(session->line),
+	};
+	bool is_missed = call->is_incoming && call->stage == SV_STAGE_RINGING &&
+	                 ended->reason != SV_END_HUNG_UP;
+	struct sv_error failure;
+
+	/* --once waits for a call that its user took or declined, not for a stranger's ring. */
+	session->should_quit |= !call->is_incoming || session->plan.is_invited ||
+	                        (session->plan.serves_once && !is_missed);
+	if (is_missed)
+		sv_say("Missed call.");
+	else if (!sv_ending_explain(ended, &context, &failure))
+		take_failure(session, &failure);
+	else
+		sv_say(ended->reason == SV_END_HUNG_UP ? "You hung up." : "The other end hung up.");
+}
+
+static void on_ended(struct sv_session *session, const struct sv_line_event *event)
+{
+	struct sv_call_state *call = &session->call;
+	struct sv_json json;
+
+	if (sv_announce_event(&json, "ended")) {
+		sv_json_string(&json, "reason", sv_ending_name(event->what.reason));
+		sv_json_end(&json);
+	}
+	judge_ending(session, &event->what);
+	if (call->stage == SV_STAGE_TALKING) {
+		call->ended_at = event->at;
+		update_figures(session);
+		session->counted_before = sv_line_stats(session->line);
+		sv_announce_summary(call);
+		sv_voice_finish(session->voice);
+		call->is_muted = session->settings.starts_muted;
+	}
+	sv_session_close_voice(session);
+	if (call->stage == SV_STAGE_TALKING)
+		sv_media_rewind(&session->media);
+	call->stage = SV_STAGE_IDLE;
+	session->hang_up_at = SV_NEVER;
+	if (session->is_naming)
+		sv_controls_ask_name();
+}
+
+static void on_turned_away(struct sv_session *session, const struct sv_event *event)
+{
+	struct sv_ending_context context = { "the caller", .wishes = &session->settings.wishes };
+
+	sv_announce_turned_away(event);
+	if (session->plan.is_invited && session->call.stage == SV_STAGE_IDLE)
+		session->should_quit = !sv_ending_explain(event, &context, &session->failure);
+}
+
+void sv_life_take_event(struct sv_session *session, const struct sv_line_event *event)
+{
+	struct sv_call_state *call = &session->call;
+
+	switch (event->what.kind) {
+	case SV_EVENT_RINGING:
+		on_ringing(session, event);
+		break;
+	case SV_EVENT_ANSWERED:
+		on_answered(session, event);
+		break;
+	case SV_EVENT_ENDED:
+		on_ended(session, event);
+		break;
+	case SV_EVENT_MOVED:
+		call->party.address = event->what.path.remote;
+		sv_announce_moved(call);
+		break;
+	case SV_EVENT_FLOW:
+		call->is_hearing = event->what.hearing;
+		call->is_heard = event->what.heard;
+		sv_announce_flow(call);
+		break;
+	case SV_EVENT_TURNED_AWAY:
+		on_turned_away(session, &event->what);
+		break;
+	}
+}
+
+static void tend_voice(struct sv_session *session, sv_time now)
+{
+	const struct sv_voice_config *devices = &session->settings.voice;
+	struct sv_voice_news news = sv_voice_maintain(session->voice);
+	struct sv_error failure;
+
+	sv_announce_device("microphone", devices->capture, news.microphone);
+	sv_announce_device("speaker", devices->playback, news.speaker);
+	if (session->call.stage != SV_STAGE_TALKING)
+		return;
+	update_figures(session);
+	switch (sv_media_tend(&session->media, &failure)) {
+	case SV_MEDIA_INPUT_OVER:
+		session->hang_up_at = SV_MIN(session->hang_up_at,
+		                             now + sv_voice_tick(&session->call.terms.format) + INPUT_TAIL);
+		break;
+	case SV_MEDIA_INPUT_FAILED:
+		abandon_call(session, &failure);
+		break;
+	case SV_MEDIA_NO_NEWS:
+		break;
+	}
+}
+
+void sv_life_tend(struct sv_session *session)
+{
+	sv_time now = sv_now();
+
+	if (session->voice)
+		tend_voice(session, now);
+	if (now >= session->hang_up_at)
+		sv_life_hang_up(session);
+	if (now >= session->give_up_at) {
+		session->should_quit = true;
+		sv_error_set(&session->failure, SV_EXIT_NETWORK, "start again with a new invitation",
+		             "a path was found, but the invited caller did not ring");
+	}
+}

@@ -1,0 +1,79 @@
+#include "cli/session/media.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "cli/talk.h"
+
+static bool is_same_file(const char *input, const char *output)
+{
+	struct stat in, out;
+
+	return (strcmp(input, "-") ? stat(input, &in) : fstat(0, &in)) == 0 &&
+	       (strcmp(output, "-") ? stat(output, &out) : fstat(1, &out)) == 0 &&
+	       S_ISREG(in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+static bool open_input(struct sv_media *media, struct sv_error *err)
+{
+	return !media->input || media->recital || (media->recital = sv_recital_open(media->input, err));
+}
+
+bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, bool mirrors,
+                   struct sv_error *err)
+{
+	media->input = settings->input;
+	if (settings->input && settings->output && is_same_file(settings->input, settings->output))
+		return sv_fail(err, SV_EXIT_USAGE, "give --output another name",
+		               "--output would overwrite the input, %s", settings->input);
+	if (mirrors && !(media->mirror = calloc(1, sizeof *media->mirror)))
+		return sv_fail_memory(err);
+	return open_input(media, err) &&
+	       (!settings->output || (media->recorder = sv_recorder_open(settings->output, err)));
+}
+
+bool sv_media_taps(struct sv_media *media, struct sv_taps *taps, struct sv_error *err)
+{
+	if (!open_input(media, err))
+		return false;
+	if (media->recital)
+		taps->mouth = sv_recital_mouth(media->recital);
+	if (media->recorder)
+		taps->ear = sv_recorder_ear(media->recorder);
+	if (media->mirror) {
+		taps->mouth = sv_cable_mouth(media->mirror);
+		taps->ear = sv_cable_ear(media->mirror);
+	}
+	return true;
+}
+
+enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)
+{
+	const struct sv_error *failure = media->recorder ? sv_recorder_failure(media->recorder) : NULL;
+
+	if (failure && !media->has_told_output_failure)
+		sv_warn("%s; the call goes on unrecorded", failure->cause);
+	media->has_told_output_failure = failure != NULL;
+	if (!media->recital || media->has_told_input_end || !sv_recital_is_over(media->recital))
+		return SV_MEDIA_NO_NEWS;
+	media->has_told_input_end = true;
+	for (const char *warning; (warning = sv_recital_warning(media->recital));)
+		sv_warn("%s", warning);
+	return sv_recital_result(media->recital, err) ? SV_MEDIA_INPUT_OVER : SV_MEDIA_INPUT_FAILED;
+}
+
+void sv_media_rewind(struct sv_media *media)
+{
+	sv_recital_close(media->recital);
+	media->recital = NULL;
+	media->has_told_input_end = false;
+	if (media->mirror)
+		sv_wipe(media->mirror, sizeof *media->mirror);
+}
+
+bool sv_media_close(struct sv_media *media, struct sv_error *err)
+{
+	sv_media_rewind(media);
+	free(media->mirror);
+	return sv_recorder_close(media->recorder, err);
+}
