@@ -40,7 +40,8 @@ bool sv_limit_writing(const char *const *folders, size_t count)
 {
 	prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL);
 
-	long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	long version =
+		syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 	uint64_t needed = ACCESS_NEEDED | (version >= 3 ? ACCESS_TRUNCATE : 0);
 	struct landlock_ruleset_attr handled = { .handled_access_fs = needed | ACCESS_NEVER };
 	int rules = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0);

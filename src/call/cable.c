@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-enum { SLIP_MAX_SAMPLES = 8 };
+enum {
+	SLIP_MAX_SAMPLES = 8
+};
 
 static _Atomic float *next_slot(struct sv_cable *cable, int64_t *position)
 {

@@ -6,7 +6,10 @@
 #include "base/thread.h"
 #include "call/level.h"
 
-enum { REPORTS_MAX = 64, OPENINGS_MAX = 64 };
+enum {
+	REPORTS_MAX = 64,
+	OPENINGS_MAX = 64
+};
 
 _Static_assert(SV_PIECE_MAX <= SV_PLAYBACK_WRITE_MAX, "a piece is written whole");
 

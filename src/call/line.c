@@ -121,7 +121,8 @@ static void *run(void *argument)
 		sv_poll_until(fds, SV_COUNT(fds), due);
 		if (fds[1].revents)
 			sv_bell_clear(&line->has_commands);
-		/* Always before the timers: after a pause, what has queued up proves the peer alive. */
+		/* Always before the timers: after a pause, what has queued up proves the peer
+		 * alive. */
 		receive_waiting(line);
 	}
 	return NULL;

@@ -36,8 +36,9 @@ struct sv_pace sv_pace_calibrate(struct sv_packer *scratch)
 
 	for (int frame = 0, phase = 0; frame < TRIAL_FRAMES; frame++) {
 		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++, phase++)
-			buzz[i] = 0.4f * (float)(phase % TRIAL_PITCH_SAMPLES) / TRIAL_PITCH_SAMPLES +
-			          0.05f * (float)sv_dice_unit(&dice) - 0.225f;
+			buzz[i] =
+				0.4f * (float)(phase % TRIAL_PITCH_SAMPLES) / TRIAL_PITCH_SAMPLES +
+				0.05f * (float)sv_dice_unit(&dice) - 0.225f;
 		sv_time start = sv_pace_work_clock();
 		if (sv_packer_put(scratch, buzz, payload))
 			sv_packer_skip(scratch);

@@ -10,7 +10,9 @@
 
 #define REFILL_INTERVAL (100 * SV_MS)
 
-enum { READ_AHEAD_SAMPLES = SV_SAMPLE_RATE };
+enum {
+	READ_AHEAD_SAMPLES = SV_SAMPLE_RATE
+};
 
 struct sv_recital {
 	struct sv_sound_reader *reader;
@@ -31,8 +33,8 @@ static void *run(void *argument)
 	do {
 		while (sv_ring_writable(&recital->ahead) < SV_FRAME_SAMPLES)
 			sv_sleep_until(sv_now() + REFILL_INTERVAL);
-		recital->has_failed = !sv_sound_reader_read(recital->reader, recital->frame,
-		                                            SV_FRAME_SAMPLES, &got, &recital->failure);
+		recital->has_failed = !sv_sound_reader_read(
+			recital->reader, recital->frame, SV_FRAME_SAMPLES, &got, &recital->failure);
 		if (!recital->has_failed)
 			sv_ring_write(&recital->ahead, recital->frame, got);
 	} while (!recital->has_failed && got == SV_FRAME_SAMPLES);

@@ -13,7 +13,9 @@
 #include "base/thread.h"
 #include "crypto/kernel.h"
 
-enum { BACKLOG_SAMPLES = 5 * SV_SAMPLE_RATE };
+enum {
+	BACKLOG_SAMPLES = 5 * SV_SAMPLE_RATE
+};
 
 struct sv_recorder {
 	const char *name;
@@ -131,7 +133,8 @@ const struct sv_error *sv_recorder_failure(const struct sv_recorder *recorder)
 
 static bool complete(struct sv_recorder *recorder, struct sv_error *err)
 {
-	/* With no call, a file that we made goes again; where it cannot, it becomes an empty WAV. */
+	/* With no call, a file that we made goes again; where it cannot, it becomes an empty WAV.
+	 */
 	if (!recorder->has_begun && !recorder->has_failed &&
 	    (!recorder->is_ours || unlink(recorder->name) == 0))
 		return true;

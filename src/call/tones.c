@@ -15,8 +15,13 @@ static const struct {
 	struct note notes[4];
 } tunes[] = {
 	[SV_TONE_NONE] = { 1, false, 0, { { 0, 0, 0 } } },
-	[SV_TONE_RING] = { 2400, true, 0.3f,
-		           { { 0, 180, 880 }, { 200, 220, 1109 }, { 560, 180, 880 }, { 760, 320, 1109 } } },
+	[SV_TONE_RING] = { 2400,
+	                   true,
+	                   0.3f,
+	                   { { 0, 180, 880 },
+	                     { 200, 220, 1109 },
+	                     { 560, 180, 880 },
+	                     { 760, 320, 1109 } } },
 	/* Starts with a rest, so that a call answered at once makes no sound. */
 	[SV_TONE_RINGBACK] = { 3500, true, 0.08f, { { 500, 1000, 425 } } },
 	[SV_TONE_OPENED] = { 160, false, 0.15f, { { 0, 70, 660 }, { 80, 80, 880 } } },

@@ -90,7 +90,8 @@ static void send_frame(struct sv_uplink *uplink, const struct sv_capture_tick *t
 
 	sv_sleep_until(departure);
 	times.sent_at = sv_now();
-	if (config->transport->send(config->transport, datagram.bytes, datagram.len, &datagram.path))
+	if (config->transport->send(config->transport, datagram.bytes, datagram.len,
+	                            &datagram.path))
 		uplink->unsent++;
 	uplink->packets++;
 	if (stopwatch->sent)
@@ -105,7 +106,8 @@ static void *run(void *argument)
 	sv_capture_start(uplink->config.capture);
 	uplink->pace = sv_pace_calibrate(uplink->trial_packer); /* while the first frame fills */
 	while (!uplink->should_stop) {
-		struct sv_capture_tick tick = sv_capture_read(uplink->config.capture, uplink->frame);
+		struct sv_capture_tick tick =
+			sv_capture_read(uplink->config.capture, uplink->frame);
 
 		if (tick.missed)
 			skip_frames(uplink, tick.missed);

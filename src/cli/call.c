@@ -10,7 +10,9 @@
 #include "net/ice.h"
 #include "net/udp.h"
 
-enum { PASTED_BYTES_MAX = 8 * SV_CODE_TEXT_SIZE };
+enum {
+	PASTED_BYTES_MAX = 8 * SV_CODE_TEXT_SIZE
+};
 
 /* A code that a chat program broke up arrives as several words. */
 static void join_operands(char text[static PASTED_BYTES_MAX], const struct sv_args *args)
@@ -64,10 +66,11 @@ static bool call_address(struct sv_session *session, const struct sv_args *args,
 	struct sv_peers peers;
 
 	if (args->operand_count != 1)
-		return sv_fail(err, SV_EXIT_USAGE,
-		               "give one address, saved name or invitation code; svoice listen shows "
-		               "the other person their address",
-		               args->operand_count ? "call takes one peer" : "whom should svoice call?");
+		return sv_fail(
+			err, SV_EXIT_USAGE,
+			"give one address, saved name or invitation code; svoice listen shows "
+			"the other person their address",
+			args->operand_count ? "call takes one peer" : "whom should svoice call?");
 	if (sv_args_has(args, "via"))
 		sv_warn("--via is for invitation codes; dialling directly");
 	bool ok = sv_target_load_peers(&peers, err) &&
@@ -99,14 +102,16 @@ const struct sv_command sv_command_call = {
 	.operands = "HOST[:PORT] | NAME[@HOST[:PORT]] | CODE",
 	.operands_max = SIZE_MAX,
 	.summary = "place a call",
-	.details = "NAME is a saved peer, whose key is checked. CODE comes from svoice listen --invite.\n"
-	           "Keys: m mutes, v confirms the words, h hangs up. Without a terminal, standard input\n"
-	           "takes lines: mute, unmute, verify NAME, hangup.\n\n"
-	           "Examples:\n"
-	           "  svoice call 192.0.2.7\n"
-	           "  svoice call '[2001:db8::7]:9000' --no-echo-cancel\n"
-	           "  svoice call alice --input message.wav --output reply.wav\n"
-	           "  svoice call alice --codec melp --frames-per-packet 4\n",
+	.details = "NAME is a saved peer, whose key is checked. CODE comes from svoice listen "
+	           "--invite.\n"
+		   "Keys: m mutes, v confirms the words, h hangs up. Without a terminal, standard "
+	           "input\n"
+		   "takes lines: mute, unmute, verify NAME, hangup.\n\n"
+		   "Examples:\n"
+		   "  svoice call 192.0.2.7\n"
+		   "  svoice call '[2001:db8::7]:9000' --no-echo-cancel\n"
+		   "  svoice call alice --input message.wav --output reply.wav\n"
+		   "  svoice call alice --codec melp --frames-per-packet 4\n",
 	.option_groups = { sv_device_options, sv_session_options, sv_codec_options, sv_link_options,
 	                   sv_identity_options, sv_impl_options, sv_config_options },
 	.run = run,

@@ -16,7 +16,9 @@
 	"device, capture, playback, via, turn-credentials, codec, bitrate, frames-per-packet, "    \
 	"no-echo-cancel, denoise and no-save"
 
-enum { FILE_BYTES_MAX = 1 << 16 };
+enum {
+	FILE_BYTES_MAX = 1 << 16
+};
 
 const struct sv_option sv_config_options[] = {
 	{ "no-config", 0, NULL, "ignore the configuration file" },
@@ -69,7 +71,8 @@ static void cut_comment(char *line)
 static const struct sv_option *find_setting(const char *name, size_t len)
 {
 	for (size_t i = 0; i < SV_COUNT(settings); i++)
-		if (len == strlen(settings[i].name) && strncasecmp(name, settings[i].name, len) == 0)
+		if (len == strlen(settings[i].name) &&
+		    strncasecmp(name, settings[i].name, len) == 0)
 			return &settings[i];
 	return NULL;
 }
@@ -102,7 +105,8 @@ static const char *take_line(struct sv_config *config, char *line)
 		return "the setting is yes or no";
 	if (config->defaults.given_count == SV_CONFIG_ENTRIES_MAX)
 		return "there are too many settings";
-	config->entries[config->defaults.given_count++] = (struct sv_given_option){ setting, value };
+	config->entries[config->defaults.given_count++] =
+		(struct sv_given_option){ setting, value };
 	return NULL;
 }
 
@@ -115,7 +119,8 @@ bool sv_config_parse(struct sv_config *config, char *text, const char *source, s
 		const char *problem = take_line(config, strsep(&text, line_ends));
 
 		if (problem)
-			return sv_fail(err, SV_EXIT_USAGE, "write NAME = VALUE; the names are " NAMES,
+			return sv_fail(err, SV_EXIT_USAGE,
+			               "write NAME = VALUE; the names are " NAMES,
 			               "%s, line %zu: %s", source, number, problem);
 	}
 	return true;

@@ -29,10 +29,11 @@ static bool check_names(const char *names, const struct sv_peers *peers, struct 
 
 		snprintf(name, sizeof name, "%.*s", (int)len, names);
 		if (!sv_peers_find_name(peers, name))
-			return sv_fail(err, SV_EXIT_USAGE,
-			               "svoice peers lists the names; verify a call or use svoice peers "
-			               "add to save one; or write --auto-answer anyone",
-			               "--auto-answer: there is no saved peer named \"%s\"", name);
+			return sv_fail(
+				err, SV_EXIT_USAGE,
+				"svoice peers lists the names; verify a call or use svoice peers "
+				"add to save one; or write --auto-answer anyone",
+				"--auto-answer: there is no saved peer named \"%s\"", name);
 		names += len + strspn(names + len, ", ");
 	} while (*names);
 	return true;
@@ -55,7 +56,8 @@ static bool make_plan(struct sv_session *session, const struct sv_args *args, st
 	if (plan->mirrors && (settings->input || settings->output ||
 	                      strcmp(settings->voice.capture, SV_DEVICE_NONE) != 0 ||
 	                      strcmp(settings->voice.playback, SV_DEVICE_NONE) != 0))
-		return sv_fail(err, SV_EXIT_USAGE, "leave them out", "a mirror uses no devices or files");
+		return sv_fail(err, SV_EXIT_USAGE, "leave them out",
+		               "a mirror uses no devices or files");
 	if (!invites && sv_args_has(args, "via"))
 		return sv_fail(err, SV_EXIT_USAGE, "add --invite", "--via is for invitations");
 	bool ok = sv_target_load_peers(&peers, err) && check_names(plan->auto_answer, &peers, err);
@@ -94,8 +96,10 @@ static bool invite(struct sv_session *session, const struct sv_args *args, struc
 	struct sv_servers servers = { .login = NULL };
 
 	if (!args->operand_count)
-		local->port = 0; /* the code says which, so a plain listener can keep the usual one */
-	bool ok = sv_ice_available(err) && sv_settings_servers(&session->settings, args, &servers, err) &&
+		local->port =
+			0; /* the code says which, so a plain listener can keep the usual one */
+	bool ok = sv_ice_available(err) &&
+	          sv_settings_servers(&session->settings, args, &servers, err) &&
 	          get_ready(session, err) && sv_rendezvous_invite(session, &servers, local, err);
 
 	sv_servers_free(&servers);
@@ -123,15 +127,17 @@ const struct sv_command sv_command_listen = {
 	.operands = "[[ADDR:]PORT]",
 	.operands_max = 1,
 	.summary = "wait for calls",
-	.details = "The default is UDP port 7864 on every address, IPv4 and IPv6.\n"
-	           "Keys: a answers, m mutes, v confirms the words, h hangs up, q quits. Without a\n"
-	           "terminal, standard input takes lines: answer, mute, unmute, verify NAME,\n"
-	           "reply CODE, hangup, quit.\n\n"
-	           "Examples:\n"
-	           "  svoice listen\n"
-	           "  svoice listen 9000 --auto-answer alice,bob --muted <>talk.fifo\n"
-	           "  svoice listen --invite --via stun:stun.example.org\n",
+	.details =
+		"The default is UDP port 7864 on every address, IPv4 and IPv6.\n"
+		"Keys: a answers, m mutes, v confirms the words, h hangs up, q quits. Without a\n"
+		"terminal, standard input takes lines: answer, mute, unmute, verify NAME,\n"
+		"reply CODE, hangup, quit.\n\n"
+		"Examples:\n"
+		"  svoice listen\n"
+		"  svoice listen 9000 --auto-answer alice,bob --muted <>talk.fifo\n"
+		"  svoice listen --invite --via stun:stun.example.org\n",
 	.option_groups = { options, sv_device_options, sv_session_options, sv_codec_options,
-	                   sv_link_options, sv_identity_options, sv_impl_options, sv_config_options },
+	                   sv_link_options, sv_identity_options, sv_impl_options,
+	                   sv_config_options },
 	.run = run,
 };

@@ -8,8 +8,8 @@ const struct sv_option sv_codec_options[] = {
 	{ 0 },
 };
 
-bool sv_args_packed_format(const struct sv_args *args, unsigned frames_per_packet, struct sv_voice_format *format,
-                          struct sv_error *err)
+bool sv_args_packed_format(const struct sv_args *args, unsigned frames_per_packet,
+                           struct sv_voice_format *format, struct sv_error *err)
 {
 	const char *bitrate = sv_args_value(args, "bitrate");
 	double kbit_per_s = 0;
@@ -21,7 +21,8 @@ bool sv_args_packed_format(const struct sv_args *args, unsigned frames_per_packe
 	                              frames_per_packet, err);
 }
 
-bool sv_args_voice_format(const struct sv_args *args, struct sv_voice_format *format, struct sv_error *err)
+bool sv_args_voice_format(const struct sv_args *args, struct sv_voice_format *format,
+                          struct sv_error *err)
 {
 	return sv_args_packed_format(args, 1, format, err);
 }

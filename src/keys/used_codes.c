@@ -9,7 +9,10 @@
 
 #define FILE_NAME "used-invitations"
 
-enum { KEPT = 100, DIGITS = 2 * SV_CODE_ID_BYTES };
+enum {
+	KEPT = 100,
+	DIGITS = 2 * SV_CODE_ID_BYTES
+};
 
 /* A line of hexadecimal digits each, the newest first. */
 struct list {
@@ -52,6 +55,6 @@ bool sv_used_codes_add(const uint8_t id[static SV_CODE_ID_BYTES])
 	struct list list;
 	struct sv_error ignored;
 
-	return load(&list, id) &&
-	       sv_atomic_file_save(list.path, list.lines, list.count * (DIGITS + 1), true, &ignored);
+	return load(&list, id) && sv_atomic_file_save(list.path, list.lines,
+	                                              list.count * (DIGITS + 1), true, &ignored);
 }

@@ -86,7 +86,8 @@ static void free_candidate(gpointer candidate)
 static void offer_all_of_type(struct sv_offer *offer, const GSList *gathered,
                               NiceCandidateType theirs, enum sv_candidate_type ours)
 {
-	for (; gathered && offer->candidate_count < SV_ICE_CANDIDATES_MAX; gathered = gathered->next) {
+	for (; gathered && offer->candidate_count < SV_ICE_CANDIDATES_MAX;
+	     gathered = gathered->next) {
 		const NiceCandidate *candidate = gathered->data;
 
 		if (candidate->type == theirs)
@@ -129,8 +130,8 @@ static void add_remote_candidate(struct agent *agent, unsigned index)
 	theirs->addr = to_nice(&ours->address);
 	theirs->stream_id = agent->stream;
 	theirs->component_id = COMPONENT;
-	theirs->priority = kinds[ours->type].preference << 24 | (SV_ICE_CANDIDATES_MAX - index) << 8 |
-	                   (256 - COMPONENT);
+	theirs->priority = kinds[ours->type].preference << 24 |
+	                   (SV_ICE_CANDIDATES_MAX - index) << 8 | (256 - COMPONENT);
 	snprintf(theirs->foundation, sizeof theirs->foundation, "%u", index + 1);
 	lib->nice_agent_set_remote_candidates(agent->nice, agent->stream, COMPONENT,
 	                                      &(GSList){ theirs, NULL });

@@ -144,7 +144,8 @@ static void say_terms(const struct sv_call_state *call, const struct sv_terms *w
 	       sv_call_wire_kbit_per_s(call));
 	sv_say("Words: %s", call->words);
 	if (call->party.trust != SV_TRUST_VERIFIED && !sv_console_has_ended())
-		sv_say("Say them to each other. If both screens agree, nobody is in the middle: %s.",
+		sv_say("Say them to each other. If both screens agree, nobody is in the middle: "
+		       "%s.",
 		       sv_console_is_terminal() ? "press v" : "write \"verify NAME\"");
 	if (call->is_muted)
 		sv_say("You are muted.");
@@ -200,7 +201,8 @@ void sv_announce_moved(const struct sv_call_state *call)
 	char address[SV_ADDRESS_TEXT_MAX];
 	struct sv_json json;
 
-	sv_say("The other end has moved to %s.", sv_address_format(address, &call->party.address, 0));
+	sv_say("The other end has moved to %s.",
+	       sv_address_format(address, &call->party.address, 0));
 	if (!sv_announce_event(&json, "moved"))
 		return;
 	add_address(&json, "address", &call->party.address);
@@ -214,7 +216,8 @@ void sv_announce_flow(const struct sv_call_state *call)
 	if (!call->is_hearing)
 		sv_warn("you cannot hear them: nothing arrives from the other end");
 	else if (!call->is_heard)
-		sv_warn("they cannot hear you: their packets arrive here, but yours do not arrive there");
+		sv_warn("they cannot hear you: their packets arrive here, but yours do not arrive "
+		        "there");
 	else
 		sv_say("Voice flows both ways again.");
 	if (!sv_announce_event(&json, "flow"))
@@ -231,7 +234,8 @@ void sv_announce_device(const char *kind, const char *name, enum sv_device_news 
 	if (news == SV_DEVICE_NO_NEWS)
 		return;
 	if (news == SV_DEVICE_LOST)
-		sv_warn("lost the %s \"%s\"; the call goes on, and svoice keeps trying it", kind, name);
+		sv_warn("lost the %s \"%s\"; the call goes on, and svoice keeps trying it", kind,
+		        name);
 	else
 		sv_say("The %s is back.", kind);
 	if (!sv_announce_event(&json, "device"))
@@ -247,7 +251,8 @@ void sv_announce_turned_away(const struct sv_event *event)
 	char address[SV_ADDRESS_TEXT_MAX], why[SV_ENDING_TEXT_SIZE];
 	struct sv_json json;
 
-	sv_say("Turned away a call from %s: %s.", sv_address_format(address, &event->path.remote, 0),
+	sv_say("Turned away a call from %s: %s.",
+	       sv_address_format(address, &event->path.remote, 0),
 	       sv_ending_why_turned_away(why, event));
 	if (!sv_announce_event(&json, "turned_away"))
 		return;
@@ -270,10 +275,11 @@ static void say_summary(const struct sv_call_state *call)
 
 	if (isfinite(sv_call_delay_ms(call)))
 		snprintf(delay, sizeof delay, ", delay about %.0f ms", sv_call_delay_ms(call));
-	sv_say("Talked for %s%s. Packets: %" PRIu64 " sent, %" PRIu64 " received, %.1f%% lost, %" PRIu64
-	       " late.",
-	       sv_duration_text(time, call->ended_at - call->connected_at), delay,
-	       call->voice.up.packets, playout->received, sv_call_loss_percent(call), playout->late);
+	sv_say("Talked for %s%s. Packets: %" PRIu64 " sent, %" PRIu64
+	       " received, %.1f%% lost, %" PRIu64 " late.",
+	       sv_stopwatch_text(time, call->ended_at - call->connected_at), delay,
+	       call->voice.up.packets, playout->received, sv_call_loss_percent(call),
+	       playout->late);
 	if (dropped(&call->network))
 		sv_say("Datagrams dropped as damaged, repeated or stray: %" PRIu64 ".",
 		       dropped(&call->network));

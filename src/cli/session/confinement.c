@@ -21,9 +21,9 @@ static void limit_writing(void)
 
 	if (sv_folder_path(own, ".", &no_home))
 		snprintf(pulse, sizeof pulse, "%.*s/../pulse", PATH_MAX - 16, own);
-	/* Our peer list; then sound cards (/dev/snd goes when the last is unplugged), and the cookies, locks and shared memory of sound servers. */
-	const char *const folders[] = { own,    "/dev",
-		                        pulse,  getenv("XDG_RUNTIME_DIR"), "/tmp" };
+	/* Our peer list; then sound cards (/dev/snd goes when the last is unplugged), and the
+	 * cookies, locks and shared memory of sound servers. */
+	const char *const folders[] = { own, "/dev", pulse, getenv("XDG_RUNTIME_DIR"), "/tmp" };
 
 	sv_limit_writing(folders, SV_COUNT(folders));
 }
@@ -61,7 +61,8 @@ bool sv_confinement_enter(const struct sv_voice_config *devices, struct sv_error
 		limit_writing();
 		return true;
 	}
-	sv_warn("the sound devices need to write outside the usual folders, so writing is not limited");
+	sv_warn("the sound devices need to write outside the usual folders, so writing is not "
+	        "limited");
 	sv_limit_writing((const char *[]){ "/" }, 1);
 	return true;
 }

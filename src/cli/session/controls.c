@@ -16,7 +16,8 @@ static bool answer(struct sv_session *session, const char *operand, struct sv_er
 	if (session->call.stage == SV_STAGE_RINGING && session->call.is_incoming)
 		sv_line_answer(session->line, session->call.number);
 	else if (session->call.stage != SV_STAGE_TALKING)
-		return sv_fail(err, SV_EXIT_USAGE, "wait for the ring", "there is no call to answer");
+		return sv_fail(err, SV_EXIT_USAGE, "wait for the ring",
+		               "there is no call to answer");
 	return true;
 }
 
@@ -62,8 +63,9 @@ static bool reply(struct sv_session *session, const char *code, struct sv_error 
 {
 	(void)code;
 	return sv_fail(err, SV_EXIT_USAGE, "make a new one with svoice listen --invite", "%s",
-	               session->plan.is_invited ? "the invitation has been used: it is good for one call"
-	                                        : "there is no open invitation to reply to");
+	               session->plan.is_invited
+	                       ? "the invitation has been used: it is good for one call"
+	                       : "there is no open invitation to reply to");
 }
 
 static bool hang_up(struct sv_session *session, const char *operand, struct sv_error *err)
@@ -98,7 +100,8 @@ static bool obey_line(struct sv_session *session, const char *line, struct sv_er
 	const char *operand = line + len + strspn(line + len, " \t");
 
 	for (size_t i = 0; i < SV_COUNT(commands); i++)
-		if (len == strlen(commands[i].word) && strncasecmp(line, commands[i].word, len) == 0 &&
+		if (len == strlen(commands[i].word) &&
+		    strncasecmp(line, commands[i].word, len) == 0 &&
 		    commands[i].has_operand == (*operand != '\0'))
 			return commands[i].act(session, operand, err);
 	return !*line || sv_fail(err, SV_EXIT_USAGE, COMMANDS, "cannot obey \"%.80s\"", line);

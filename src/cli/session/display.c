@@ -16,7 +16,11 @@
 
 #define METER_RANGE_DB 54.0f
 
-enum { METER_CELLS_MAX = 30, METER_LABEL_WIDTH = 14, ITEM_GAP = 2 };
+enum {
+	METER_CELLS_MAX = 30,
+	METER_LABEL_WIDTH = 14,
+	ITEM_GAP = 2
+};
 
 /* Lays out items like words, so that a narrow window gets more lines and loses nothing. */
 struct page {
@@ -97,7 +101,8 @@ static void put_meter(struct page *page, const char *label, float level, const c
 {
 	char bar[METER_CELLS_MAX + 1] = "";
 	unsigned cells = SV_CLAMP(page->columns, METER_LABEL_WIDTH + 4,
-	                          METER_LABEL_WIDTH + METER_CELLS_MAX) - METER_LABEL_WIDTH;
+	                          METER_LABEL_WIDTH + METER_CELLS_MAX) -
+	                 METER_LABEL_WIDTH;
 	float share = 1 + 20 * log10f(level + 1e-6f) / METER_RANGE_DB;
 
 	for (unsigned i = 0; i < cells; i++)
@@ -164,14 +169,14 @@ static void put_call(struct page *page, const struct sv_call_state *call, sv_tim
 		put(page, PLAIN, "Waiting for a call");
 	} else if (call->stage == SV_STAGE_DIALLING) {
 		put(page, PLAIN, "Calling");
-		put(page, DIM, "%s", sv_duration_text(time, now - call->began_at));
+		put(page, DIM, "%s", sv_stopwatch_text(time, now - call->began_at));
 	} else if (call->stage == SV_STAGE_RINGING) {
 		put(page, call->is_incoming ? YELLOW : PLAIN,
 		    call->is_incoming ? "RING! Call from" : "Ringing");
 		put_party(page, &call->party);
 	} else {
 		put_party(page, &call->party);
-		put(page, DIM, "%s", sv_duration_text(time, now - call->connected_at));
+		put(page, DIM, "%s", sv_stopwatch_text(time, now - call->connected_at));
 		put_words(page, call);
 		put_meters(page, call);
 		put_figures(page, call);

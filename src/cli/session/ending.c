@@ -15,32 +15,36 @@ static const struct {
 	[SV_END_REJECTED] = { "declined", SV_EXIT_NETWORK, "declined the call", "try again later" },
 	[SV_END_BUSY] = { "busy", SV_EXIT_NETWORK, "is busy with another call", "try again later" },
 	[SV_END_UNREACHABLE] = { "unreachable", SV_EXIT_NETWORK, "does not answer",
-		                 "check the address and port, that svoice listen is running there, and "
-		                 "that its firewall lets UDP in; behind NAT, use svoice listen --invite" },
+	                         "check the address and port, that svoice listen is running there, "
+	                         "and "
+	                         "that its firewall lets UDP in; behind NAT, use svoice listen "
+	                         "--invite" },
 	[SV_END_NO_ANSWER] = { "no_answer", SV_EXIT_NETWORK, "rang, but nobody answered",
-		               "try again later" },
+	                       "try again later" },
 	[SV_END_TIMED_OUT] = { "timed_out", SV_EXIT_NETWORK,
-		               "is gone: nothing arrives from it any more",
-		               "check both networks, then call again" },
+	                       "is gone: nothing arrives from it any more",
+	                       "check both networks, then call again" },
 	[SV_END_NOT_HEARD] = { "not_heard", SV_EXIT_NETWORK,
-		               "gave up, because none of your packets arrived there",
-		               "check the firewalls on the way from you to them" },
-	[SV_END_REPLACED] = { "replaced", SV_EXIT_NETWORK, "fell silent, and a new call has come", "" },
+	                       "gave up, because none of your packets arrived there",
+	                       "check the firewalls on the way from you to them" },
+	[SV_END_REPLACED] = { "replaced", SV_EXIT_NETWORK, "fell silent, and a new call has come",
+	                      "" },
 	[SV_END_OTHER_VERSION] = { "other_version", SV_EXIT_FAILURE,
-		                   "speaks another version of the protocol", UPGRADE },
+	                           "speaks another version of the protocol", UPGRADE },
 	[SV_END_WRONG_KEY] = { "wrong_key", SV_EXIT_AUTH, "answered with ANOTHER KEY",
-		               "someone may be in the middle; ask for a new invitation" },
+	                       "someone may be in the middle; ask for a new invitation" },
 	[SV_END_REFUSED_SUITE] = { "refused_cipher", SV_EXIT_FAILURE, "refused the cipher",
-		                   "give both ends the same --cipher" },
+	                           "give both ends the same --cipher" },
 	[SV_END_REFUSED_TERMS] = { "refused_terms", SV_EXIT_FAILURE,
-		                   "cannot use this codec or packet size",
-		                   "try a lower --bitrate or --frames-per-packet; or else " UPGRADE },
+	                           "cannot use this codec or packet size",
+	                           "try a lower --bitrate or --frames-per-packet; or "
+	                           "else " UPGRADE },
 	[SV_END_WRONG_OPENING] = { "wrong_opening", SV_EXIT_AUTH,
-		                   "broke its commitment to the verification words",
-		                   "someone may be in the middle; try from another network" },
+	                           "broke its commitment to the verification words",
+	                           "someone may be in the middle; try from another network" },
 	[SV_END_PROTOCOL] = { "protocol", SV_EXIT_FAILURE, "broke the protocol", UPGRADE },
 	[SV_END_NO_MEMORY] = { "no_memory", SV_EXIT_FAILURE, "was cut off: out of memory here",
-		               "close other programs and try again" },
+	                       "close other programs and try again" },
 };
 
 const char *sv_ending_name(enum sv_end_reason reason)
@@ -70,7 +74,8 @@ bool sv_ending_explain(const struct sv_event *ended, const struct sv_ending_cont
                        struct sv_error *err)
 {
 	enum sv_end_reason reason = ended->reason;
-	const struct sv_suite *ours = context->wishes->suite ? context->wishes->suite : SV_SUITE_DEFAULT;
+	const struct sv_suite *ours =
+		context->wishes->suite ? context->wishes->suite : SV_SUITE_DEFAULT;
 	char detail[SV_ENDING_TEXT_SIZE] = "";
 
 	if (endings[reason].status == SV_EXIT_OK)
@@ -80,7 +85,8 @@ bool sv_ending_explain(const struct sv_event *ended, const struct sv_ending_cont
 	else if (reason == SV_END_REFUSED_SUITE)
 		snprintf(detail, sizeof detail, " %s", ours->name);
 	else if (reason == SV_END_UNREACHABLE && context->send_error)
-		snprintf(detail, sizeof detail, " (sending fails: %s)", strerror(context->send_error));
+		snprintf(detail, sizeof detail, " (sending fails: %s)",
+		         strerror(context->send_error));
 	sv_error_set(err, endings[reason].status, endings[reason].remedy, "%s %s%s", context->whom,
 	             endings[reason].cause, detail);
 	if (reason == SV_END_WRONG_KEY)

@@ -239,8 +239,9 @@ static void tend_voice(struct sv_session *session, sv_time now)
 	update_figures(session);
 	switch (sv_media_tend(&session->media, &failure)) {
 	case SV_MEDIA_INPUT_OVER:
-		session->hang_up_at = SV_MIN(session->hang_up_at,
-		                             now + sv_voice_tick(&session->call.terms.format) + INPUT_TAIL);
+		session->hang_up_at =
+			SV_MIN(session->hang_up_at,
+		               now + sv_voice_tick(&session->call.terms.format) + INPUT_TAIL);
 		break;
 	case SV_MEDIA_INPUT_FAILED:
 		abandon_call(session, &failure);
@@ -260,7 +261,8 @@ void sv_life_tend(struct sv_session *session)
 		sv_life_hang_up(session);
 	if (now >= session->give_up_at) {
 		session->should_quit = true;
-		sv_error_set(&session->failure, SV_EXIT_NETWORK, "start again with a new invitation",
+		sv_error_set(&session->failure, SV_EXIT_NETWORK,
+		             "start again with a new invitation",
 		             "a path was found, but the invited caller did not ring");
 	}
 }

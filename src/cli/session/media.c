@@ -16,7 +16,8 @@ static bool is_same_file(const char *input, const char *output)
 
 static bool open_input(struct sv_media *media, struct sv_error *err)
 {
-	return !media->input || media->recital || (media->recital = sv_recital_open(media->input, err));
+	return !media->input || media->recital ||
+	       (media->recital = sv_recital_open(media->input, err));
 }
 
 bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, bool mirrors,
@@ -49,7 +50,8 @@ bool sv_media_taps(struct sv_media *media, struct sv_taps *taps, struct sv_error
 
 enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)
 {
-	const struct sv_error *failure = media->recorder ? sv_recorder_failure(media->recorder) : NULL;
+	const struct sv_error *failure =
+		media->recorder ? sv_recorder_failure(media->recorder) : NULL;
 
 	if (failure && !media->has_told_output_failure)
 		sv_warn("%s; the call goes on unrecorded", failure->cause);

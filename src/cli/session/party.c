@@ -14,7 +14,8 @@ static void normalise(char plain[static SV_PEER_ADDRESS_SIZE], const char *addre
 	const char *colon = strrchr(address, ':');
 	size_t len = strlen(address);
 
-	if (colon && strcmp(colon, suffix) == 0 && (*address == '[' || colon == strchr(address, ':')))
+	if (colon && strcmp(colon, suffix) == 0 &&
+	    (*address == '[' || colon == strchr(address, ':')))
 		len -= strlen(suffix);
 	if (len >= 2 && address[0] == '[' && address[len - 1] == ']')
 		address++, len -= 2;
@@ -38,7 +39,8 @@ static const struct sv_peer *other_peer_at(const struct sv_peers *peers,
 	const struct sv_peer *other = NULL;
 
 	sv_address_format(reached, &party->address, SV_DEFAULT_PORT);
-	for (const struct sv_peer *peer = peers->peers; peer < peers->peers + peers->count; peer++) {
+	for (const struct sv_peer *peer = peers->peers; peer < peers->peers + peers->count;
+	     peer++) {
 		if (!is_same_address(peer->address, dialled) &&
 		    !is_same_address(peer->address, reached))
 			continue;

@@ -15,7 +15,8 @@
 #define RELAY_ADVICE                                                                               \
 	"a relay is needed: start again with --via turn:SERVER at either end (see man svoice)"
 
-_Static_assert(sizeof((struct sv_code *)0)->fingerprint == SV_FINGERPRINT_BYTES, "a code holds one");
+_Static_assert(sizeof((struct sv_code *)0)->fingerprint == SV_FINGERPRINT_BYTES,
+               "a code holds one");
 
 struct rendezvous {
 	struct sv_session *session;
@@ -34,7 +35,8 @@ static bool wait_for(struct rendezvous *meeting, enum sv_ice_state state, sv_tim
 			return false;
 		sv_console_wait(meeting->ice->news_fd, deadline);
 		/* A reply that comes early is left for its turn. */
-		while (state == SV_ICE_CONNECTED && (input = sv_console_next()).kind != SV_INPUT_NONE)
+		while (state == SV_ICE_CONNECTED &&
+		       (input = sv_console_next()).kind != SV_INPUT_NONE)
 			sv_controls_obey(meeting->session, &input);
 	}
 	return true;
@@ -54,7 +56,8 @@ static bool gather(struct rendezvous *meeting, struct sv_error *err)
 		               "server's quota",
 		               "the TURN server %s refused the login", servers->turn.name);
 	if (!servers->stun.name && !servers->turn.name)
-		sv_say("Without --via this code works only on your own network, or at a public address.");
+		sv_say("Without --via this code works only on your own network, or at a public "
+		       "address.");
 	return true;
 }
 
@@ -113,10 +116,11 @@ static bool fail_to_connect(const struct sv_offer *ours, const struct sv_offer *
 		               "check that the other svoice is still running, and that the relay's "
 		               "ports are open",
 		               "found no path to the other end, even through the relay");
-	return sv_fail(err, SV_EXIT_NETWORK,
-	               has_outer ? RELAY_ADVICE
-	                         : "give both ends --via stun:SERVER; if that fails too, " RELAY_ADVICE,
-	               "found no direct path to the other end");
+	return sv_fail(
+		err, SV_EXIT_NETWORK,
+		has_outer ? RELAY_ADVICE
+			  : "give both ends --via stun:SERVER; if that fails too, " RELAY_ADVICE,
+		"found no direct path to the other end");
 }
 
 /* Hands the transport to the session, whatever the result. */

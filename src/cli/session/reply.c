@@ -34,7 +34,8 @@ static bool answers(const struct sv_code *code, const struct sv_offer *invitatio
 		               "they run svoice call CODE with yours, and send back what it prints",
 		               "that is an invitation, not a reply");
 	if (memcmp(code->invitation_id, invitation->id, sizeof invitation->id) != 0)
-		return sv_fail(err, SV_EXIT_USAGE, "send them this invitation's code, for a new reply",
+		return sv_fail(err, SV_EXIT_USAGE,
+		               "send them this invitation's code, for a new reply",
 		               "that reply is to another invitation, which is used or closed");
 	return true;
 }
@@ -88,7 +89,8 @@ bool sv_reply_await(struct sv_session *session, const struct sv_offer *invitatio
 	if (paste.complain_at != SV_NEVER)
 		return *err = paste.problem, false;
 	if (sv_console_has_ended())
-		return sv_fail(err, SV_EXIT_USAGE, "run it on a terminal, or with a pipe or FIFO as input",
+		return sv_fail(err, SV_EXIT_USAGE,
+		               "run it on a terminal, or with a pipe or FIFO as input",
 		               "standard input ended before the reply came");
 	return sv_fail(err, SV_EXIT_NETWORK, "start again with a new invitation",
 	               "no reply came in 15 minutes");

@@ -12,7 +12,9 @@
 
 #define DURATION_MAX_SECONDS 1e8
 
-enum { LOGIN_BYTES_MAX = 4096 };
+enum {
+	LOGIN_BYTES_MAX = 4096
+};
 
 const struct sv_option sv_device_options[] = {
 	{ "device", 0, "NAME", "the ALSA device for both ways, or none (default: default)" },
@@ -87,14 +89,17 @@ static bool read_format(struct sv_settings *settings, const struct sv_args *args
 	const struct sv_args *defaults = &settings->config.defaults;
 	const struct sv_args *coding =
 		sv_args_has(args, "codec") || sv_args_has(args, "bitrate") ? args : defaults;
-	const struct sv_args *packing = sv_config_source(&settings->config, args, "frames-per-packet");
+	const struct sv_args *packing =
+		sv_config_source(&settings->config, args, "frames-per-packet");
 	unsigned frames = 1;
 
-	return sv_args_count(packing, "frames-per-packet", 1, SV_FRAMES_PER_PACKET_MAX, &frames, err) &&
+	return sv_args_count(packing, "frames-per-packet", 1, SV_FRAMES_PER_PACKET_MAX, &frames,
+	                     err) &&
 	       sv_args_packed_format(coding, frames, &settings->wishes.format, err);
 }
 
-static bool read_link(struct sv_settings *settings, const struct sv_args *args, struct sv_error *err)
+static bool read_link(struct sv_settings *settings, const struct sv_args *args,
+                      struct sv_error *err)
 {
 	const char *cipher = sv_args_value(args, "cipher"), *link = sv_args_value(args, "simulate");
 
@@ -146,8 +151,9 @@ static bool read_login(struct sv_servers *servers, const char *path, struct sv_e
 	int fd = sv_open_input(path, err);
 
 	if (fd < 0) {
-		sv_error_advise(err, "a TURN server needs a file with the user name and the password, "
-		                     "a line each; name it with --turn-credentials");
+		sv_error_advise(err,
+		                "a TURN server needs a file with the user name and the password, "
+		                "a line each; name it with --turn-credentials");
 		return false;
 	}
 	char *text = sv_text_file_read(fd, path, LOGIN_BYTES_MAX, err);

@@ -15,7 +15,8 @@ static atomic_long first_stop_second;
 
 static void handle(int number, void (*handler)(int))
 {
-	sigaction(number, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART }, NULL);
+	sigaction(number, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART },
+	          NULL);
 }
 
 static bool is_default(int number)
@@ -59,7 +60,7 @@ static void on_job_control(int number)
 
 bool sv_signals_catch(struct sv_error *err)
 {
-	static const int fatal[] = { SIGQUIT, SIGABRT, SIGSEGV, SIGBUS,  SIGILL,  SIGFPE,
+	static const int fatal[] = { SIGQUIT, SIGABRT, SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
 		                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGSYS };
 
 	if (!sv_bell_open(&bell, err))

@@ -4,7 +4,10 @@
 
 #include "frame/codec.h"
 
-enum { UDP_IPV4_HEADERS = 28, UDP_IPV6_HEADERS = 48 };
+enum {
+	UDP_IPV4_HEADERS = 28,
+	UDP_IPV6_HEADERS = 48
+};
 
 double sv_call_wire_kbit_per_s(const struct sv_call_state *call)
 {
@@ -36,13 +39,14 @@ double sv_call_loss_percent(const struct sv_call_state *call)
 	return 100.0 * (double)playout->lost / (double)SV_MAX(playout->lost + playout->received, 1);
 }
 
-const char *sv_duration_text(char text[static 32], sv_time duration)
+const char *sv_stopwatch_text(char text[static 32], sv_time duration)
 {
 	long seconds = (long)(duration / SV_SECOND);
 
 	if (seconds < 3600)
 		snprintf(text, 32, "%ld:%02ld", seconds / 60, seconds % 60);
 	else
-		snprintf(text, 32, "%ld:%02ld:%02ld", seconds / 3600, seconds / 60 % 60, seconds % 60);
+		snprintf(text, 32, "%ld:%02ld:%02ld", seconds / 3600, seconds / 60 % 60,
+		         seconds % 60);
 	return text;
 }

@@ -37,4 +37,4 @@ double sv_call_delay_ms(const struct sv_call_state *call);
 double sv_call_loss_percent(const struct sv_call_state *call);
 
 /* As 1:02:03 or 2:03. Returns `text`. */
-const char *sv_duration_text(char text[static 32], sv_time duration);
+const char *sv_stopwatch_text(char text[static 32], sv_time duration);

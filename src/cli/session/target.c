@@ -25,7 +25,8 @@ static bool dial_peer(struct sv_plan *plan, const struct sv_peer *peer, const ch
 	if (*plan->dialled)
 		return sv_address_resolve(&plan->targets, plan->dialled, SV_DEFAULT_PORT, err);
 	sv_error_set(err, SV_EXIT_USAGE, "", "no address is saved for %s", peer->name);
-	sv_error_advise(err, "give one, and it will be kept: svoice call %s@HOST[:PORT]", peer->name);
+	sv_error_advise(err, "give one, and it will be kept: svoice call %s@HOST[:PORT]",
+	                peer->name);
 	return false;
 }
 
@@ -46,7 +47,8 @@ bool sv_target_find(struct sv_plan *plan, const char *text, const struct sv_peer
 		               "cannot check the key of %s: line %zu of %s cannot be read", name,
 		               problem->line, peers->path);
 	if (at)
-		return sv_fail(err, SV_EXIT_USAGE, "svoice peers lists them; or give the address alone",
+		return sv_fail(err, SV_EXIT_USAGE,
+		               "svoice peers lists them; or give the address alone",
 		               "there is no saved peer named \"%s\"", name);
 	plan->whom = plan->dialled = text;
 	if (sv_address_resolve(&plan->targets, text, SV_DEFAULT_PORT, err))

@@ -1,0 +1,143 @@
+"""Running ends of a call, and speech to send between them."""
+import json
+import queue
+import signal
+import subprocess
+import threading
+import wave
+
+import numpy as np
+
+from conftest import SVOICE
+
+RATE = 48000
+PATIENCE = 60  # seconds; it only bounds a failing test
+
+
+class End:
+    """A running svoice with --json, whose standard input takes commands. Use it in `with`."""
+
+    def __init__(self, person, *words, prefix=(), stdin=subprocess.PIPE):
+        self.log_path = person.home / f"log-{id(self)}.txt"
+        self.events = []
+        self._unread = queue.Queue()
+        with open(self.log_path, "w") as log:
+            self.process = subprocess.Popen(
+                [*prefix, SVOICE, *map(str, words), "--json"], cwd=person.home, env=person.env,
+                stdin=stdin, stdout=subprocess.PIPE, stderr=log, text=True, start_new_session=True)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def _read(self):
+        for line in self.process.stdout:
+            self.events.append(json.loads(line))
+            self._unread.put(self.events[-1])
+        self._unread.put(None)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        if kind is None and self.process.poll() is None:
+            self.stop()
+        self.process.kill()
+        self.process.wait()
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    def expect(self, name):
+        """Skips to the next event of that name."""
+        while event := self._unread.get(timeout=PATIENCE):
+            if event["event"] == name:
+                return event
+        raise AssertionError(f"ended with no {name} event:\n{self.log}")
+
+    def last(self, name):
+        return [event for event in self.events if event["event"] == name][-1]
+
+    def type(self, line):
+        self.process.stdin.write(line + "\n")
+        self.process.stdin.flush()
+
+    def finish(self, status=0):
+        """Waits for the exit, and checks its status."""
+        assert self.process.wait(PATIENCE) == status, self.log
+        self._reader.join()
+        return self
+
+    def stop(self):
+        self.process.send_signal(signal.SIGINT)
+        return self.finish()
+
+
+def without_devices(words):
+    named = {"--device", "--capture", "--playback", "--input", "--output", "--mirror"}
+    return words if named & set(words) else (*words, "--device", "none")
+
+
+def listen(person, *words, at="127.0.0.1:0", **options):
+    """A listener that is ready, with its `port` and `address`. Opens no device unless told."""
+    end = End(person, "listen", at, *without_devices(words), **options)
+    end.port = end.expect("listening")["port"]
+    end.address = f"127.0.0.1:{end.port}"
+    return end
+
+
+def call(person, whom, *words, **options):
+    return End(person, "call", whom, *without_devices(words), **options)
+
+
+def speech(seconds, seed=1):
+    """Syllables of a buzzing, gliding voice through changing formants, with pauses between."""
+    dice, pieces = np.random.default_rng(seed), []
+    while sum(map(len, pieces)) < seconds * RATE:
+        count = int(dice.uniform(0.08, 0.25) * RATE)
+        pitch = np.linspace(*dice.uniform(100, 190, 2), count)
+        phase = 2 * np.pi * np.cumsum(pitch) / RATE
+        formants = dice.uniform([300, 1000, 2200], [800, 2000, 3000])
+        sound = sum(np.sin(k * phase) / (1 + ((k * pitch.mean() - formant) / 120) ** 2)
+                    for k in range(1, 25) for formant in formants)
+        sound *= np.hanning(count) ** 0.5 * dice.uniform(0.15, 0.5) / np.abs(sound).max()
+        pieces += [sound, np.zeros(int(dice.uniform(0.03, 0.15) * RATE))]
+    return np.concatenate(pieces)[:int(seconds * RATE)]
+
+
+def write_wav(path, sound):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes((sound * 32767).astype("<i2").tobytes())
+    return path
+
+
+def read_wav(path):
+    with wave.open(str(path)) as file:
+        assert (file.getnchannels(), file.getframerate()) == (1, RATE)
+        return np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
+
+
+def spectrogram(sound):
+    """Magnitudes up to 3.5 kHz, every 10 ms."""
+    frames = np.lib.stride_tricks.sliding_window_view(sound, 960)[::480]
+    return np.abs(np.fft.rfft(frames * np.hanning(960)))[:, 2:70]
+
+
+def likeness(said, heard):
+    """From 0 to 1: how well a typical 0.4 s of what was said is found in what was heard.
+
+    Each piece is looked for on its own, since a jitter buffer shifts sound about. The same speech
+    through Opus scores above 0.9; other speech about 0.5, and silence 0.
+    """
+    span = 40
+    wanted, found = spectrogram(said), spectrogram(heard)
+    places = np.lib.stride_tricks.sliding_window_view(found, span, axis=0)
+    places = places.reshape(len(places), -1)
+    places = places - places.mean(axis=1, keepdims=True)
+    sizes = np.linalg.norm(places, axis=1) + 1e-3
+    scores = []
+    for start in range(0, len(wanted) - span + 1, span // 2):
+        piece = wanted[start:start + span].T.ravel()
+        piece = piece - piece.mean()
+        scores.append((places @ piece / sizes).max() / np.linalg.norm(piece))
+    return float(np.median(scores))
