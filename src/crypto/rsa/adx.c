@@ -102,7 +102,8 @@ INLINE void add_rows(struct window *w, sv_limb *sum, const sv_limb *a, size_t co
 		for (size_t i = 0; i < BAND; i++) {
 			sv_limb finished;
 
-			ROW(w, finished, a[i], band, 0, "adox %[limb], %[out]\n", [limb] "m"(sum[i]), );
+			ROW(w, finished, a[i], band, 0,
+			    "adox %[limb], %[out]\n", [limb] "m"(sum[i]), );
 			sum[i] = finished;
 		}
 }
@@ -181,7 +182,8 @@ INLINE void add_diagonal(struct window *w, const sv_limb *limbs, sv_limb *low, s
 }
 
 /* One copy serves both callers: more code, or code for fixed sizes, measures slower. */
-static UNTRACKED __attribute__((noinline)) void reduce(sv_limb *result, sv_limb *wide, const struct sv_modulus *modulus)
+static UNTRACKED __attribute__((noinline)) void reduce(sv_limb *result, sv_limb *wide,
+                                                       const struct sv_modulus *modulus)
 {
 	size_t limbs = modulus->limbs;
 	sv_limb quotient[BAND], carry = 0, borrow = 0;
@@ -203,7 +205,8 @@ static UNTRACKED __attribute__((noinline)) void reduce(sv_limb *result, sv_limb 
 	sv_mark_secret(result, limbs * sizeof *result);
 }
 
-UNTRACKED void sv_rsa_adx_multiply(sv_limb *product, const sv_limb *a, const sv_limb *b, const struct sv_modulus *modulus)
+UNTRACKED void sv_rsa_adx_multiply(sv_limb *product, const sv_limb *a, const sv_limb *b,
+                                   const struct sv_modulus *modulus)
 {
 	size_t limbs = modulus->limbs;
 	sv_limb wide[2 * SV_MAX_LIMBS];
@@ -218,7 +221,8 @@ UNTRACKED void sv_rsa_adx_multiply(sv_limb *product, const sv_limb *a, const sv_
 	reduce(product, wide, modulus);
 }
 
-UNTRACKED void sv_rsa_adx_square(sv_limb *result, const sv_limb *a, const struct sv_modulus *modulus)
+UNTRACKED void sv_rsa_adx_square(sv_limb *result, const sv_limb *a,
+                                 const struct sv_modulus *modulus)
 {
 	size_t limbs = modulus->limbs;
 	sv_limb wide[2 * SV_MAX_LIMBS], carry = 0, overflow = 0;

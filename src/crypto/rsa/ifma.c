@@ -11,8 +11,11 @@
 
 #define TARGET __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,avx512ifma,bmi2")))
 #define INLINE static inline __attribute__((always_inline)) TARGET
+
+/* The constant bound makes clang unroll this whole, and so keep the vectors in registers. */
 #define EACH_VECTOR(k, digits)                                                                     \
-	_Pragma("GCC unroll 10") for (size_t k = 0; (k) < ((digits) + 3) / 4; (k)++)
+	_Pragma("GCC unroll 10") for (size_t k = 0; (k) < MAX_VECTORS;                             \
+	                              (k)++) if (4 * (k) < (digits))
 
 #define REPEAT_DIGIT(vector, index) _mm512_shuffle_i64x2(vector, vector, 0x55 * (index))
 #define DIGIT_MASK (((sv_limb)1 << DIGIT_BITS) - 1)
@@ -54,14 +57,15 @@ INLINE uint64_t settle(__m512i *out, const __m512i *sum, size_t count, uint64_t 
 	const uint64_t even = UINT64_MAX / 3;
 	uint64_t full = 0;
 
-	EACH_VECTOR(k, 4 * count) {
+	EACH_VECTOR(k, 4 * count)
+	{
 		entering |= (uint64_t)_mm512_cmpgt_epu64_mask(sum[k], mask) << (8 * k + 2);
 		full |= (uint64_t)_mm512_cmpeq_epu64_mask(sum[k], mask) << 8 * k;
 	}
 	uint64_t reached = ripple(entering, full, even) | ripple(entering, full, ~even);
 
 	EACH_VECTOR(k, 4 * count)
-		out[k] = _mm512_mask_sub_epi64(sum[k], (__mmask8)(reached >> 8 * k), sum[k], mask) & mask;
+	out[k] = _mm512_mask_sub_epi64(sum[k], (__mmask8)(reached >> 8 * k), sum[k], mask) & mask;
 	return reached >> 8 * count;
 }
 
@@ -71,10 +75,12 @@ INLINE void normalise(union pair *out, __m512i *sum, size_t digits)
 	size_t count = (digits + 3) / 4;
 	__m512i below = _mm512_setzero_si512();
 
-	EACH_VECTOR(k, digits) {
+	EACH_VECTOR(k, digits)
+	{
 		__m512i carries = _mm512_srli_epi64(sum[k], DIGIT_BITS);
 
-		sum[k] = (sum[k] & _mm512_set1_epi64(DIGIT_MASK)) + _mm512_alignr_epi64(carries, below, 6);
+		sum[k] = (sum[k] & _mm512_set1_epi64(DIGIT_MASK)) +
+		         _mm512_alignr_epi64(carries, below, 6);
 		below = carries;
 	}
 	uint64_t leaving = settle(out->vectors, sum, SV_MIN(count, RUN_VECTORS), 0);
@@ -94,27 +100,33 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
 
 	sum[(digits + 3) / 4] = zero;
 	EACH_VECTOR(k, digits)
-		sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
+	sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
 	__m512i lowest = REPEAT_DIGIT(sum[0], 0);
 
 	for (size_t i = 1; i <= digits; i++) {
 		__m512i following = i < digits ? _mm512_broadcast_i32x4(b->both[i]) : zero;
 		__m512i quotient = _mm512_madd52lo_epu64(zero, lowest, moduli->minus_inverse);
 		/* The quotient will round the lowest digit up to a multiple of 2^52. */
-		__m512i carry = _mm512_srli_epi64(lowest + _mm512_set1_epi64(DIGIT_MASK), DIGIT_BITS);
+		__m512i carry =
+			_mm512_srli_epi64(lowest + _mm512_set1_epi64(DIGIT_MASK), DIGIT_BITS);
 
-		EACH_VECTOR(k, digits) {
+		EACH_VECTOR(k, digits)
+		{
 			next[k] = _mm512_madd52hi_epu64(zero, a->vectors[k], factor);
 			next[k] = _mm512_madd52lo_epu64(next[k], a->vectors[k], following);
 		}
-		lowest = _mm512_madd52lo_epu64(REPEAT_DIGIT(sum[0], 1), REPEAT_DIGIT(n[0], 1), quotient) +
-		         (_mm512_madd52hi_epu64(REPEAT_DIGIT(next[0], 0), REPEAT_DIGIT(n[0], 0), quotient) + carry);
-		EACH_VECTOR(k, digits) {
+		lowest = _mm512_madd52lo_epu64(REPEAT_DIGIT(sum[0], 1), REPEAT_DIGIT(n[0], 1),
+		                               quotient) +
+		         (_mm512_madd52hi_epu64(REPEAT_DIGIT(next[0], 0), REPEAT_DIGIT(n[0], 0),
+		                                quotient) +
+		          carry);
+		EACH_VECTOR(k, digits)
+		{
 			next[k] = _mm512_madd52hi_epu64(next[k], n[k], quotient);
 			sum[k] = _mm512_madd52lo_epu64(sum[k], n[k], quotient);
 		}
 		EACH_VECTOR(k, digits)
-			sum[k] = _mm512_alignr_epi64(sum[k + 1], sum[k], 2) + next[k];
+		sum[k] = _mm512_alignr_epi64(sum[k + 1], sum[k], 2) + next[k];
 		factor = following;
 	}
 	sum[0] = _mm512_mask_blend_epi64(3, sum[0], lowest);

@@ -20,11 +20,12 @@ static void look_up(sv_limb *entry, const sv_limb *table, sv_limb index, size_t 
 	for (size_t band = 0; band < limbs; band += SV_BAND_LIMBS) {
 		chunk kept[BAND_CHUNKS] = { { 0 } };
 
-		for (size_t i = 0; i < RSA_WINDOW_ENTRIES; i++)
+		for (size_t i = 0; i < RSA_WINDOW_ENTRIES; i++) {
 #pragma GCC unroll 4
 			for (size_t k = 0; k < BAND_CHUNKS; k++)
 				kept[k] |=
 					((const chunk *)(table + i * limbs + band))[k] & masks[i];
+		}
 #pragma GCC unroll 4
 		for (size_t k = 0; k < BAND_CHUNKS; k++)
 			((chunk *)(entry + band))[k] = kept[k];

@@ -31,7 +31,7 @@ static const struct sv_ntru_kernel *next_kernel(const struct sv_ntru_kernel *ker
 	return (const struct sv_ntru_kernel *)*row;
 }
 
-#define EACH_KERNEL(k) for (const struct sv_ntru_kernel *k = NULL; ((k) = next_kernel(k));)
+#define EACH_KERNEL(k) for (const struct sv_ntru_kernel *(k) = NULL; ((k) = next_kernel(k));)
 
 static void assert_decapsulates(const struct exchange *exchange, const uint8_t *expected)
 {
