@@ -295,7 +295,7 @@ function sv_aes128_thumb2_ctr
 2:	round	4, ldrb		/* round 10 */
 
 	load	sp, OUT_LESS_IN, y2, y3
-	ldr	y1, [sp, #LAST]
+	ldr.w	y1, [sp, #LAST]	/* wide, to align what follows */
 	subs	y1, y3
 	bmi	.Lpart_of_a_block
 	load	y3, 0, t0, t1, t2, t3
