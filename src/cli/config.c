@@ -11,6 +11,7 @@
 #include "keys/folder.h"
 #include "keys/text_file.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 #define NAMES                                                                                      \
 	"device, capture, playback, via, turn-credentials, codec, bitrate, frames-per-packet, "    \
@@ -114,6 +115,8 @@ bool sv_config_parse(struct sv_config *config, char *text, const char *source, s
 {
 	const char *line_ends = strchr(text, '\n') ? "\n" : "\r";
 
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		text += strlen(BYTE_ORDER_MARK);
 	config->defaults = (struct sv_args){ .given = config->entries };
 	for (size_t number = 1; text; number++) {
 		const char *problem = take_line(config, strsep(&text, line_ends));

@@ -17,7 +17,7 @@ enum {
 };
 
 const struct sv_option sv_device_options[] = {
-	{ "device", 0, "NAME", "the ALSA device for both ways, or none (default: default)" },
+	{ "device", 0, "NAME", "the ALSA device for both ways; none is a silent one" },
 	{ "capture", 0, "NAME", "the microphone alone" },
 	{ "playback", 0, "NAME", "the speaker alone" },
 	{ 0 },
