@@ -35,7 +35,9 @@ INLINE void keccak_round(uint64_t *out, const uint64_t *in, uint64_t parity[5], 
 	uint64_t theta[5], plane[5];
 
 	EACH_OF_FIVE(x)
-	theta[x] = parity[(x + 4) % 5] ^ rotate(parity[(x + 1) % 5], 1);
+	{
+		theta[x] = parity[(x + 4) % 5] ^ rotate(parity[(x + 1) % 5], 1);
+	}
 	EACH_OF_FIVE(y)
 	{
 		EACH_OF_FIVE(x)
@@ -60,7 +62,9 @@ INLINE void permute(uint64_t state[static 25])
 	uint64_t other[25], parity[5];
 
 	EACH_OF_FIVE(x)
-	parity[x] = state[x] ^ state[x + 5] ^ state[x + 10] ^ state[x + 15] ^ state[x + 20];
+	{
+		parity[x] = state[x] ^ state[x + 5] ^ state[x + 10] ^ state[x + 15] ^ state[x + 20];
+	}
 	for (size_t round = 0; round < ROUNDS; round += 2) {
 		keccak_round(other, state, parity, round_constants[round]);
 		/* Left to itself, the compiler juggles all 50 lanes through too few registers. */

@@ -65,7 +65,10 @@ INLINE uint64_t settle(__m512i *out, const __m512i *sum, size_t count, uint64_t 
 	uint64_t reached = ripple(entering, full, even) | ripple(entering, full, ~even);
 
 	EACH_VECTOR(k, 4 * count)
-	out[k] = _mm512_mask_sub_epi64(sum[k], (__mmask8)(reached >> 8 * k), sum[k], mask) & mask;
+	{
+		out[k] = _mm512_mask_sub_epi64(sum[k], (__mmask8)(reached >> 8 * k), sum[k], mask) &
+		         mask;
+	}
 	return reached >> 8 * count;
 }
 
@@ -95,12 +98,15 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
                      const struct moduli *moduli, size_t digits)
 {
 	const __m512i zero = _mm512_setzero_si512(), *n = moduli->value.vectors;
+	const __m512i n_0 = REPEAT_DIGIT(n[0], 0), n_1 = REPEAT_DIGIT(n[0], 1);
 	__m512i sum[MAX_VECTORS + 1], next[MAX_VECTORS];
 	__m512i factor = _mm512_broadcast_i32x4(b->both[0]);
 
 	sum[(digits + 3) / 4] = zero;
 	EACH_VECTOR(k, digits)
-	sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
+	{
+		sum[k] = _mm512_madd52lo_epu64(zero, a->vectors[k], factor);
+	}
 	__m512i lowest = REPEAT_DIGIT(sum[0], 0);
 
 	for (size_t i = 1; i <= digits; i++) {
@@ -115,18 +121,19 @@ INLINE void multiply(union pair *product, const union pair *a, const union pair 
 			next[k] = _mm512_madd52hi_epu64(zero, a->vectors[k], factor);
 			next[k] = _mm512_madd52lo_epu64(next[k], a->vectors[k], following);
 		}
-		lowest = _mm512_madd52lo_epu64(REPEAT_DIGIT(sum[0], 1), REPEAT_DIGIT(n[0], 1),
-		                               quotient) +
-		         (_mm512_madd52hi_epu64(REPEAT_DIGIT(next[0], 0), REPEAT_DIGIT(n[0], 0),
-		                                quotient) +
-		          carry);
+		__m512i low = _mm512_madd52lo_epu64(REPEAT_DIGIT(sum[0], 1), n_1, quotient);
+		__m512i high = _mm512_madd52hi_epu64(REPEAT_DIGIT(next[0], 0), n_0, quotient);
+
+		lowest = low + (high + carry);
 		EACH_VECTOR(k, digits)
 		{
 			next[k] = _mm512_madd52hi_epu64(next[k], n[k], quotient);
 			sum[k] = _mm512_madd52lo_epu64(sum[k], n[k], quotient);
 		}
 		EACH_VECTOR(k, digits)
-		sum[k] = _mm512_alignr_epi64(sum[k + 1], sum[k], 2) + next[k];
+		{
+			sum[k] = _mm512_alignr_epi64(sum[k + 1], sum[k], 2) + next[k];
+		}
 		factor = following;
 	}
 	sum[0] = _mm512_mask_blend_epi64(3, sum[0], lowest);

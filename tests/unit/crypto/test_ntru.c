@@ -143,7 +143,9 @@ static void assert_rejected(const struct exchange *exchange)
 	memcpy(keyed + 32, exchange->ciphertext, SV_NTRU_CIPHERTEXT_BYTES);
 	assert_true(EVP_Digest(keyed, sizeof keyed, expected, NULL, EVP_sha3_256(), NULL));
 	EACH_KERNEL(kernel)
-	assert_decapsulates(exchange, expected);
+	{
+		assert_decapsulates(exchange, expected);
+	}
 }
 
 static void rejection_matches_the_designers(void **state)
