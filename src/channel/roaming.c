@@ -4,7 +4,9 @@
 
 #include "channel/notes.h"
 
-#define REST_PER_TRIAL 4
+/* The rest is a multiple of the trial, and doubles with each trial that runs out. */
+#define REST_FACTOR_MIN 2
+#define REST_FACTOR_MAX 32
 #define GUESSES_MAX 128
 
 static void take_route(struct sv_roaming *roaming, const struct sv_path *path, int32_t challenge)
@@ -20,7 +22,7 @@ static bool on_trial(const struct sv_roaming *roaming)
 
 void sv_roaming_start(struct sv_roaming *roaming, const struct sv_path *proved)
 {
-	*roaming = (struct sv_roaming){ .proved = *proved };
+	*roaming = (struct sv_roaming){ .proved = *proved, .rest_factor = REST_FACTOR_MIN };
 	take_route(roaming, proved, SV_NOTE_NONE);
 }
 
@@ -40,7 +42,9 @@ static void abandon_trial(struct sv_roaming *roaming, sv_time now)
 {
 	sv_time spent = SV_MIN(now, roaming->trial_end) - roaming->trial_start;
 
-	roaming->rest_end = now + REST_PER_TRIAL * spent;
+	if (now >= roaming->trial_end)
+		roaming->rest_factor = SV_MIN(2 * roaming->rest_factor, REST_FACTOR_MAX);
+	roaming->rest_end = now + roaming->rest_factor * spent;
 	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
 }
 
@@ -72,6 +76,7 @@ bool sv_roaming_take_proof(struct sv_roaming *roaming, bool high_half, unsigned 
 	if (roaming->proof != (uint32_t)roaming->route.challenge)
 		return false;
 	roaming->proved = roaming->route.path;
+	roaming->rest_factor = REST_FACTOR_MIN;
 	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
 	return true;
 }

@@ -1,0 +1,25 @@
+/* What most channel tests start from: a world with a caller and a listener. */
+#pragma once
+
+#include "channel/wire.h"
+#include "check.h"
+#include "world.h"
+
+extern struct world *world;
+extern struct party *caller, *listener;
+
+/* Ends any earlier scene. NULL wishes are the defaults. */
+void scene_begin(uint64_t seed, const struct sv_terms *of_caller,
+                 const struct sv_terms *of_listener);
+
+/* Dials, and fails the test unless both ends are answered. */
+void scene_connect(void);
+
+/* Fails the test unless the party's call has ended, or does within `limit`, for this reason. */
+void assert_ends(struct party *party, enum sv_end_reason reason, sv_time limit);
+
+int scene_set_up(void **state);
+int scene_tear_down(void **state);
+
+#define UNUSED_STATE void **state __attribute__((unused))
+#define scene_test(test) cmocka_unit_test_setup_teardown(test, scene_set_up, scene_tear_down)
