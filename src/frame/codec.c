@@ -28,6 +28,7 @@ enum {
 
 	WIDEBAND_BYTES_MIN = 22,
 	FULLBAND_BYTES_MIN = 112, /* 40 kbit/s */
+	PROTECTED_FULLBAND_BYTES_MIN = 80,
 };
 
 /* How a codec's own samples relate to ours. */
@@ -127,20 +128,22 @@ void sv_encoder_free(struct sv_encoder *encoder)
 	free(encoder);
 }
 
-static int opus_bandwidth(size_t bytes)
+static int opus_bandwidth(const struct sv_encoder *encoder, opus_int32 bytes)
 {
-	if (bytes >= FULLBAND_BYTES_MIN)
+	if (encoder->frame_bytes >= FULLBAND_BYTES_MIN && bytes >= PROTECTED_FULLBAND_BYTES_MIN)
 		return OPUS_BANDWIDTH_FULLBAND;
 	return bytes >= WIDEBAND_BYTES_MIN ? OPUS_BANDWIDTH_WIDEBAND : OPUS_BANDWIDTH_NARROWBAND;
 }
 
-static void encode_opus(OpusEncoder *opus, const float *samples, uint8_t *frame, opus_int32 bytes,
+static void encode_opus(struct sv_encoder *encoder, const float *samples, uint8_t *frame, opus_int32 bytes,
                         bool with_rough_copy)
 {
+	OpusEncoder *opus = encoder->opus;
+
 	/* Left to choose the bandwidth, Opus drops its FEC at will. A loss hint above 1 costs more
 	 * sound than it saves. */
 	opus_encoder_ctl(opus, OPUS_SET_BITRATE(bytes * 8 * OPUS_FRAMES_PER_SECOND));
-	opus_encoder_ctl(opus, OPUS_SET_BANDWIDTH(opus_bandwidth((size_t)bytes)));
+	opus_encoder_ctl(opus, OPUS_SET_BANDWIDTH(opus_bandwidth(encoder, bytes)));
 	opus_encoder_ctl(opus, OPUS_SET_INBAND_FEC(with_rough_copy));
 	opus_encoder_ctl(opus, OPUS_SET_PACKET_LOSS_PERC((int)K("HINT", 0) + with_rough_copy));
 
@@ -163,7 +166,7 @@ void sv_encode_sized(struct sv_encoder *encoder, const float sound[static SV_FRA
 	if (encoder->melp)
 		sv_melp_encode(encoder->melp, frame, samples);
 	else
-		encode_opus(encoder->opus, samples, frame, (opus_int32)bytes, with_rough_copy);
+		encode_opus(encoder, samples, frame, (opus_int32)bytes, with_rough_copy);
 }
 
 void sv_encode(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],

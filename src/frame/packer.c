@@ -60,13 +60,12 @@ static enum sv_scheme_id choose_scheme(const struct sv_packer *packer)
 }
 
 static void add_parity(struct sv_packer *packer, const struct sv_parity *parity, uint8_t *piece,
-                       size_t piece_bytes)
+                       size_t bytes)
 {
 	for (unsigned t = 0; t < parity->term_count; t++) {
-		struct sv_term term = parity->terms[t];
-		const uint8_t *earlier = slot_before(packer, term.back) + term.piece * piece_bytes;
+		const uint8_t *earlier = slot_before(packer, parity->back[t]);
 
-		for (size_t i = 0; i < piece_bytes; i++)
+		for (size_t i = 0; i < bytes; i++)
 			piece[i] ^= earlier[i];
 	}
 }
@@ -74,17 +73,14 @@ static void add_parity(struct sv_packer *packer, const struct sv_parity *parity,
 static void fill_slot(struct sv_packer *packer, const float sound[static SV_FRAME_SAMPLES])
 {
 	enum sv_scheme_id id = choose_scheme(packer);
-	const struct sv_scheme *scheme = &sv_schemes[id];
-	size_t piece_bytes = sv_scheme_piece_bytes(scheme, &packer->format);
-	size_t frame_bytes = sv_scheme_frame_bytes(scheme, &packer->format);
+	size_t bytes = sv_scheme_piece_bytes(id, &packer->format);
 	uint8_t *slot = slot_before(packer, 0);
 
 	memset(slot, 0, packer->format.frame_bytes);
-	sv_encode_sized(packer->encoder, sound, slot, frame_bytes, id == SV_SCHEME_ROUGH_COPY);
+	sv_encode_sized(packer->encoder, sound, slot, bytes, id == SV_SCHEME_ROUGH_COPY);
 	sv_slot_mark(&packer->format, slot, id);
-	for (unsigned p = 0; p < scheme->parity_pieces; p++)
-		add_parity(packer, &scheme->parity[p], slot + frame_bytes + p * piece_bytes,
-		           piece_bytes);
+	for (unsigned p = 0; p < sv_schemes[id].parity_count; p++)
+		add_parity(packer, &sv_schemes[id].parity[p], slot + (1 + p) * bytes, bytes);
 }
 
 bool sv_packer_put(struct sv_packer *packer, const float sound[static SV_FRAME_SAMPLES],

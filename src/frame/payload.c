@@ -21,33 +21,25 @@ enum {
 };
 
 const struct sv_scheme sv_schemes[SV_SCHEME_COUNT] = {
-	[SV_SCHEME_PLAIN] = { .frame_pieces = 1 },
-	[SV_SCHEME_ROUGH_COPY] = { .frame_pieces = 1 },
-	[SV_SCHEME_THIRD] = { 2, 1, { { 2, { { 1, 0 }, { 2, 1 } } } } },
-	[SV_SCHEME_REPEAT] = { 1, 1, { { 1, { { 1, 0 } } } } },
-	[SV_SCHEME_SUM_1_2] = { 1, 1, { { 2, { { 1, 0 }, { 2, 0 } } } } },
-	[SV_SCHEME_REPEAT_2] = { 1, 1, { { 1, { { 2, 0 } } } } },
-	[SV_SCHEME_SUM_2_3] = { 1, 1, { { 2, { { 1, 0 }, { 3, 0 } } } } },
-	[SV_SCHEME_TWICE] = { 1, 2, { { 1, { { 1, 0 } } }, { 1, { { 2, 0 } } } } },
+	[SV_SCHEME_COPY_1] = { 1, { { 1, { 1 } } } },
+	[SV_SCHEME_COPY_2] = { 1, { { 1, { 2 } } } },
+	[SV_SCHEME_COPY_3] = { 1, { { 1, { 3 } } } },
+	[SV_SCHEME_SUM_1_2] = { 1, { { 2, { 1, 2 } } } },
+	[SV_SCHEME_SUM_1_3] = { 1, { { 2, { 1, 3 } } } },
+	[SV_SCHEME_TWO_COPIES] = { 2, { { 1, { 1 } }, { 1, { 2 } } } },
 };
 
-size_t sv_scheme_piece_bytes(const struct sv_scheme *scheme, const struct sv_voice_format *format)
+size_t sv_scheme_piece_bytes(enum sv_scheme_id id, const struct sv_voice_format *format)
 {
-	return format->frame_bytes / sv_scheme_pieces(scheme);
-}
-
-size_t sv_scheme_frame_bytes(const struct sv_scheme *scheme, const struct sv_voice_format *format)
-{
-	return scheme->frame_pieces * sv_scheme_piece_bytes(scheme, format);
+	return format->frame_bytes / (1 + sv_schemes[id].parity_count);
 }
 
 bool sv_scheme_fits(enum sv_scheme_id id, const struct sv_voice_format *format)
 {
-	if (id == SV_SCHEME_PLAIN)
-		return true;
-	return format->codec == SV_CODEC_OPUS &&
-	       sv_scheme_frame_bytes(&sv_schemes[id], format) >=
-	               (id == SV_SCHEME_ROUGH_COPY ? ROUGH_COPY_BYTES_MIN : PROTECTED_BYTES_MIN);
+	size_t least = id == SV_SCHEME_ROUGH_COPY ? ROUGH_COPY_BYTES_MIN : PROTECTED_BYTES_MIN;
+
+	return id == SV_SCHEME_PLAIN ||
+	       (format->codec == SV_CODEC_OPUS && sv_scheme_piece_bytes(id, format) >= least);
 }
 
 /* Bits count from the highest of the first byte. The rest of the last byte written is cleared. */

@@ -1,8 +1,8 @@
 /* The layout of a packet's payload and of the reception report. All of it is wire protocol:
  * see docs/voice-path.md.
  *
- * A payload is frames_per_packet slots. An Opus slot is cut into equal pieces: the first hold the
- * frame, and each of the rest is the XOR of pieces of the same slot in earlier packets. */
+ * A payload is frames_per_packet slots. An Opus slot is cut into equal pieces: the first holds the
+ * frame, and each of the rest is parity over the same slot of earlier packets. */
 #pragma once
 
 #include "frame/format.h"
@@ -10,41 +10,32 @@
 enum sv_scheme_id {
 	SV_SCHEME_PLAIN,
 	SV_SCHEME_ROUGH_COPY,
-	SV_SCHEME_THIRD,
-	SV_SCHEME_REPEAT,
+	SV_SCHEME_COPY_1,
+	SV_SCHEME_COPY_2,
+	SV_SCHEME_COPY_3,
 	SV_SCHEME_SUM_1_2,
-	SV_SCHEME_REPEAT_2,
-	SV_SCHEME_SUM_2_3,
-	SV_SCHEME_TWICE,
+	SV_SCHEME_SUM_1_3,
+	SV_SCHEME_TWO_COPIES,
 	SV_SCHEME_COUNT,
 };
 
 #define SV_SCHEME_REACH 3 /* no parity looks back more packets than this */
-#define SV_PARITY_TERMS_MAX 2
 
+/* A copy of one earlier slot's first piece, or the XOR of two. */
 struct sv_parity {
 	unsigned term_count;
-	struct sv_term {
-		unsigned back; /* packets */
-		unsigned piece;
-	} terms[SV_PARITY_TERMS_MAX];
+	unsigned back[2]; /* packets */
 };
 
 struct sv_scheme {
-	unsigned frame_pieces, parity_pieces;
+	unsigned parity_count;
 	struct sv_parity parity[2];
 };
 
 extern const struct sv_scheme sv_schemes[SV_SCHEME_COUNT];
 
-static inline unsigned sv_scheme_pieces(const struct sv_scheme *scheme)
-{
-	return scheme->frame_pieces + scheme->parity_pieces;
-}
-
-/* The size of a piece, and of the frame that is left beside the parity. */
-size_t sv_scheme_piece_bytes(const struct sv_scheme *scheme, const struct sv_voice_format *format);
-size_t sv_scheme_frame_bytes(const struct sv_scheme *scheme, const struct sv_voice_format *format);
+/* The size of each piece, and so of the frame. */
+size_t sv_scheme_piece_bytes(enum sv_scheme_id id, const struct sv_voice_format *format);
 
 /* Whether a sender may use the scheme: it must leave the codec room to work. */
 bool sv_scheme_fits(enum sv_scheme_id id, const struct sv_voice_format *format);

@@ -7,226 +7,242 @@
 enum {
 	NEVER_BIN = SV_WAIT_BINS - 1,
 	WAIT_MAX_MS = 400,
-	PLAN_EVERY = 4, /* packets */
+	PLAN_EVERY = 8,   /* frames */
+	STEP_PACKETS = 4, /* all as late as each other, and the route has changed */
+	STATS_PACKETS = 200,
 };
 
-/* A silence this long is an outage or a stall. No plan would have helped, so it teaches nothing. */
-#define INTERRUPTION (300 * SV_MS)
-#define BURST (30 * SV_MS)
+#define MEMORY_SECONDS K("MEMORY", 20)
+#define PRIOR_PACKETS K("PRIOR", 30) /* as if these had come on time: one mishap proves little */
+#define REGRET_MAX K("REGRET", 0.3)  /* about what a change of delay costs, in points x seconds */
+#define REPAIR_TICKS K("REPAIR", 2.4) /* the longest wait for parity, beyond that for jitter */
 
 void sv_planner_init(struct sv_planner *planner, const struct sv_voice_format *format)
 {
-	*planner = (struct sv_planner){ .format = *format, .newest = -1 };
-	for (size_t i = 0; i < SV_PLANNER_PACKETS; i++)
-		planner->transits[i].counter = -1;
-}
-
-static sv_time transit(const struct sv_planner *planner, int64_t counter)
-{
-	if (counter < 0 || planner->transits[counter % SV_PLANNER_PACKETS].counter != counter)
-		return SV_NEVER;
-	return planner->transits[counter % SV_PLANNER_PACKETS].time;
-}
-
-static sv_time least_transit(const struct sv_planner *planner, int64_t from, int64_t to)
-{
-	sv_time least = SV_NEVER;
-
-	for (int64_t counter = SV_MAX(from, planner->first); counter <= to; counter++)
-		least = SV_MIN(least, transit(planner, counter));
-	return least;
+	*planner = (struct sv_planner){ .format = *format };
+	sv_arrivals_init(&planner->arrivals, sv_voice_tick(format));
 }
 
 /* How many packets to wait before taking one for lost. */
 static int64_t hindsight(const struct sv_planner *planner)
 {
-	return SV_MAX(16 / (int64_t)planner->format.frames_per_packet, 2 * SV_SCHEME_REACH);
+	return SV_MAX(16 / (int64_t)planner->format.frames_per_packet, 2 * (int64_t)SV_SCHEME_REACH);
 }
 
-static sv_time arrival(const struct sv_planner *planner, int64_t counter)
+static size_t bin_of(sv_time transit, sv_time least)
 {
-	sv_time time = transit(planner, counter);
-
-	return time == SV_NEVER ? SV_NEVER : time + counter * sv_voice_tick(&planner->format);
-}
-
-/* When a piece would have been known: from its packet, or from parity whose other terms were known,
- * themselves by way of at most `depth` - 1 parities. */
-static sv_time known_at(const struct sv_planner *planner, const struct sv_scheme *scheme,
-                        int64_t counter, unsigned piece, unsigned depth)
-{
-	sv_time earliest = counter < planner->first ? 0 : arrival(planner, counter);
-
-	for (unsigned p = 0; depth && p < scheme->parity_pieces; p++) {
-		const struct sv_parity *parity = &scheme->parity[p];
-
-		for (unsigned t = 0; t < parity->term_count; t++) {
-			int64_t carrier = counter + parity->terms[t].back;
-			sv_time time = arrival(planner, carrier);
-
-			if (parity->terms[t].piece != piece || time >= earliest)
-				continue;
-			if (parity->term_count == 2) {
-				struct sv_term other = parity->terms[1 - t];
-				sv_time other_time = known_at(planner, scheme, carrier - other.back,
-				                              other.piece, depth - 1);
-
-				time = SV_MAX(time, other_time);
-			}
-			earliest = SV_MIN(earliest, time);
-		}
-	}
-	return earliest;
-}
-
-static size_t bin_of(sv_time playable, sv_time due)
-{
-	if (playable == SV_NEVER)
+	if (transit == SV_NEVER)
 		return NEVER_BIN;
-	return (size_t)SV_CLAMP((playable - due + SV_MS / 2) / SV_MS, 0, NEVER_BIN);
+	return (size_t)SV_CLAMP((transit - least + SV_MS / 2) / SV_MS, 0, NEVER_BIN);
 }
 
-static void judge_scheme(struct sv_planner *planner, enum sv_scheme_id id, int64_t counter,
-                         sv_time due)
+/* Enters a packet whose own transit was `own`, and which protection had to offer by `spare`. */
+static void enter(struct sv_planner *planner, enum sv_scheme_id id, size_t own, size_t spare,
+                  float weight)
 {
-	const struct sv_scheme *scheme = &sv_schemes[id];
-	sv_time playable = INT64_MIN;
-	float rough_share = 0;
+	float saved = weight;
 
-	for (unsigned piece = 0; piece < scheme->frame_pieces; piece++) {
-		sv_time time = known_at(planner, scheme, counter, piece, 3);
+	/* A rough copy undoes most of the harm of a loss, but only for a packet's last frame. */
+	if (id == SV_SCHEME_ROUGH_COPY)
+		saved *= (float)K("ROUGH", 0.88) / (float)planner->format.frames_per_packet;
+	planner->needed[id][SV_MIN(own, spare)] += saved;
+	planner->needed[id][own] += weight - saved;
+}
 
-		playable = SV_MAX(playable, time);
-	}
-	if (id == SV_SCHEME_ROUGH_COPY) {
-		sv_time next = arrival(planner, counter + 1);
+static sv_time spare_transit(const struct sv_planner *planner, enum sv_scheme_id id, int64_t counter)
+{
+	if (id != SV_SCHEME_ROUGH_COPY)
+		return sv_arrivals_by_parity(&planner->arrivals, id, counter);
 
-		rough_share = (float)K("ROUGH", 0.7) / (float)planner->format.frames_per_packet;
-		planner->waits[id][bin_of(SV_MIN(playable, next), due)] += rough_share;
-	}
-	planner->waits[id][bin_of(playable, due)] += 1 - rough_share;
+	sv_time next = sv_arrivals_transit(&planner->arrivals, counter + 1);
+
+	return next == SV_NEVER ? SV_NEVER : next + SV_FRAME_NS;
 }
 
 static void judge(struct sv_planner *planner, int64_t counter)
 {
-	/* Taking the later of the two floors keeps a lasting step in delay from passing for jitter. */
-	sv_time before = least_transit(planner, counter - 2 * hindsight(planner), counter);
-	sv_time after = least_transit(planner, counter, counter + hindsight(planner));
-	sv_time floor = SV_MAX(before, after), own = transit(planner, counter);
+	const struct sv_arrivals *arrivals = &planner->arrivals;
+	int64_t span = hindsight(planner);
 
-	if (floor == SV_NEVER)
+	/* The later of the two floors keeps a lasting step in delay from passing for jitter. */
+	sv_time before = sv_arrivals_least_transit(arrivals, counter - 2 * span, counter);
+	sv_time after = sv_arrivals_least_transit(arrivals, counter, counter + span);
+	sv_time least = SV_MAX(before, after), own = sv_arrivals_transit(arrivals, counter);
+
+	if (least == SV_NEVER)
 		return;
-	planner->weight++;
-	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++)
-		judge_scheme(planner, id, counter, floor + counter * sv_voice_tick(&planner->format));
 
-	double share = 1 / SV_MIN(planner->weight, 200.0);
+	/* Double losses are too rare to learn from quickly, so each packet also counts a little as if it
+	 * had been lost. */
+	float imagined = (float)(K("IMAG", 0.5) * planner->loss);
+
+	planner->weight += 1 + imagined;
+	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
+		size_t spare = bin_of(spare_transit(planner, id, counter), least);
+
+		enter(planner, id, bin_of(own, least), spare, 1);
+		if (own == SV_NEVER) enter(planner, id, NEVER_BIN, spare, -(float)K("DISC", 0));
+		enter(planner, id, NEVER_BIN, spare, imagined);
+	}
+
+	double share = 1 / SV_CLAMP(planner->weight, 1, STATS_PACKETS);
 
 	planner->loss += share * ((own == SV_NEVER) - planner->loss);
 	if (own != SV_NEVER)
-		planner->jitter_ns += share * ((double)(own - floor) - planner->jitter_ns);
+		planner->jitter_ns += share * ((double)(own - least) - planner->jitter_ns);
 }
 
-/* Costs are in points of PESQ, fitted to measurements. */
+/* Costs are in points of PESQ, fitted to measurements: see docs/voice-path.md. */
 
-static double coding_cost(const struct sv_planner *planner, enum sv_scheme_id id)
+/* The share of frames whose loss would do as much harm as the scheme's coarser coding. */
+static double coarseness(const struct sv_planner *planner, enum sv_scheme_id id)
 {
-	double bytes = (double)sv_scheme_frame_bytes(&sv_schemes[id], &planner->format);
+	double bytes = (double)sv_scheme_piece_bytes(id, &planner->format);
 
+	if (planner->format.codec != SV_CODEC_OPUS)
+		return 0;
 	if (id == SV_SCHEME_ROUGH_COPY)
-		bytes *= K("ROUGHB", 0.72);
-	return K("CODE", 0.25) * pow(45 / bytes, K("CODEP", 2.5));
+		bytes *= 0.7;
+	return K("CODE", 0.006) * pow(45 / bytes, 3.5);
+}
+
+static double sound_cost(double missed)
+{
+	return 55 * missed / (1 + K("SAT", 17) * missed);
 }
 
 static double delay_cost(size_t ms)
 {
-	return (double)ms * (K("L1", 0.004) + K("L2", 0.00002) * (double)ms);
+	return (double)ms * (K("L1", 0.0025) + K("L3", 2.5) * 1e-7 * (double)(ms * ms));
 }
 
-static double missing_cost(double share)
-{
-	return K("MISS", 25) * share / (1 + K("SAT", 7) * share);
-}
+/* What a scheme would cost at each wait. */
+struct prospect {
+	double coarseness, weight;
+	size_t tick_ms;
+	float later[SV_WAIT_BINS];   /* the weight of packets that needed a longer wait */
+	float overdue[SV_WAIT_BINS]; /* that weight times the milliseconds longer */
+};
 
-static double best_wait(struct sv_planner *planner, enum sv_scheme_id id)
+static void survey(struct prospect *prospect, const struct sv_planner *planner, enum sv_scheme_id id)
 {
-	float later[SV_WAIT_BINS]; /* the weight of frames that were playable later than this */
-	float sum = 0;
-	double least = INFINITY, weight = planner->weight + K("PRIOR", 30);
+	float later = 0, overdue = 0;
 
+	prospect->coarseness = coarseness(planner, id);
+	prospect->weight = planner->weight + PRIOR_PACKETS / planner->format.frames_per_packet;
+	prospect->tick_ms = (size_t)(planner->arrivals.tick / SV_MS);
 	for (size_t ms = SV_WAIT_BINS; ms--;) {
-		later[ms] = sum;
-		sum += planner->waits[id][ms];
+		prospect->later[ms] = later;
+		prospect->overdue[ms] = overdue += later;
+		later += planner->needed[id][ms];
 	}
-	for (size_t ms = 0; ms <= WAIT_MAX_MS && delay_cost(ms) < least; ms++) {
-		/* A frame that is only a little late is mended, and so only partly missed. */
-		double missed = K("W0", 0.2) * later[ms] + K("W1", 0.25) * later[ms + 6] + K("W2", 0.25) * later[ms + 18] +
-		                (1 - K("W0", 0.2) - K("W1", 0.25) - K("W2", 0.25)) * later[ms + 60];
-		double cost = delay_cost(ms) + missing_cost(missed / weight);
+}
+
+/* A packet that is a little late is mended, and only the part that was overdue is missed. Even one
+ * that comes much later puts the decoder right for those after it. */
+static double cost_at(const struct prospect *prospect, size_t ms)
+{
+	size_t end = SV_MIN(ms + prospect->tick_ms, NEVER_BIN);
+	double unheard = (prospect->overdue[ms] - prospect->overdue[end]) / (double)(end - ms);
+	double unmended = prospect->later[ms + 80];
+	double missed = (unheard + K("STATE", 0.15) * (unmended - unheard)) / prospect->weight;
+
+	return delay_cost(ms) + sound_cost(prospect->coarseness + missed);
+}
+
+static size_t best_wait(const struct prospect *prospect, size_t most_ms)
+{
+	double least = INFINITY;
+	size_t best = 0;
+
+	for (size_t ms = 0; ms <= most_ms && delay_cost(ms) < least; ms++) {
+		double cost = cost_at(prospect, ms);
 
 		if (cost < least) {
 			least = cost;
-			planner->wait[id] = (sv_time)ms * SV_MS;
+			best = ms;
 		}
 	}
-	if (K("WAIT", -1) >= 0) planner->wait[id] = (sv_time)(K("WAIT", -1) * 1e6);
-	return least;
+	return best;
 }
 
-static void plan(struct sv_planner *planner)
+static void replan(struct sv_planner *planner, double elapsed)
 {
-	enum sv_scheme_id incumbent = planner->wanted;
-	double least = INFINITY;
+	size_t repair_ms = (size_t)(REPAIR_TICKS * sv_milliseconds(planner->arrivals.tick));
+	size_t most_ms = SV_MIN(repair_ms + (size_t)(K("JX", 4) * planner->jitter_ns / SV_MS), WAIT_MAX_MS);
+	struct sv_plan best = planner->plan;
+	double least = INFINITY, present = 0;
 
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
-		double cost = best_wait(planner, id) + coding_cost(planner, id);
+		struct prospect prospect;
 
-		if (id == incumbent && id != SV_SCHEME_PLAIN)
-			cost -= K("HYST", 0.04);
-		if (cost < least && sv_scheme_fits(id, &planner->format) && !((int)K("BAN", 0) >> id & 1)) {
-			least = cost;
-			planner->wanted = id;
+		if (!sv_scheme_fits(id, &planner->format) || ((int)K("BAN", 0) >> id & 1))
+			continue;
+		survey(&prospect, planner, id);
+
+		size_t ms = best_wait(&prospect, id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : most_ms);
+
+		if (id == planner->plan.scheme)
+			present = cost_at(&prospect, planner->plan.wait_ms);
+		if (cost_at(&prospect, ms) < least) {
+			least = cost_at(&prospect, ms);
+			best = (struct sv_plan){ id, ms };
 		}
 	}
-	if (K("SCHEME", -1) >= 0) planner->wanted = (enum sv_scheme_id)K("SCHEME", -1);
+	planner->regret = SV_MAX(planner->regret + (present - least) * elapsed, 0);
+	if (planner->regret > REGRET_MAX * SV_MIN(1, planner->weight / K("YOUNG", 400))) {
+		planner->plan = best;
+		planner->regret = 0;
+	}
+	if (K("SCHEME", -1) >= 0) planner->plan.scheme = (enum sv_scheme_id)K("SCHEME", -1);
+	if (K("WAIT", -1) >= 0) planner->plan.wait_ms = (size_t)K("WAIT", -1);
 }
 
-static void forget(struct sv_planner *planner)
+static void forget(struct sv_planner *planner, double elapsed)
 {
-	float kept = (float)(1 - PLAN_EVERY * sv_seconds(sv_voice_tick(&planner->format)) / K("MEMORY", 15));
+	float kept = (float)(1 - elapsed / MEMORY_SECONDS);
 
 	planner->weight *= kept;
 	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)
 		for (size_t ms = 0; ms < SV_WAIT_BINS; ms++) {
-			float left = planner->waits[id][ms] * kept;
+			float left = planner->needed[id][ms] * kept;
 
-			planner->waits[id][ms] = left > 1e-6F ? left : 0; /* denormals are slow */
+			planner->needed[id][ms] = left > 1e-6F ? left : 0; /* denormals are slow */
 		}
 }
 
 void sv_planner_note(struct sv_planner *planner, uint32_t counter, sv_time arrival)
 {
-	sv_time tick = sv_voice_tick(&planner->format);
+	int64_t packets = PLAN_EVERY / planner->format.frames_per_packet;
+	double elapsed = sv_seconds(packets * planner->arrivals.tick);
 
-	if (counter + SV_PLANNER_PACKETS / 2 < planner->newest)
-		return;
-	if (planner->newest < 0 || arrival - planner->last_arrival > INTERRUPTION + 2 * tick ||
-	    counter > planner->newest + SV_PLANNER_PACKETS / 2)
-		planner->calm_from = arrival + BURST;
-	planner->last_arrival = arrival;
-	planner->newest = SV_MAX(planner->newest, counter);
-	planner->transits[counter % SV_PLANNER_PACKETS] =
-	        (struct sv_transit){ counter, arrival - counter * tick };
-	if (arrival < planner->calm_from)
-		planner->first = planner->judged = planner->newest;
-	planner->quickest =
-	        least_transit(planner, planner->newest - 2 * hindsight(planner), planner->newest);
-
-	while (planner->judged + hindsight(planner) <= planner->newest) {
+	sv_arrivals_note(&planner->arrivals, counter, arrival);
+	planner->judged = SV_MAX(planner->judged, planner->arrivals.first);
+	while (planner->judged + hindsight(planner) <= planner->arrivals.newest) {
 		judge(planner, planner->judged++);
-		if (planner->judged % PLAN_EVERY == 0) {
-			forget(planner);
-			plan(planner);
+		if (planner->judged % packets == 0) {
+			forget(planner, elapsed);
+			replan(planner, elapsed);
 		}
 	}
+}
+
+static sv_time least_of_last(const struct sv_planner *planner, int64_t packets)
+{
+	int64_t newest = planner->arrivals.newest;
+
+	return sv_arrivals_least_transit(&planner->arrivals, newest + 1 - packets, newest);
+}
+
+sv_time sv_planner_quickest(const struct sv_planner *planner)
+{
+	return least_of_last(planner, 2 * hindsight(planner));
+}
+
+sv_time sv_planner_lag(const struct sv_planner *planner)
+{
+	sv_time planned = sv_planner_quickest(planner) + (sv_time)planner->plan.wait_ms * SV_MS;
+	sv_time stepped = least_of_last(planner, STEP_PACKETS);
+
+	return SV_MAX(planned, stepped);
 }

@@ -34,63 +34,51 @@ static struct sv_stored *claim(struct sv_store *store, int64_t number)
 	return frame->number == number ? frame : NULL;
 }
 
-static bool has_piece(const struct sv_stored *frame, unsigned pieces, unsigned piece)
+static enum sv_scheme_id scheme_of(const struct sv_store *store, const struct sv_stored *frame)
 {
-	return frame && (frame->received || (frame->pieces == pieces && frame->known >> piece & 1));
+	return sv_slot_scheme(&store->format, frame->slot);
 }
 
-static const struct sv_scheme *scheme_of(const struct sv_store *store, const struct sv_stored *frame)
+static size_t piece_bytes(const struct sv_store *store, const struct sv_stored *frame)
 {
-	return &sv_schemes[sv_slot_scheme(&store->format, frame->slot)];
+	return sv_scheme_piece_bytes(scheme_of(store, frame), &store->format);
 }
 
-/* Pieces rebuilt across a change of scheme may not add up to the frame. */
+/* Just after a change of scheme, parity may cover only the start of a frame. */
 static bool is_whole(const struct sv_store *store, const struct sv_stored *frame)
 {
-	if (!frame || frame->received)
-		return frame;
-	if (!(frame->known & 1))
-		return false;
-
-	size_t leading = frame->known & 2 ? 2 : 1;
-
-	return leading * (store->format.frame_bytes / frame->pieces) >=
-	       sv_scheme_frame_bytes(scheme_of(store, frame), &store->format);
+	return frame && frame->known >= piece_bytes(store, frame);
 }
 
 /* If just one term of a parity piece is unknown, rebuilds it and returns true. */
 static bool solve(struct sv_store *store, const struct sv_stored *carrier, unsigned parity_index)
 {
-	const struct sv_scheme *scheme = scheme_of(store, carrier);
-	const struct sv_parity *parity = &scheme->parity[parity_index];
-	size_t bytes = sv_scheme_piece_bytes(scheme, &store->format);
-	unsigned pieces = sv_scheme_pieces(scheme), unknown_count = 0, unknown_piece = 0;
-	int64_t unknown_number = 0;
-	uint8_t sum[SV_FRAME_BYTES_MAX];
+	const struct sv_parity *parity = &sv_schemes[scheme_of(store, carrier)].parity[parity_index];
+	size_t bytes = piece_bytes(store, carrier);
+	const struct sv_stored *other = NULL;
+	unsigned unknown_count = 0;
+	int64_t unknown = 0;
 
-	memcpy(sum, carrier->slot + (scheme->frame_pieces + parity_index) * bytes, bytes);
 	for (unsigned t = 0; t < parity->term_count; t++) {
-		struct sv_term term = parity->terms[t];
-		int64_t number = carrier->number - term.back * store->format.frames_per_packet;
-		const struct sv_stored *frame = find(store, number);
+		int64_t number = carrier->number - parity->back[t] * store->format.frames_per_packet;
+		const struct sv_stored *term = find(store, number);
 
-		if (has_piece(frame, pieces, term.piece)) {
-			for (size_t i = 0; i < bytes; i++)
-				sum[i] ^= frame->slot[term.piece * bytes + i];
+		if (term && term->known >= bytes) {
+			other = term;
 		} else {
+			unknown = number;
 			unknown_count++;
-			unknown_number = number;
-			unknown_piece = term.piece;
 		}
 	}
 
-	struct sv_stored *rebuilt = unknown_count == 1 ? claim(store, unknown_number) : NULL;
+	struct sv_stored *rebuilt = unknown_count == 1 ? claim(store, unknown) : NULL;
 
-	if (!rebuilt || (rebuilt->known && rebuilt->pieces != pieces))
+	if (!rebuilt)
 		return false;
-	memcpy(rebuilt->slot + unknown_piece * bytes, sum, bytes);
-	rebuilt->pieces = pieces;
-	rebuilt->known |= 1U << unknown_piece;
+	memcpy(rebuilt->slot, carrier->slot + (1 + parity_index) * bytes, bytes);
+	for (size_t i = 0; other && i < bytes; i++)
+		rebuilt->slot[i] ^= other->slot[i];
+	rebuilt->known = bytes;
 	return true;
 }
 
@@ -105,7 +93,7 @@ static void rebuild_around(struct sv_store *store, int64_t number)
 
 			if (!carrier || !carrier->received)
 				continue;
-			for (unsigned p = 0; p < scheme_of(store, carrier)->parity_pieces; p++)
+			for (unsigned p = 0; p < sv_schemes[scheme_of(store, carrier)].parity_count; p++)
 				progress |= solve(store, carrier, p);
 		}
 	}
@@ -122,6 +110,7 @@ bool sv_store_put(struct sv_store *store, uint32_t counter, const uint8_t *paylo
 		sv_slot_load(&store->format, payload, i, frame->slot);
 		frame->received = true;
 		frame->arrival = arrival;
+		frame->known = store->format.frame_bytes;
 		rebuild_around(store, number);
 	}
 	return true;
@@ -133,7 +122,7 @@ enum sv_source sv_store_source(const struct sv_store *store, int64_t number)
 
 	if (is_whole(store, frame))
 		return frame->received ? SV_SOURCE_PACKET : SV_SOURCE_PARITY;
-	if (is_whole(store, next) && scheme_of(store, next) == &sv_schemes[SV_SCHEME_ROUGH_COPY])
+	if (is_whole(store, next) && scheme_of(store, next) == SV_SCHEME_ROUGH_COPY)
 		return SV_SOURCE_ROUGH_COPY;
 	return SV_SOURCE_NONE;
 }
@@ -142,7 +131,7 @@ size_t sv_store_read(const struct sv_store *store, int64_t number,
                      uint8_t frame[static SV_FRAME_BYTES_MAX])
 {
 	const struct sv_stored *stored = &store->frames[number % SV_STORE_FRAMES];
-	size_t bytes = sv_scheme_frame_bytes(scheme_of(store, stored), &store->format);
+	size_t bytes = piece_bytes(store, stored);
 
 	memcpy(frame, stored->slot, bytes);
 	sv_slot_unmark(&store->format, frame);

@@ -12,8 +12,7 @@ struct sv_store {
 		int64_t number;
 		bool received;
 		sv_time arrival;
-		unsigned pieces; /* unless received: how many the slot was taken to be cut into, */
-		unsigned known;  /* and a bit for each that has been rebuilt */
+		size_t known; /* bytes, from the start of the slot */
 		uint8_t slot[SV_FRAME_BYTES_MAX];
 	} frames[SV_STORE_FRAMES];
 };

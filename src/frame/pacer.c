@@ -1,0 +1,106 @@
+#include "frame/pacer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "frame/knob.h"
+
+#define DEVICE_STALL (100 * SV_MS)
+#define PULL_PER_SECOND K("KP", 0.3)
+#define PULL_MAX K("PULL", 0.0005)
+
+enum {
+	/* Speech is spliced by at most this much a frame, on average. */
+	SPLICE_RATE = SV_FRAME_SAMPLES / 4,
+	ALLOWANCE_MAX = 2 * SV_PERIOD_MAX,
+};
+
+void sv_pacer_init(struct sv_pacer *pacer)
+{
+	*pacer = (struct sv_pacer){ 0 };
+	sv_drift_init(&pacer->drift);
+}
+
+sv_time sv_pacer_deadline(struct sv_pacer *pacer, sv_time now)
+{
+	sv_time played = sv_samples_to_time(pacer->played), least = now - played;
+
+	for (size_t i = 0; i < SV_MIN(pacer->calls, SV_PACER_CALLS); i++)
+		least = SV_MIN(least, pacer->call_offsets[i]);
+	if (now - played - least > DEVICE_STALL) {
+		pacer->calls = 0;
+		least = now - played;
+	}
+	pacer->call_offsets[pacer->calls++ % SV_PACER_CALLS] = now - played;
+	return played + least;
+}
+
+double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess)
+{
+	double pull = sv_seconds(excess) * PULL_PER_SECOND;
+
+	return pacer->drift.gain * K("DG", 1) + SV_CLAMP(pull, -PULL_MAX, PULL_MAX);
+}
+
+static void listen_for_pause(struct sv_pacer *pacer, const float *frame)
+{
+	float level = 1e-10F;
+
+	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		level += frame[i] * frame[i];
+	level /= SV_FRAME_SAMPLES;
+	pacer->speech_level = SV_MAX(level, pacer->speech_level * 0.99F);
+	pacer->noise_level = SV_MIN(level, SV_MAX(pacer->noise_level, 1e-8F) * 1.05F);
+
+	bool is_faint = level < 1e-7F || level < pacer->speech_level * K("QUIET", 0.003);
+	bool is_noise = level < 3 * pacer->noise_level && level < pacer->speech_level * K("NOISE", 0.05);
+
+	pacer->quiet_frames = is_faint || is_noise ? pacer->quiet_frames + 1 : 0;
+}
+
+/* Of whole pitch periods, up to `most` samples either way. */
+static struct sv_splice find_periods(const float *frame, int most)
+{
+	return most > 0 ? sv_splice_find(frame, SV_PERIOD_MIN, most)
+	                : sv_splice_find(frame, most, -SV_PERIOD_MIN);
+}
+
+static int splice_speech(struct sv_pacer *pacer, const float *frame, int most)
+{
+	struct sv_splice splice = find_periods(frame, most);
+
+	/* The longer it has had to wait for a good seam, the worse a seam will do. */
+	float good_enough = (float)K("LIKE", 1.2) - (float)K("LIKED", 0.8) * (float)pacer->allowance / ALLOWANCE_MAX;
+
+	pacer->allowance = SV_MIN(pacer->allowance + SPLICE_RATE, ALLOWANCE_MAX);
+	if (splice.likeness < good_enough && pacer->allowance < ALLOWANCE_MAX)
+		return 0;
+	pacer->allowance -= abs(splice.offset);
+	return splice.offset;
+}
+
+int sv_pacer_splice(struct sv_pacer *pacer, const float *frame, bool is_concealed, sv_time excess,
+                    sv_time wait)
+{
+	double error_ms = fabs(sv_milliseconds(excess));
+	double slack_ms = K("SLACK", 1) + K("SLACKW", 0.06) * sv_milliseconds(wait);
+	int most = (int)SV_CLAMP(sv_time_to_samples(excess), -SV_PERIOD_MAX, SV_PERIOD_MAX);
+
+	if (!is_concealed)
+		listen_for_pause(pacer, frame);
+
+	/* A move, once begun, is finished: it is the number of moves that is heard. */
+	if (error_ms < (pacer->impatience < 0 ? slack_ms / 2 : slack_ms)) {
+		pacer->impatience = 0;
+		pacer->allowance = 0;
+		return 0;
+	}
+	if (is_concealed)
+		return most < -2 * SV_PERIOD_MIN ? find_periods(frame, most).offset : 0;
+	if (pacer->quiet_frames >= K("PAUSEN", 3))
+		return most;
+	pacer->impatience += error_ms * (excess > 0 ? K("DOWN", 0.02) : K("UP", 0.1)) * sv_seconds(SV_FRAME_NS);
+	if (pacer->impatience < 1 || error_ms < K("SPMIN", 8))
+		return 0;
+	return splice_speech(pacer, frame, most);
+}

@@ -1,0 +1,35 @@
+/* Moves the delay to where it should be as inaudibly as it can. Drift and small errors are taken up
+ * by fine resampling; larger ones wait for a pause, and only if none comes is speech spliced. */
+#pragma once
+
+#include "dsp/stretch.h"
+#include "frame/drift.h"
+
+#define SV_PACER_CALLS 24
+
+struct sv_pacer {
+	struct sv_drift drift;
+
+	int64_t played;                       /* samples */
+	sv_time call_offsets[SV_PACER_CALLS]; /* from the sound played to the device's latest calls */
+	size_t calls;
+
+	float speech_level, noise_level;
+	unsigned quiet_frames; /* in a row */
+	double impatience;     /* grows while the delay is wrong */
+	int allowance;         /* samples that may be spliced in speech */
+};
+
+void sv_pacer_init(struct sv_pacer *pacer);
+
+/* Once a frame: the earliest that the device might have asked for it, given that it did so `now`. */
+sv_time sv_pacer_deadline(struct sv_pacer *pacer, sv_time now);
+
+/* Below, `excess` is how much longer the delay is than it should be. */
+
+/* How much faster to play, for sv_trim_run(). */
+double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess);
+
+/* Once a frame: the offset for sv_splice_apply(), or 0. `frame` is as that takes it. */
+int sv_pacer_splice(struct sv_pacer *pacer, const float *frame, bool is_concealed, sv_time excess,
+                    sv_time wait);
