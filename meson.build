@@ -20,6 +20,14 @@ if host_machine.system() == 'none'
   subdir_done()
 endif
 
+hardening = ['-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection']
+# Fortified calls need the optimiser, and hide what they do from the sanitizers.
+if get_option('optimization') not in ['0', 'g'] and get_option('b_sanitize') == 'none'
+  hardening += ['-Wp,-U_FORTIFY_SOURCE,-D_FORTIFY_SOURCE=2']
+endif
+add_project_arguments(cc.get_supported_arguments(hardening), language: 'c')
+add_project_link_arguments('-Wl,-z,relro', '-Wl,-z,now', '-Wl,-z,noexecstack', language: 'c')
+
 libraries = [
   dependency('alsa'),
   dependency('opus'),

@@ -3,14 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "crypto/kernel.h"
-
-extern const struct sv_kernel *const sv_gcm_kernels[] __attribute__((weak));
-extern const struct sv_kernel *const sv_aes_kernels[] __attribute__((weak));
-extern const struct sv_kernel *const sv_sha256_kernels[] __attribute__((weak));
-extern const struct sv_kernel *const sv_ntru_kernels[] __attribute__((weak));
-extern const struct sv_kernel *const sv_rsa_kernels[] __attribute__((weak));
-extern const struct sv_kernel *const sv_speedy_kernels[] __attribute__((weak));
+#include "crypto/aes/aes.h"
+#include "crypto/gcm/gcm.h"
+#include "crypto/ntru/ntru.h"
+#include "crypto/rsa/rsa.h"
+#include "crypto/sha256/sha256.h"
+#include "crypto/speedy/speedy.h"
 
 static const struct sv_kernel *const *const families[] = {
 	sv_gcm_kernels,  sv_aes_kernels, sv_sha256_kernels,
@@ -23,7 +21,7 @@ static const struct sv_kernel *find(const char *name)
 	const struct sv_kernel *found = NULL;
 
 	for (size_t i = 0; i < SV_COUNT(families); i++)
-		for (const struct sv_kernel *const *row = families[i]; row && *row; row++)
+		for (const struct sv_kernel *const *row = families[i]; *row; row++)
 			if (!strcmp((*row)->name, name) && !(found && sv_kernel_runs_here(found)))
 				found = *row;
 	return found;
@@ -34,7 +32,7 @@ static void advise_names(struct sv_error *err)
 	char names[256] = "";
 
 	for (size_t i = 0; i < SV_COUNT(families); i++)
-		for (const struct sv_kernel *const *row = families[i]; row && *row; row++) {
+		for (const struct sv_kernel *const *row = families[i]; *row; row++) {
 			size_t len = strlen(names);
 
 			if (find((*row)->name) == *row && sv_kernel_runs_here(*row))
