@@ -103,6 +103,8 @@ static bool open_as_wav(struct sv_coded *coded)
 	store32(head + 24 + format_len, data_bytes);
 	coded->head_len = 28 + format_len;
 	coded->length = coded->head_len + data_bytes;
+	/* libsndfile looks at the first samples, then goes back to them. */
+	coded->head_len += (sf_count_t)read_stream(coded, head + coded->head_len, SV_CODED_LOOK);
 	return open_stand_in(coded);
 }
 
@@ -174,18 +176,23 @@ bool sv_coded_open(struct sv_coded *coded, struct sv_source *source, struct sv_w
 	               sf_strerror(NULL));
 }
 
-/* Block decoders go on inventing sound after their input has ended, and pad the last block. */
+/* Block decoders go on inventing sound after their input has ended, and pad the last block. So
+ * they get credit for no more frames than the bytes that they were given can hold. */
 static uint64_t true_frames(const struct sv_wav *wav)
 {
-	if (!wav || !wav->ending || wav->encoding == SV_WAV_MP3)
+	if (!wav || wav->encoding == SV_WAV_MP3 || wav->encoding == SV_WAV_A_LAW ||
+	    wav->encoding == SV_WAV_MU_LAW)
 		return UINT64_MAX;
-	if (!wav->block_frames || !wav->block_bytes)
-		return wav->encoding == SV_WAV_A_LAW || wav->encoding == SV_WAV_MU_LAW
-		               ? UINT64_MAX
-		               : wav->delivered * wav->rate / SV_MAX(wav->byte_rate, 1);
+	if (!wav->block_frames || !wav->block_bytes) {
+		uint64_t at_one_bit_each = 8 * wav->delivered;
+		uint64_t at_byte_rate = wav->delivered * wav->rate / SV_MAX(wav->byte_rate, 1);
+
+		return wav->ending ? SV_MIN(at_byte_rate, at_one_bit_each) : at_one_bit_each;
+	}
 
 	uint64_t frames = wav->delivered * wav->block_frames / wav->block_bytes;
-	bool fact_fits = wav->fact_frames && frames - wav->fact_frames < wav->block_frames;
+	bool fact_fits = wav->ending && wav->fact_frames &&
+	                 frames - wav->fact_frames < wav->block_frames;
 	return fact_fits ? wav->fact_frames : frames;
 }
 

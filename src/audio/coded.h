@@ -6,6 +6,8 @@
 
 #include "audio/wav.h"
 
+#define SV_CODED_LOOK 16 /* bytes of samples that can be read twice */
+
 struct sv_coded {
 	unsigned channels, rate;
 	bool incomplete; /* set at the end: the file promised more, or the decoder gave up */
@@ -20,7 +22,7 @@ struct sv_coded {
 	 * of the source's file from there. */
 	const uint8_t *head;
 	sf_count_t head_len, streamed, file_offset, length, position;
-	uint8_t head_storage[SV_WAV_FORMAT_MAX + 32];
+	uint8_t head_storage[SV_WAV_FORMAT_MAX + 32 + SV_CODED_LOOK];
 };
 
 /* Decodes the samples of `wav`, or if that is NULL the whole of `source`. `coded` must stay where
