@@ -1,29 +1,168 @@
+/* The parts are in echo/, and docs/audio.md shows how they fit. */
 #include "dsp/echo.h"
 
+#include <math.h>
+#include <sodium.h>
 #include <stdlib.h>
 
-/* Finds no echo yet, so every frame is left as it is. */
+#include "dsp/echo/alignment.h"
+#include "dsp/echo/canceller.h"
+#include "dsp/echo/finder.h"
+#include "dsp/echo/suppressor.h"
+
+/* The filter starts this many samples before the strongest path, as far as the speaker's buffer
+ * lets us know what will be played. */
+#define LEAD_MIN 64
+#define LEAD_MAX 360
+
+/* The frames that fill the filters' memory. */
+#define MEMORY_FRAMES (SV_PARTITIONS + SV_BLOCK / SV_FRAME_SAMPLES)
+
+#define SILENT 1e-9F /* mean square: one 16-bit step */
+#define LOUD 1e-5F   /* enough that an echo would show */
+
+/* Frames of loud playing with no sign of an echo, after which it is taken to have gone. */
+#define PATIENCE 150
+
 struct sv_echo {
-	sv_time heard_at;
+	struct sv_reference reference;
+	struct sv_alignment alignment;
+	struct sv_block_tools tools;
+	struct sv_finder finder;
+	struct sv_canceller canceller;
+	struct sv_suppressor suppressor;
+	float heard[SV_BLOCK];
+	bool is_found;
+	double lag;   /* of the strongest path, as last seen while the filter matched it */
+	double delay; /* of the filter's first tap */
+	unsigned silent_frames, unseen_frames;
 };
 
 struct sv_echo *sv_echo_create(void)
 {
-	return calloc(1, sizeof(struct sv_echo));
+	struct sv_echo *echo = calloc(1, sizeof *echo);
+
+	if (!echo || !sv_reference_init(&echo->reference)) {
+		free(echo);
+		return NULL;
+	}
+	sv_block_tools_init(&echo->tools);
+	sv_suppressor_init(&echo->suppressor);
+	return echo;
 }
 
 void sv_echo_destroy(struct sv_echo *echo)
 {
+	if (!echo)
+		return;
+	sv_reference_free(&echo->reference);
+	sodium_memzero(echo, sizeof *echo);
 	free(echo);
 }
 
 void sv_echo_played(struct sv_echo *echo, const float *samples, size_t count, sv_time heard_at)
 {
-	(void)samples, (void)count;
-	echo->heard_at = heard_at;
+	sv_reference_put(&echo->reference, samples, count, heard_at);
+}
+
+/* Passes on the frame that was played `age` frames before this one, unless it and all that the
+ * filters remember are silent. */
+static void feed(struct sv_echo *echo, size_t age)
+{
+	double step = 1 + echo->alignment.drift / SV_FRAME_SAMPLES;
+	double back = (double)((age + 1) * SV_FRAME_SAMPLES - 1) * step + echo->delay;
+	float played[SV_FRAME_SAMPLES], power = 0;
+
+	sv_reference_read(&echo->reference, echo->alignment.position - back, step, played);
+	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		power += played[i] * played[i] / SV_FRAME_SAMPLES;
+	echo->silent_frames = power < SILENT ? SV_MIN(echo->silent_frames, 2 * MEMORY_FRAMES) + 1 : 0;
+	echo->unseen_frames += power > LOUD;
+	if (echo->silent_frames > 2 * MEMORY_FRAMES)
+		return;
+	sv_canceller_play(&echo->canceller, &echo->tools, played);
+	sv_suppressor_play(&echo->suppressor, played);
+}
+
+static void feed_afresh(struct sv_echo *echo)
+{
+	echo->silent_frames = 0;
+	for (size_t age = MEMORY_FRAMES; age > 0; age--)
+		feed(echo, age);
+}
+
+static void engage(struct sv_echo *echo, const struct sv_sighting *sighting)
+{
+	echo->is_found = true;
+	echo->lag = sighting->lag;
+	echo->delay = round(sighting->lag - SV_CLAMP(sighting->lag + LEAD_MIN, LEAD_MIN, LEAD_MAX));
+	sv_canceller_reset(&echo->canceller, 2 * sighting->gain);
+	sv_suppressor_reset(&echo->suppressor);
+	sv_alignment_unsettle(&echo->alignment);
+}
+
+/* Returns whether the filter's delay has changed. After an xrun the room is as it was, only
+ * earlier or later, so the filter is moved and keeps what it has learnt. */
+static bool heed(struct sv_echo *echo, const struct sv_sighting *sighting)
+{
+	double shift = sighting->lag - echo->lag;
+	float left = echo->is_found ? sv_canceller_share_left(&echo->canceller) : 1;
+
+	echo->unseen_frames = 0;
+	if (!echo->is_found) {
+		engage(echo, sighting);
+		return true;
+	}
+	if (left < 0.1F)
+		echo->lag = sighting->lag;
+	if (left < 0.7F || fabs(shift) < 2 || (echo->suppressor.mistaken_frames == 0 && left < 1.2F))
+		return false;
+	echo->lag += shift;
+	echo->delay += shift;
+	sv_alignment_unsettle(&echo->alignment);
+	return true;
+}
+
+static bool search(struct sv_echo *echo, const float *frame)
+{
+	float played[SV_BLOCK];
+	struct sv_sighting sighting;
+
+	sv_slide_in(echo->heard, SV_BLOCK, frame);
+	sv_reference_copy(&echo->reference, llround(echo->alignment.position) + 1 - SV_BLOCK, played,
+	                  SV_BLOCK);
+	return sv_finder_run(&echo->finder, &echo->tools, played, echo->heard, &sighting) &&
+	       heed(echo, &sighting);
+}
+
+static void remove_echo(struct sv_echo *echo, float *frame)
+{
+	float estimate[SV_FRAME_SAMPLES];
+	struct sv_timing_error timing = sv_canceller_run(
+		&echo->canceller, &echo->tools, echo->suppressor.mistaken_frames > 0, estimate);
+
+	sv_alignment_correct(&echo->alignment, timing);
+	sv_suppressor_run(&echo->suppressor, sv_canceller_best(&echo->canceller), estimate, frame);
+	if (sv_canceller_share_left(&echo->canceller) < 0.5F)
+		echo->unseen_frames = 0;
+	echo->is_found = echo->unseen_frames < PATIENCE;
 }
 
 void sv_echo_cancel(struct sv_echo *echo, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
 {
-	(void)echo, (void)frame, (void)captured_at;
+	sv_reference_collect(&echo->reference);
+
+	bool has_moved =
+		sv_alignment_advance(&echo->alignment, &echo->reference, captured_at, echo->is_found);
+
+	has_moved |= search(echo, frame);
+	sv_canceller_hear(&echo->canceller, frame);
+	if (echo->is_found && has_moved)
+		feed_afresh(echo);
+	if (echo->is_found)
+		feed(echo, 0);
+	if (echo->is_found && echo->silent_frames <= 2 * MEMORY_FRAMES)
+		remove_echo(echo, frame);
+	else
+		sv_suppressor_rest(&echo->suppressor, frame);
 }

@@ -1,0 +1,48 @@
+/* A model of the path from speaker to microphone: a long filter, cut into partitions of a frame,
+ * and learnt by a Kalman filter for each frequency.
+ *
+ * Each step is weighed against all else that the microphone hears at that frequency, so learning
+ * goes on, in the gaps between harmonics and syllables, while both people talk. */
+#pragma once
+
+#include "dsp/echo/block.h"
+
+#define SV_PARTITIONS 12 /* 270 ms */
+
+/* The recent blocks of what was played. Starts zeroed. */
+struct sv_excitation {
+	size_t newest;
+	struct sv_excitation_block {
+		struct sv_spectrum spectrum;
+		float power[SV_BLOCK_BINS]; /* of the part that reaches the window */
+	} blocks[SV_PARTITIONS];
+};
+
+struct sv_filter {
+	struct sv_spectrum weights[SV_PARTITIONS];
+	float doubt[SV_PARTITIONS][SV_BLOCK_BINS]; /* the variance of each weight */
+	struct sv_spectrum steps[SV_PARTITIONS]; /* work space */
+};
+
+/* By how many samples the echo came before its estimate, and 1 / the variance of that. */
+struct sv_timing_error {
+	double samples, certainty;
+};
+
+void sv_excitation_add(struct sv_excitation *excitation, struct sv_block_tools *tools,
+                       const float played[static SV_BLOCK]);
+
+/* Forgets everything, and expects a path of about this gain in amplitude. */
+void sv_filter_reset(struct sv_filter *filter, float gain);
+
+/* The first frame of `echo` is not valid. */
+void sv_filter_predict(const struct sv_filter *filter, const struct sv_excitation *excitation,
+                       struct sv_block_tools *tools, float echo[static SV_BLOCK]);
+
+/* Learns from what was heard and what had been predicted. `timing` may be NULL. */
+void sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excitation,
+                     struct sv_block_tools *tools, const float heard[static SV_BLOCK],
+                     const float echo[static SV_BLOCK], struct sv_timing_error *timing);
+
+/* Allows for the path having changed by this share of its power since the last frame. */
+void sv_filter_loosen(struct sv_filter *filter, float share);
