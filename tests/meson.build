@@ -9,6 +9,8 @@ test_environment = {
   'SVOICE_SOURCE': meson.project_source_root(),
   'SVOICE_VECTORS': get_option('vectors'),
   'SVOICE_WAVS': get_option('wavs'),
+  'SVOICE_NAT': nice.found().to_string(),
+  'SVOICE_SANITIZE': get_option('b_sanitize'),
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 

@@ -1,0 +1,104 @@
+"""Two homes behind NAT routers and an internet between them, in network namespaces.
+
+    home "a" 10.1.0.2 - router 198.51.100.11 -+- router 198.51.100.12 - home "b" 10.2.0.2
+                                    coturn 198.51.100.1
+"""
+import os
+import shutil
+import subprocess
+import time
+
+SERVER = "198.51.100.1"
+USER, PASSWORD = "alice", "correct horse"
+
+RULES = """
+flush ruleset
+table ip home {
+    chain leave { type nat hook postrouting priority 100; oifname "wan" masquerade %s; }
+    chain enter { type filter hook input priority 0; iifname "wan" ct state new drop; }
+    chain cross { type filter hook forward priority 0; iifname "wan" ct state new drop; }
+}
+"""
+
+
+def why_impossible():
+    if os.geteuid() != 0:
+        return "network namespaces need root"
+    for program, package in ("ip", "iproute2"), ("nft", "nftables"), ("turnserver", "coturn"):
+        if not shutil.which(program):
+            return f"{package} is not installed"
+    if subprocess.run(["unshare", "--net", "true"], capture_output=True).returncode:
+        return "this system allows no network namespaces"
+    return None
+
+
+class Homes:
+    NAMES = "internet", "router-a", "router-b", "a", "b"
+
+    def __init__(self, folder):
+        self.folder, self.coturn = folder, None
+
+    def inside(self, name):
+        """The words that run a command in that namespace."""
+        return "ip", "netns", "exec", self._namespace(name)
+
+    def _namespace(self, name):
+        return f"svoice-{os.getpid()}-{name}"
+
+    def ip(self, name, *commands):
+        subprocess.run(["ip", "-n", self._namespace(name), "-batch", "-"], text=True, check=True,
+                       input="\n".join(commands) + "\n")
+
+    def __enter__(self):
+        try:
+            self._build()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        if self.coturn:
+            self.coturn.kill()
+            self.coturn.wait()
+        for name in self.NAMES:
+            subprocess.run(["ip", "netns", "delete", self._namespace(name)], capture_output=True)
+
+    def _build(self):
+        for name in self.NAMES:
+            subprocess.run(["ip", "netns", "add", self._namespace(name)], check=True)
+            self.ip(name, "link set lo up")
+        self.ip("internet", "link add net type bridge", f"address add {SERVER}/24 dev net",
+                "link set net up")
+        for number, home in enumerate("ab", 1):
+            router = f"router-{home}"
+            self.ip(router,
+                    f"link add wan type veth peer name to-{home} netns {self._namespace('internet')}",
+                    f"link add lan type veth peer name eth netns {self._namespace(home)}",
+                    f"address add 198.51.100.1{number}/24 dev wan", "link set wan up",
+                    f"address add 10.{number}.0.1/24 dev lan", "link set lan up",
+                    f"route add default via {SERVER}")
+            self.ip("internet", f"link set to-{home} master net up")
+            self.ip(home, f"address add 10.{number}.0.2/24 dev eth", "link set eth up",
+                    f"route add default via 10.{number}.0.1")
+            subprocess.run([*self.inside(router), "sh", "-c",
+                            "echo 1 >/proc/sys/net/ipv4/ip_forward"], check=True)
+        self.set_routers(randomise_ports=False)
+        self._start_coturn()
+
+    def set_routers(self, randomise_ports):
+        for router in "router-a", "router-b":
+            subprocess.run([*self.inside(router), "nft", "-f", "-"], text=True, check=True,
+                           input=RULES % ("fully-random" if randomise_ports else ""))
+
+    def _start_coturn(self):
+        self.coturn = subprocess.Popen(
+            [*self.inside("internet"), "turnserver", "-n", "--listening-ip", SERVER, "--relay-ip",
+             SERVER, "--lt-cred-mech", "--user", f"{USER}:{PASSWORD}", "--realm", "test", "--no-tls",
+             "--no-dtls", "--no-cli", "--log-file", "stdout", "--pidfile", self.folder / "pid",
+             "--db", self.folder / "users"],
+            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        while ":3478" not in subprocess.check_output([*self.inside("internet"), "ss", "-Huln"],
+                                                     text=True):
+            assert self.coturn.poll() is None, "coturn did not start"
+            time.sleep(0.05)

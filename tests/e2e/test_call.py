@@ -1,0 +1,212 @@
+"""Two real processes call each other."""
+import os
+import signal
+import socket
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from calls import call, likeness, listen, read_wav, speech, write_wav
+
+ANYONE = ("--auto-answer", "anyone")
+
+
+def talk(alice, bob, caller=(), listener=(), seconds=1.6):
+    """Each speaks to the other. Gives both ends, and the worse likeness of the two directions."""
+    hers, his = speech(seconds, 1), speech(seconds + 2, 2)
+    with listen(bob, "--once", *ANYONE, "--input", write_wav(bob.home / "said.wav", his),
+                "--output", "heard.wav", *listener) as answering, \
+         call(alice, answering.address, "--input", write_wav(alice.home / "said.wav", hers),
+              "--output", "heard.wav", *caller) as calling:
+        calling.finish()
+        answering.finish()
+    return calling, answering, min(likeness(hers, read_wav(bob.home / "heard.wav")),
+                                   likeness(his[:len(hers)], read_wav(alice.home / "heard.wav")))
+
+
+def test_speech_arrives_both_ways_and_the_words_agree(alice, bob):
+    calling, answering, score = talk(alice, bob)
+    assert score > 0.85
+    words = calling.last("connected")["words"]
+    assert len(words.split()) == 4 and words == answering.last("connected")["words"]
+    assert calling.last("connected")["packet_bytes"] == 116
+    assert calling.last("ended")["reason"] == "hung_up"
+    assert answering.last("ended")["reason"] == "peer_hung_up"
+    assert answering.events[-1]["event"] == "summary"
+    assert words in calling.log
+
+
+@pytest.mark.parametrize("ours, theirs", [("openssl", "portable"), ("reference", None)])
+def test_different_kernels_understand_each_other(alice, bob, ours, theirs):
+    assert talk(alice, bob, ("--impl", ours), ("--impl", theirs) if theirs else ())[2] > 0.85
+
+
+@pytest.mark.parametrize("cipher", ["aes-128-cbc", "aes-128-ctr", "speedy-7-192", "ntru",
+                                    "rsa-2048", "rsa-1024"])
+def test_every_suite_carries_speech(alice, bob, cipher):
+    is_for_study = cipher in ("speedy-7-192", "rsa-1024")
+    option = ("--cipher", cipher)
+    calling, answering, score = talk(alice, bob, option, option if is_for_study else ())
+    assert score > 0.85
+    assert answering.last("connected")["cipher"] == cipher
+    assert ("for study" in calling.log) == ("for study" in answering.log) == is_for_study
+
+
+def test_a_study_cipher_needs_both_ends(alice, bob):
+    with listen(bob, *ANYONE) as answering, \
+         call(alice, answering.address, "--cipher", "rsa-1024") as calling:
+        assert "refused the cipher rsa-1024" in calling.finish(1).log
+        assert answering.expect("turned_away")["reason"] == "refused_cipher"
+
+
+def test_the_lower_rate_and_the_longer_packet_hold_both_ways(alice, bob):
+    calling, answering, score = talk(alice, bob, ("--frames-per-packet", "4"), ("--codec", "melp"))
+    for end in calling, answering:
+        terms = end.last("connected")
+        assert (terms["codec"], terms["frames_per_packet"]) == ("melp", 4)
+        assert terms["packet_bytes"] == 26 + 27
+        assert terms["wire_kbit_per_s"] == pytest.approx((53 + 28) * 8 / 90)
+    assert score > 0.65
+
+
+def test_a_muted_start_is_silent_from_the_first_sample(alice, bob):
+    said = write_wav(alice.home / "said.wav", speech(0.8))
+    with listen(bob, "--once", *ANYONE, "--output", "heard.wav") as answering:
+        call(alice, answering.address, "--input", said, "--muted").finish()
+        answering.finish()
+    heard = read_wav(bob.home / "heard.wav")
+    assert len(heard) > 0.5 * 48000
+    assert np.abs(heard).max() < 0.002  # nor did the answering tone go into the file
+
+
+def test_a_fifo_is_push_to_talk_through_many_writers(alice, bob):
+    fifo = alice.home / "talk"
+    os.mkfifo(fifo)
+    reader = os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)
+    said = write_wav(alice.home / "said.wav", speech(60))
+    with listen(bob, "--once", *ANYONE, "--output", "heard.wav") as answering, \
+         call(alice, answering.address, "--input", said, "--muted", stdin=reader) as calling:
+        assert calling.expect("connected")["muted"]
+        for line, event in ("unmute\r\n", "unmuted"), ("mute", "muted"), ("shout\n", "error"):
+            fifo.write_text(line)
+            calling.expect(event)
+            time.sleep(0.6)
+        fifo.write_text("hangup\n")
+        calling.finish()
+        answering.finish()
+    heard = np.abs(read_wav(bob.home / "heard.wav"))
+    assert heard.max() > 0.05 and heard[-12000:].max() < 0.002
+
+
+def test_a_listener_rings_is_busy_declines_and_serves_again(alice, bob, carol):
+    with listen(bob) as answering:
+        with call(alice, answering.address) as calling:
+            assert answering.expect("ringing")["incoming"]
+            assert not calling.expect("ringing")["incoming"]
+            answering.type("answer")
+            calling.expect("connected")
+            assert "busy" in call(carol, answering.address).finish(4).log
+            answering.type("hangup")
+            assert calling.finish().last("ended")["reason"] == "peer_hung_up"
+        with call(carol, answering.address) as calling:
+            answering.expect("ringing")
+            answering.type("hangup")
+            assert "declined" in calling.finish(4).log
+        with call(carol, answering.address, "--duration", "0.2") as calling:
+            answering.expect("ringing")
+            answering.type("answer")
+            assert calling.finish().last("summary")["seconds"] >= 0.2
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_signals_hang_up_but_the_end_of_input_does_not(alice, bob, number):
+    with listen(bob, *ANYONE, "--once", stdin=subprocess.DEVNULL) as answering, \
+         call(alice, answering.address) as calling:
+        calling.process.stdin.close()
+        calling.expect("connected")
+        time.sleep(0.3)
+        assert calling.process.poll() is None
+        calling.process.send_signal(number)
+        calling.finish()
+        assert answering.finish().last("ended")["reason"] == "peer_hung_up"
+
+
+def test_a_killed_peer_is_noticed_and_a_new_call_is_taken(alice, bob):
+    with listen(bob, *ANYONE) as answering:
+        with call(alice, answering.address) as calling:
+            calling.expect("connected")
+            calling.process.kill()
+            calling.process.wait()
+        assert not answering.expect("flow")["hearing"]
+        call(alice, answering.address, "--duration", "0.1").finish().last("connected")
+
+
+def test_an_existing_output_survives_until_there_is_a_call(bob):
+    (bob.home / "old.wav").write_text("the only copy")
+    listen(bob, "--output", "old.wav").stop()
+    assert (bob.home / "old.wav").read_text() == "the only copy"
+
+
+def test_an_output_that_fails_is_reported_and_the_call_goes_on(alice, bob):
+    with listen(bob, *ANYONE) as answering:
+        calling = call(alice, answering.address, "--output", "/dev/full", "--duration", "1")
+        assert calling.finish(1).last("summary")["seconds"] >= 1
+        assert "/dev/full" in calling.last("error")["message"]
+
+
+def test_a_stalled_input_pipe_does_not_stop_the_hang_up(alice, bob):
+    start = write_wav(alice.home / "said.wav", speech(5)).read_bytes()[:60000]
+    with listen(bob, *ANYONE) as answering, \
+         call(alice, answering.address, "--input", "-", "--duration", "0.3") as calling:
+        calling.process.stdin.buffer.write(start)
+        calling.process.stdin.flush()
+        calling.finish()
+
+
+def test_the_configuration_file_gives_defaults(alice, bob):
+    alice.config.mkdir(parents=True)
+    (alice.config / "config").write_bytes(b"\xef\xbb\xbf# thin link\r\nbitrate = 16\r\n")
+    with listen(bob, *ANYONE) as answering:
+        for words, rate in ((), 16), (("--bitrate", "24"), 24), (("--no-config",), 32):
+            calling = call(alice, answering.address, "--duration", "0.05", *words).finish()
+            assert round(calling.last("connected")["codec_kbit_per_s"]) == rate
+
+
+@pytest.mark.parametrize("words, status, complaint", [
+    ("call", 2, "whom"),
+    ("call 127.0.0.1:70000", 2, "not a port"),
+    ("call 127.0.1", 2, "not an IPv4 address"),
+    ("call [::1", 2, "cannot read the address"),
+    ("call fe80::1", 2, "zone"),
+    ("call dave@127.0.0.1", 2, "no saved peer"),
+    ("call 127.0.0.1:9 --device absent", 3, "absent"),
+    ("call 127.0.0.1:9 --input absent.wav", 1, "absent.wav"),
+    ("call 127.0.0.1:9 --input said.wav --output ./said.wav", 2, "overwrite the input"),
+    ("call 127.0.0.1:9 --output no/such.wav", 1, "no/such.wav"),
+    ("call 127.0.0.1:9 --output - --json", 2, "standard output"),
+    ("call 127.0.0.1:9 --bitrate 5", 2, "5 kbit/s"),
+    ("call 127.0.0.1:9 --cipher des", 2, "des"),
+    ("call 127.0.0.1:9 --impl magic", 2, "magic"),
+    ("call 127.0.0.1:9 --simulate loss=200", 2, "loss"),
+    ("call 127.0.0.1:9 --duration never", 2, "--duration"),
+    ("call 127.0.0.1:9 --loud", 2, "no option --loud"),
+    ("listen 127.0.0.1:0 --device absent", 3, "absent"),
+    ("listen 127.0.0.1:0 --auto-answer dave", 2, "dave"),
+    ("listen 127.0.0.1:0 --mirror --input said.wav", 2, "mirror"),
+    ("listen 127.0.0.1:0 --via stun:127.0.0.1", 2, "--via"),
+    ("dial", 2, "no command"),
+])
+def test_bad_input_gets_a_cause_and_a_remedy(alice, words, status, complaint):
+    write_wav(alice.home / "said.wav", speech(0.1))
+    cause, remedy = alice.run(*words.split(), status=status).stderr.splitlines()[-2:]
+    assert cause.startswith("svoice: ") and complaint in cause
+    assert remedy.startswith("svoice: hint: ")
+
+
+def test_a_port_in_use_is_named(bob):
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as taken:
+        taken.bind(("127.0.0.1", 0))
+        port = taken.getsockname()[1]
+        assert f"port {port} is in use" in bob.run("listen", f"127.0.0.1:{port}", status=4).stderr

@@ -1,0 +1,158 @@
+"""svoice on a terminal: keys, the live display, and giving the terminal back."""
+import fcntl
+import os
+import pty
+import re
+import resource
+import select
+import signal
+import struct
+import subprocess
+import termios
+import time
+
+import pytest
+
+from calls import PATIENCE, call, listen
+from conftest import SVOICE
+
+ESCAPES = re.compile(r"\x1b(\[[0-9;?]*[A-Za-z]|D)")
+
+
+class Terminal:
+    def __init__(self, person, *command, columns=80, **environment):
+        self.master, self.slave = pty.openpty()
+        fcntl.ioctl(self.slave, termios.TIOCSWINSZ, struct.pack("4H", 40, columns, 0, 0))
+        self.screen, self._seen = "", 0
+        self.process = subprocess.Popen(
+            command, cwd=person.home, env={**person.env, "TERM": "xterm", "NO_COLOR": "",
+                                           **environment},
+            stdin=self.slave, stdout=self.slave, stderr=self.slave, start_new_session=True,
+            preexec_fn=self._take_control)
+
+    @staticmethod
+    def _take_control():
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+        for number in signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP:
+            signal.signal(number, signal.SIG_DFL)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.master)
+        os.close(self.slave)
+
+    def expect(self, pattern):
+        deadline = time.monotonic() + PATIENCE
+        while not (found := re.compile(pattern).search(self.screen, self._seen)):
+            assert time.monotonic() < deadline, self.screen[-2000:]
+            if select.select([self.master], [], [], 1)[0]:
+                self.screen += os.read(self.master, 65536).decode(errors="replace")
+        self._seen = found.end()
+        return found
+
+    def press(self, keys):
+        os.write(self.master, keys.encode())
+
+    @property
+    def echoes(self):
+        return bool(termios.tcgetattr(self.slave)[3] & termios.ECHO)
+
+
+def listener(person, **options):
+    return Terminal(person, SVOICE, "listen", "127.0.0.1:0", "--device", "none", **options)
+
+
+def address_on(terminal):
+    return terminal.expect(r"svoice call (127\.0\.0\.1:\d+) ")[1]
+
+
+def test_keys_answer_mute_verify_and_quit(alice, bob):
+    with listener(bob) as terminal, call(alice, address_on(terminal)) as calling:
+        terminal.expect(r"\a(?s:.*)\[a\] answer")
+        assert not terminal.echoes
+        terminal.press("a")
+        terminal.expect("Words: " + calling.expect("connected")["words"])
+        terminal.expect(r"new, not verified(?s:.*)them(?s:.*)delay ~\d+ ms(?s:.*)51\.2 kbit/s")
+        terminal.press("m")
+        terminal.expect("MUTED")
+        terminal.press("v")
+        terminal.expect("Their name")
+        terminal.press("no good\n")
+        terminal.expect("hint(?s:.*)Their name")
+        terminal.press("alice\n")
+        terminal.expect(r"saved as alice(?s:.*)verified")
+        terminal.press("q")
+        terminal.expect("Talked for")
+        assert terminal.process.wait(PATIENCE) == 0 and terminal.echoes
+        calling.finish()
+
+
+def test_a_name_can_still_be_given_after_the_hang_up(alice, bob):
+    with listen(bob, "--auto-answer", "anyone") as answering, \
+         Terminal(alice, SVOICE, "call", answering.address, "--device", "none") as terminal:
+        terminal.expect("the words match")
+        terminal.press("v")
+        terminal.expect("Their name")
+        answering.type("hangup")
+        terminal.expect("hung up(?s:.*)Their name")
+        terminal.press("bob\n")
+        assert terminal.process.wait(PATIENCE) == 0
+    assert "bob" in alice.run("peers").stdout
+
+
+def test_a_narrow_window_without_colour_loses_nothing(alice, bob):
+    with listener(bob, columns=26, NO_COLOR="1") as terminal, \
+         call(alice, address_on(terminal)) as calling:
+        terminal.expect(r"\[a\] answer")
+        terminal.press("a")
+        words = calling.expect("connected")["words"]
+        terminal.expect(r"delay ~(?s:.*?)\x1b\[\?7h")
+        footer = terminal.expect(r"\x1b\[\?7l((?s:.*?))\x1b\[\?7h")[1]
+    lines = [ESCAPES.sub("", line) for line in footer.split("\r")]
+    assert max(map(len, lines)) <= 26
+    assert words in " ".join(" ".join(lines).split())
+    assert not re.search(r"\x1b\[[0-9;]*m", terminal.screen)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
+def test_echo_is_restored_after_a_signal(bob, number):
+    with listener(bob) as terminal:
+        terminal.expect("Waiting for a call")
+        assert not terminal.echoes
+        terminal.process.send_signal(number)
+        terminal.process.wait(PATIENCE)
+        assert terminal.echoes
+
+
+def test_ctrl_z_the_background_and_back(alice, bob):
+    with Terminal(bob, "sh", "-i", PS1="ready>") as shell:
+        shell.press(f"{SVOICE} listen 127.0.0.1:0 --device none --auto-answer anyone\n")
+        address = address_on(shell)
+        shell.expect("Waiting for a call")
+        shell.press("\x1a")
+        shell.expect("ready>")
+        shell.press("stty -a; bg\n")
+        assert shell.expect(r"\s(-?)echo\s")[1] == ""
+        shell.expect("ready>")
+        call(alice, address, "--duration", "0.1").finish()
+        shell.expect("Talked for")
+        shell.press("fg\n")
+        shell.expect("Waiting for a call")
+        shell.press("q")
+        shell.expect("ready>")
+
+
+@pytest.mark.parametrize("stdin", [subprocess.DEVNULL, subprocess.PIPE])
+def test_an_idle_listener_with_no_input_sleeps(bob, stdin):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    with listen(bob, "--auto-answer", "anyone", stdin=stdin) as answering:
+        if answering.process.stdin:
+            answering.process.stdin.close()
+        time.sleep(1.5)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime < 0.6
+    assert "\x1b" not in answering.log
