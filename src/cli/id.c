@@ -9,21 +9,24 @@
 
 static void print_identity(const struct sv_identity *identity, const struct sv_args *args)
 {
-	char fingerprint[SV_FINGERPRINT_TEXT_SIZE], key[SV_PUBLIC_KEY_TEXT_SIZE];
+	char fingerprint[SV_FINGERPRINT_TEXT_SIZE], for_files[SV_FINGERPRINT_TEXT_SIZE];
+	char key[SV_PUBLIC_KEY_TEXT_SIZE];
 
 	sv_public_key_fingerprint_text(fingerprint, &identity->public_key);
+	sv_file_fingerprint_text(for_files, &identity->public_key);
 	sv_public_key_text(key, &identity->public_key);
 	if (sv_args_has(args, "json")) {
 		struct sv_json json = sv_json_begin();
 
 		sv_json_string(&json, "fingerprint", fingerprint);
+		sv_json_string(&json, "file_fingerprint", for_files);
 		sv_json_string(&json, "path", identity->path);
 		sv_json_string(&json, "public_key", key);
 		sv_json_end(&json);
 	} else if (sv_args_has(args, "export")) {
 		puts(key);
 	} else {
-		printf("Fingerprint: %s\nSecret key:  ", fingerprint);
+		printf("Fingerprint: %s\nFor files:   %s\nSecret key:  ", fingerprint, for_files);
 		sv_write_escaped(stdout, identity->path);
 		putchar('\n');
 	}
@@ -57,7 +60,7 @@ const struct sv_command sv_command_id = {
 	.summary = "show your fingerprint, or export your public key",
 	.details =
 		"Your identity is made on first use. Whoever has your public key can save you as "
-	        "a\n"
+		"a\n"
 		"peer and encrypt files to you.\n\n"
 		"Examples:\n"
 		"  svoice id                      your fingerprint, and where your secret key is\n"

@@ -19,6 +19,8 @@ static void print_json(const struct sv_peer *peer)
 	sv_public_key_text(key, &peer->key);
 	sv_json_string(&json, "name", peer->name);
 	sv_json_string(&json, "fingerprint", fingerprint);
+	sv_file_fingerprint_text(fingerprint, &peer->key);
+	sv_json_string(&json, "file_fingerprint", peer->key.has_file_keys ? fingerprint : NULL);
 	sv_json_string(&json, "address", peer->address[0] ? peer->address : NULL);
 	sv_json_string(&json, "public_key", key);
 	sv_json_end(&json);
@@ -84,37 +86,57 @@ static bool list_peers(const struct sv_args *args, struct sv_error *err)
 	return ok;
 }
 
-static void confirm_saved(const struct sv_peers *list, const struct sv_peer *peer, bool json)
+static void say_saved(const struct sv_peer *peer)
 {
-	const struct sv_peer *first = sv_peers_find_key(list, &peer->key);
 	char fingerprint[SV_FINGERPRINT_TEXT_SIZE];
 
+	sv_say("Saved %s. If the key could have been altered on its way, check that their "
+	       "svoice id shows:",
+	       peer->name);
 	sv_public_key_fingerprint_text(fingerprint, &peer->key);
-	if (json)
-		print_json(peer);
-	else
-		sv_say("Saved %s. Check that svoice id shows them %s.", peer->name, fingerprint);
-	if (first != peer)
+	sv_say("  Fingerprint: %s", fingerprint);
+	sv_file_fingerprint_text(fingerprint, &peer->key);
+	if (peer->key.has_file_keys)
+		sv_say("  For files:   %s", fingerprint);
+}
+
+static void warn_of_surprises(const struct sv_peers *before, const struct sv_peer *peer)
+{
+	const struct sv_peer *was = sv_peers_find_name(before, peer->name);
+	const struct sv_peer *twin = sv_peers_find_key(before, &peer->key);
+
+	if (was && was->key.has_file_keys && memcmp(&was->key, &peer->key, sizeof peer->key) != 0)
+		sv_warn("the file keys of %s have CHANGED; check them before you encrypt to them",
+		        peer->name);
+	if (!was && twin)
 		sv_warn("this key is also saved as %s, which is the name that calls will show",
-		        first->name);
+		        twin->name);
+}
+
+static bool read_key(struct sv_public_key *key, const char *source, struct sv_error *err)
+{
+	if (strncmp(source, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0)
+		return sv_public_key_parse(key, source, "the command line", err);
+	return sv_public_key_load(key, source, err);
 }
 
 static bool add_peer(const struct sv_args *args, struct sv_error *err)
 {
-	const char *name = args->operands[1], *source = args->operands[2];
+	const char *name = args->operands[1];
 	const char *address = args->operand_count > 3 ? args->operands[3] : NULL;
-	bool is_pasted = strncmp(source, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0;
 	struct sv_public_key key;
-	struct sv_peers list = { 0 };
-	bool ok = sv_peer_name_check(name, err) &&
-	          (is_pasted ? sv_public_key_parse(&key, source, "the command line", err)
-	                     : sv_public_key_load(&key, source, err)) &&
-	          sv_peers_save(name, &key, address, err) && sv_peers_load(&list, err);
-	const struct sv_peer *saved = ok ? sv_peers_find_name(&list, name) : NULL;
+	struct sv_peers before = { 0 }, after = { 0 };
+	bool ok = sv_peer_name_check(name, err) && read_key(&key, args->operands[2], err) &&
+	          sv_peers_load(&before, err) && sv_peers_save(name, &key, address, err) &&
+	          sv_peers_load(&after, err);
+	const struct sv_peer *saved = ok ? sv_peers_find_name(&after, name) : NULL;
 
-	if (saved)
-		confirm_saved(&list, saved, sv_args_has(args, "json"));
-	sv_peers_free(&list);
+	if (saved) {
+		(sv_args_has(args, "json") ? print_json : say_saved)(saved);
+		warn_of_surprises(&before, saved);
+	}
+	sv_peers_free(&before);
+	sv_peers_free(&after);
 	return ok;
 }
 

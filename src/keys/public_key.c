@@ -25,19 +25,25 @@ _Static_assert(SV_ARMOUR_SIZE(SV_PUBLIC_KEY_PREFIX, SV_PUBLIC_KEY_BYTES_MAX) <=
                        SV_PUBLIC_KEY_TEXT_SIZE,
                "a public key fits its text");
 
-struct sv_fingerprint sv_fingerprint_of(const uint8_t call_key[static SV_X25519_BYTES])
+static struct sv_fingerprint digest_of(const char *label, const uint8_t *x25519,
+                                       const uint8_t *ntru)
 {
-	static const char label[] = "svoice 1 fingerprint";
 	struct sv_fingerprint fingerprint;
 	uint8_t digest[SV_SHA256_LEN];
 	struct sv_sha256 hash;
 
 	sv_sha256_init(&hash);
-	sv_sha256_update(&hash, label, sizeof label - 1);
-	sv_sha256_update(&hash, call_key, SV_X25519_BYTES);
+	sv_sha256_update(&hash, label, strlen(label));
+	sv_sha256_update(&hash, x25519, SV_X25519_BYTES);
+	sv_sha256_update(&hash, ntru, ntru ? SV_NTRU_PUBLIC_BYTES : 0);
 	sv_sha256_final(&hash, digest);
 	memcpy(fingerprint.bytes, digest, sizeof fingerprint.bytes);
 	return fingerprint;
+}
+
+struct sv_fingerprint sv_fingerprint_of(const uint8_t call_key[static SV_X25519_BYTES])
+{
+	return digest_of("svoice 1 fingerprint", call_key, NULL);
 }
 
 bool sv_fingerprint_equal(const struct sv_fingerprint *a, const struct sv_fingerprint *b)
@@ -59,6 +65,15 @@ void sv_public_key_fingerprint_text(char text[static SV_FINGERPRINT_TEXT_SIZE],
                                     const struct sv_public_key *key)
 {
 	struct sv_fingerprint fingerprint = sv_fingerprint_of(key->call);
+
+	sv_fingerprint_text(text, &fingerprint);
+}
+
+void sv_file_fingerprint_text(char text[static SV_FINGERPRINT_TEXT_SIZE],
+                              const struct sv_public_key *key)
+{
+	struct sv_fingerprint fingerprint =
+		digest_of("svoice 1 file keys", key->file_x25519, key->file_ntru);
 
 	sv_fingerprint_text(text, &fingerprint);
 }

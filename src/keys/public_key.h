@@ -39,6 +39,10 @@ void sv_fingerprint_text(char text[static SV_FINGERPRINT_TEXT_SIZE],
 void sv_public_key_fingerprint_text(char text[static SV_FINGERPRINT_TEXT_SIZE],
                                     const struct sv_public_key *key);
 
+/* A second fingerprint, of the file keys, for a key that has them and came by an unsafe way. */
+void sv_file_fingerprint_text(char text[static SV_FINGERPRINT_TEXT_SIZE],
+                              const struct sv_public_key *key);
+
 bool sv_public_key_same_person(const struct sv_public_key *a, const struct sv_public_key *b);
 
 /* The typed list. Encoding returns its length; decoding skips types that it does not know. */
