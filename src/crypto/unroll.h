@@ -2,6 +2,8 @@
  * compiler has flattened them into straight code on registers. */
 #pragma once
 
+#include "crypto/secret.h"
+
 /* Without optimisation, forced inlining would only make huge stack frames. */
 #if defined(__OPTIMIZE__)
 #define SV_FLAT static inline __attribute__((always_inline))
@@ -17,16 +19,15 @@
 #define SV_UNROLLED _Pragma("GCC unroll 64")
 #endif
 
-#if defined(__has_feature)
-#if __has_feature(memory_sanitizer)
-#define SV_TRACKS_SECRETS /* the constant-time check's build */
-#endif
-#endif
-
 /* Has an x86 vector computed by this point, which keeps the compiler from regrouping a chosen
  * order of work. MemorySanitizer would take it for a use of the secret. */
-#if defined(SV_TRACKS_SECRETS)
+#if defined(SV_TRACKING_SECRETS)
 #define SV_PIN(vector) (void)(vector)
 #else
-#define SV_PIN(vector) __asm__ volatile("" : "+v"(vector))
+#define SV_PIN(vector)                                                                             \
+	do {                                                                                       \
+		__typeof__(vector) pinned = (vector); /* an array's element would go to memory */  \
+		__asm__ volatile("" : "+v"(pinned));                                               \
+		(vector) = pinned;                                                                 \
+	} while (0)
 #endif

@@ -108,10 +108,14 @@ void sv_aes_ctr(const struct sv_aes_key *key, uint8_t *out, const uint8_t *in, s
 void sv_aes_eea2(const struct sv_aes_key *key, uint8_t *out, const uint8_t *in, size_t bits,
                  uint32_t count, unsigned bearer, unsigned direction)
 {
-	uint8_t counter[SV_AES_BLOCK] = { 0 };
+	uint64_t half;
 
-	sv_store_be64(counter, (uint64_t)count << 32 | (bearer & 31) << 27 | (direction & 1) << 26);
-	sv_aes_ctr(key, out, in, bits / 8 + (bits % 8 != 0), counter);
+	sv_store_be64((uint8_t *)&half,
+	              (uint64_t)count << 32 | (bearer & 31) << 27 | (direction & 1) << 26);
+	/* Written in one piece, since a kernel's wide load would stall on two. */
+	uint64_t __attribute__((vector_size(SV_AES_BLOCK))) counter = { half, 0 };
+
+	sv_aes_ctr(key, out, in, bits / 8 + (bits % 8 != 0), (const uint8_t *)&counter);
 	if (bits % 8)
 		out[bits / 8] &= (uint8_t)(0xff00 >> bits % 8);
 }

@@ -36,6 +36,11 @@ EVP_CIPHER_CTX *sv_evp_new(const char *mode, const uint8_t *secret, size_t secre
 	return context;
 }
 
+void sv_evp_rekey(EVP_CIPHER_CTX *context, const uint8_t *secret)
+{
+	require(EVP_CipherInit_ex2(context, NULL, secret, NULL, SAME_DIRECTION, NULL));
+}
+
 /* With no `out`, the input is GCM's header. */
 static void update(EVP_CIPHER_CTX *context, uint8_t *out, const uint8_t *in, size_t len)
 {

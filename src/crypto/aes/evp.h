@@ -11,6 +11,9 @@
 EVP_CIPHER_CTX *sv_evp_new(const char *mode, const uint8_t *secret, size_t secret_len,
                            bool encrypts);
 
+/* Gives a context another secret of the same length. */
+void sv_evp_rekey(EVP_CIPHER_CTX *context, const uint8_t *secret);
+
 /* One CBC or CTR message. */
 void sv_evp_run(EVP_CIPHER_CTX *context, uint8_t *out, const uint8_t *in, size_t len,
                 const uint8_t *iv);

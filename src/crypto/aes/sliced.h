@@ -2,7 +2,7 @@
  * batch of blocks. ShiftRows is never carried out ("fixslicing", Adomnicai and Peyrin, 2020):
  * after n rounds row r lags n * r columns behind, and MixColumns and the keys follow it there.
  *
- * The including file gets expand(), encrypt() and decrypt(), and first defines:
+ * The including file gets SLICED_FUNCTIONS for its kernel, and first defines:
  *   plane          uint32_t or a vector of them, with row r in byte r of each
  *   TARGET         the attribute for its instruction set, if any
  *   load(), store()  the `index`th of the eight planes' worth of bytes in a batch
@@ -10,6 +10,7 @@
  *   turn()         a plane with each byte replaced by the one `rows` down and `columns` right */
 #pragma once
 
+#include "base/bytes.h"
 #include "crypto/aes/kernels.h"
 
 #define SLICED TARGET SV_FLAT
@@ -119,11 +120,13 @@ SLICED void catch_up(plane *p, unsigned rounds)
 		p[i] ^= (p[i] ^ turn(p[i], 0, 2)) & 0xff00ff00;
 }
 
-TARGET static void encrypt_batch(const struct sv_aes_key *key, uint8_t *batch)
+/* Enciphers the batch at `blocks`, adds any at `addend`, and writes the sum to `out`. */
+TARGET static void encrypt_and_add(const struct sv_aes_key *key, uint8_t *out,
+                                   const uint8_t *blocks, const uint8_t *addend)
 {
 	plane p[8];
 
-	slice(p, batch);
+	slice(p, blocks);
 	for (unsigned round = 1;; round++) {
 		add_key(p, key, round - 1);
 		substitute(p);
@@ -133,7 +136,15 @@ TARGET static void encrypt_batch(const struct sv_aes_key *key, uint8_t *batch)
 	}
 	add_key(p, key, key->rounds);
 	catch_up(p, key->rounds);
-	unslice(batch, p);
+	transpose(p);
+	SV_UNROLLED
+	for (size_t i = 0; i < 8; i++)
+		store(out, i, addend ? p[i] ^ load(addend, i) : p[i]);
+}
+
+static void encrypt_batch(const struct sv_aes_key *key, uint8_t *batch)
+{
+	encrypt_and_add(key, batch, batch, NULL);
 }
 
 TARGET static void decrypt_batch(const struct sv_aes_key *key, uint8_t *batch)
@@ -176,6 +187,41 @@ static void encrypt(const struct sv_aes_key *key, uint8_t *blocks, size_t count)
 static void decrypt(const struct sv_aes_key *key, uint8_t *blocks, size_t count)
 {
 	in_batches(key, blocks, count, decrypt_batch);
+}
+
+static void number_blocks(uint8_t *batch, uint32_t first)
+{
+	SV_UNROLLED
+	for (uint32_t i = 0; i < BATCH_BLOCKS; i++)
+		sv_store_be32(batch + i * SV_AES_BLOCK + 12, first + i);
+}
+
+/* Counters are written a batch ahead: a vector load must wait for narrower stores to settle. */
+static void ctr(const struct sv_aes_key *key, uint8_t *out, const uint8_t *in, size_t len,
+                const uint8_t *start)
+{
+	uint8_t counters[2][BATCH_BYTES], *now = counters[0], *next = counters[1];
+	uint32_t number = sv_load_be32(start + 12);
+
+	for (size_t at = 0; at < BATCH_BYTES; at += SV_AES_BLOCK) {
+		__builtin_memcpy(now + at, start, SV_AES_BLOCK);
+		__builtin_memcpy(next + at, start, SV_AES_BLOCK);
+	}
+	number_blocks(now, number);
+	for (; len >= BATCH_BYTES; in += BATCH_BYTES, out += BATCH_BYTES, len -= BATCH_BYTES) {
+		uint8_t *used = now;
+
+		number_blocks(next, number += BATCH_BLOCKS);
+		encrypt_and_add(key, out, now, in);
+		now = next;
+		next = used;
+	}
+	if (len) {
+		__builtin_memcpy(next, in, len);
+		encrypt_and_add(key, next, now, next);
+		__builtin_memcpy(out, next, len);
+		sv_wipe(next, BATCH_BYTES);
+	}
 }
 
 TARGET static uint32_t sub_word(uint32_t word)
@@ -225,3 +271,8 @@ TARGET static void expand(struct sv_aes_key *key, const uint8_t *secret)
 	sv_wipe(batch, sizeof batch);
 	sv_wipe(p, sizeof p);
 }
+
+#define SLICED_FUNCTIONS                                                                           \
+	.expand = expand, .cbc_encrypt = sv_aes_generic_cbc_encrypt,                               \
+	.cbc_decrypt = sv_aes_generic_cbc_decrypt, .ctr = ctr, .encrypt = encrypt,                 \
+	.decrypt = decrypt

@@ -39,8 +39,7 @@ TARGET SV_FLAT plane turn(plane value, unsigned rows, unsigned columns)
 
 const struct sv_aes_kernel sv_aes_avx2 = {
 	.base = { .name = "avx2", .needs = SV_CPU_AVX2, .constant_time = true },
-	.expand = expand,
-	SV_AES_GENERIC_MODES(encrypt, decrypt),
+	SLICED_FUNCTIONS,
 };
 
 #endif

@@ -40,8 +40,7 @@ SV_FLAT plane turn(plane value, unsigned rows, unsigned columns)
 
 const struct sv_aes_kernel sv_aes_neon = {
 	.base = { .name = "neon", .needs = SV_CPU_NEON, .constant_time = true },
-	.expand = expand,
-	SV_AES_GENERIC_MODES(encrypt, decrypt),
+	SLICED_FUNCTIONS,
 };
 
 #endif

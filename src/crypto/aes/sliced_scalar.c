@@ -41,13 +41,11 @@ SV_FLAT plane turn(plane value, unsigned rows, unsigned columns)
 #if SV_AES_HAS_VECTORS
 const struct sv_aes_kernel sv_aes_scalar = {
 	.base = { .name = "scalar", .constant_time = true, .by_name_only = true },
-	.expand = expand,
-	SV_AES_GENERIC_MODES(encrypt, decrypt),
+	SLICED_FUNCTIONS,
 };
 #else
 const struct sv_aes_kernel sv_aes_portable = {
 	.base = { .name = "portable", .constant_time = true },
-	.expand = expand,
-	SV_AES_GENERIC_MODES(encrypt, decrypt),
+	SLICED_FUNCTIONS,
 };
 #endif

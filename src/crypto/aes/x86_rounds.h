@@ -4,10 +4,6 @@
 #include "crypto/aes/kernels.h"
 #include "crypto/aes/x86_vector.h"
 
-/* Enough to keep two AES units busy, with a latency of four cycles. */
-#define BATCH 8
-#define BATCH_BYTES (BATCH * VECTOR_BYTES)
-
 /* Counters are kept with their bytes reversed, so that they can be added to. */
 X86 vector first_counters(__m128i reversed_block)
 {

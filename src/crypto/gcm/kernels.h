@@ -3,7 +3,7 @@
 
 #include "crypto/aes/kernels.h"
 #include "crypto/gcm/gcm.h"
-#include "crypto/unroll.h"
+#include "crypto/secret.h"
 
 /* As sv_gcm_seal(). */
 typedef void sv_gcm_sealer(const struct sv_gcm_key *key, uint8_t *out, const uint8_t *in,
@@ -35,20 +35,13 @@ extern const struct sv_gcm_kernel sv_gcm_armv8, sv_gcm_neon;
 sv_gcm_sealer sv_gcm_generic_seal;
 sv_gcm_opener sv_gcm_generic_open;
 
-#if defined(SV_TRACKS_SECRETS)
-#include <sanitizer/msan_interface.h>
-#define SV_GCM_PUBLISH(value) __msan_unpoison(&(value), sizeof(value))
-#else
-#define SV_GCM_PUBLISH(value) (void)(value)
-#endif
-
 /* Whether a message is authentic, given its two tags' difference, folded into a word. This is the
  * one fact about secrets that may steer a branch. Zeroes the output of a forgery. */
 static inline bool sv_gcm_verdict(uint64_t difference, uint8_t *out, size_t len)
 {
 	bool authentic = difference == 0;
 
-	SV_GCM_PUBLISH(authentic);
+	sv_mark_public(&authentic, sizeof authentic);
 	if (!authentic && len)
 		sv_wipe(out, len);
 	return authentic;

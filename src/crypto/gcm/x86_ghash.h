@@ -8,6 +8,10 @@
 #include "crypto/aes/x86_rounds.h"
 #include "crypto/gcm/kernels.h"
 
+/* The vectors that share a reduction: with their sums, all that sixteen registers hold. */
+#define BATCH 8
+#define BATCH_BYTES (BATCH * VECTOR_BYTES)
+
 #define MULTIPLY(a, b, halves) WIDE(clmulepi64_epi128)(a, b, halves)
 #define POLYNOMIAL _mm_set_epi64x((long long)0xc200000000000000, 1)
 
@@ -76,10 +80,11 @@ X86 vector multiply_lanes(vector a, vector b)
 	return reduce_lanes(product);
 }
 
-/* Absorbs any number of bytes, padded with zeros. */
-TARGET static __m128i absorb(const struct sv_gcm_key *key, __m128i hash, const uint8_t *data,
-                             size_t len)
+/* The hash of any number of bytes, padded with zeros. */
+TARGET static __m128i absorb(const struct sv_gcm_key *key, const uint8_t *data, size_t len)
 {
+	__m128i hash = _mm_setzero_si128();
+
 	for (size_t step; len; data += step, len -= step) {
 		struct product sum = { 0 };
 		vector carried = widen(hash);

@@ -94,6 +94,8 @@ static void compare_every_length(const struct sv_kernel *kernel)
 		}
 		for (size_t ones = 1; ones <= SV_AES_BLOCK; ones++)
 			compare_with_openssl(&ctr, secret_len, 700 + ones, ones);
+		for (size_t turn = 0; turn < 16; turn++) /* the low byte carries inside a batch */
+			compare_with_openssl(&ctr, secret_len, 4200 + turn, 0);
 	}
 }
 

@@ -83,9 +83,10 @@ static void forge(size_t len)
 	sv_dice_fill(&dice, message, sizeof message);
 	sv_gcm_init(&key, secret);
 	sv_gcm_seal(&key, sealed, sealed, len, header, HEADER, nonce);
-	for (size_t at = 0; at<BEFORE + sealed_len; at += at> 128 && at + 16 < len ? 16 : 1) {
+	for (size_t at = 0, step; at < BEFORE + sealed_len; at += step) {
 		uint8_t flip = (uint8_t)(1 << sv_dice_below(&dice, 8));
 
+		step = at >= 128 && at + 16 < len ? 16 : 1;
 		message[at] ^= flip;
 		memset(plain, 0xff, sizeof plain);
 		assert_false(sv_gcm_open(&key, plain, sealed, sealed_len, header, HEADER, nonce));
