@@ -1,0 +1,71 @@
+"""`svoice bench`: what it reports and refuses. How fast anything is, is no test's business."""
+import json
+
+import pytest
+
+KEYS = {"operation", "impl", "bytes", "ns", "default"}
+
+
+def rows_of(person, *words):
+    rows = [json.loads(line) for line in person.run("bench", "--json", *words).stdout.splitlines()]
+    assert rows and all(KEYS <= row.keys() for row in rows)
+    return rows
+
+
+def test_check_verifies_every_family(alice):
+    rows = rows_of(alice, "--check")
+    assert all(row["ok"] and row["cases"] >= 2 and row["impl"] != row["baseline"] for row in rows)
+    assert {"aes-256-gcm-seal", "aes-256-gcm-open", "aes-128-ctr", "aes-192-cbc-decrypt", "sha-256",
+            "speedy-7-192-ctr", "rsa-2048-private", "ntru-keygen", "ntru-encaps",
+            "ntru-decaps"} <= {row["operation"] for row in rows if row["default"]}
+
+
+@pytest.mark.parametrize("impl", ["table", "openssl"])
+def test_check_of_one_kernel_has_a_witness(alice, impl):
+    said = alice.run("bench", "--check", "--impl", impl, "aes-128-ctr").stdout
+    assert said.split() == "aes-128-ctr ok: 1 of 1 kernels agree with openssl".split()
+
+
+def test_a_prefix_selects_operations_and_one_kernel_is_the_default(alice):
+    rows = rows_of(alice, "aes-256-gcm-s", "x25519")
+    for case in [("aes-256-gcm-seal", 92), ("aes-256-gcm-seal", 65536), ("x25519", 32)]:
+        assert sum(row["default"] for row in rows if (row["operation"], row["bytes"]) == case) == 1
+    assert {row["operation"] for row in rows} == {"aes-256-gcm-seal", "x25519"}
+    packets = {row["impl"]: row for row in rows if row["bytes"] == 92}
+    assert packets["portable"]["constant_time"] and not packets["reference"]["constant_time"]
+    for row in packets.values():
+        assert row["ratio"] == pytest.approx(packets["openssl"]["ns"] / row["ns"], 0.01, 0.0001)
+
+
+def test_impl_leaves_that_kernel_and_openssl(alice):
+    lines = alice.run("bench", "--impl", "same", "aes-128-key").stdout.splitlines()
+    table = lines[lines.index("aes-128-key") + 2:]
+    assert [line.split()[:2] for line in table] == [["same", "no"], ["openssl", "no"]]
+    assert "estimated" in " ".join(lines) and max(map(len, lines)) <= 80
+
+
+def test_frames_have_three_stages_and_the_size_of_real_packets(alice):
+    rows = rows_of(alice, "frame-melp-aes")
+    assert [row["impl"] for row in rows] == ["plain", "optimised", "hardware"] * 3
+    assert [row["wire_bytes"] for row in rows if row["default"]] == [33, 40, 33]
+    assert all(0 < row["seal_ns"] < row["ns"] <= row["p99_ns"] for row in rows)
+
+
+def test_a_call_is_the_sum_of_its_parts(alice):
+    rows = rows_of(alice, "call")
+    assert [row["impl"] for row in rows] == ["software", "accelerated"]
+    for row in rows:
+        parts = [row["handshake_ns"], row["rekeying_ns"], row["packets_ns"]]
+        assert min(parts) > 0 and row["ns"] == pytest.approx(sum(parts))
+
+
+def test_the_comparisons_print_as_tables(alice):
+    said = alice.run("bench", "frame-melp-aes-128-cbc", "hot-aes", "call").stdout
+    for words in ["22.5 ms frame: melp", "AES key expansion", "software only", "nergy"]:
+        assert words in said
+
+
+@pytest.mark.parametrize("words", [["des"], ["sha", "des"], ["--check", "call"], ["--impl", "des"]])
+def test_what_does_not_exist_is_refused_before_any_work(alice, words):
+    done = alice.run("bench", *words, status=2)
+    assert done.stdout == "" and words[-1] in done.stderr
