@@ -1,6 +1,7 @@
 #include "net/libnice.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SYMBOL(name) { #name, &sv_libnice.name },
@@ -13,6 +14,10 @@ bool sv_libnice_load(struct sv_error *err)
 		const char *name;
 		void *pointer;
 	} symbols[] = { SV_LIBNICE_FUNCTIONS(SYMBOL) };
+
+	/* With these, libnice would log the TURN password, and to standard output. */
+	unsetenv("NICE_DEBUG");
+	unsetenv("G_MESSAGES_DEBUG");
 	/* Never closed: GLib cannot be unloaded. */
 	void *library = dlopen("libnice.so.10", RTLD_NOW), *function = library;
 

@@ -68,8 +68,10 @@ class Homes:
         for name in self.NAMES:
             subprocess.run(["ip", "netns", "add", self._namespace(name)], check=True)
             self.ip(name, "link set lo up")
+        # As on a real server, private addresses have a route, to nowhere. Without one, coturn
+        # takes the error for a broken socket and drops the allocation.
         self.ip("internet", "link add net type bridge", f"address add {SERVER}/24 dev net",
-                "link set net up")
+                "link set net up", "route add default via 198.51.100.254")
         for number, home in enumerate("ab", 1):
             router = f"router-{home}"
             self.ip(router,

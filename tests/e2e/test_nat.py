@@ -136,9 +136,9 @@ def with_other_key(code):
 
 
 def test_a_wrong_turn_password_is_named(homes, bob):
-    give_login(bob, "wrong")
+    give_login(bob, "battery staple")
     failed = invite(homes, bob, *TURN).finish(5)
-    assert "refused the login" in failed.last("error")["message"] and "wrong" not in failed.log
+    assert "refused the login" in failed.last("error")["message"] and "staple" not in failed.log
 
 
 def test_a_dead_server_is_named(homes, bob):
