@@ -79,7 +79,7 @@ struct svoice_hmac {
 	uint64_t opaque[18];
 };
 
-/* Takes a secret of any length. For many MACs under one secret, do this once and copy the result. */
+/* Takes a secret of any length. For many MACs under one, do this once and copy the result. */
 void svoice_hmac_init(struct svoice_hmac *hmac, const void *secret, size_t secret_len);
 void svoice_hmac_update(struct svoice_hmac *hmac, const void *data, size_t len);
 void svoice_hmac_final(struct svoice_hmac *hmac, uint8_t mac[32]);

@@ -52,7 +52,8 @@ static void make_job(struct job *job, struct sv_dice *dice, unsigned trial)
 	job->variant = trial % job->variants;
 	job->len = (uint32_t)choose_len(job, dice, trial) / job->unit * job->unit;
 	job->in_at = (uint32_t)sv_dice_below(dice, 4);
-	job->out_at = sv_dice_below(dice, 3) ? JOB_SLOT + (uint32_t)sv_dice_below(dice, 4) : job->in_at;
+	job->out_at =
+		sv_dice_below(dice, 3) ? JOB_SLOT + (uint32_t)sv_dice_below(dice, 4) : job->in_at;
 }
 
 /* The example's frame goes to the suite that calls and files use. */
@@ -100,7 +101,8 @@ static bool hides_secrets(struct machine *machine, struct job *job, struct sv_di
 
 			struct cost other = task_do(machine, job);
 
-			if (other.set_up.trace != zeros.set_up.trace || other.run.trace != zeros.run.trace)
+			if (other.set_up.trace != zeros.set_up.trace ||
+			    other.run.trace != zeros.run.trace)
 				return false;
 		}
 	}
@@ -148,7 +150,7 @@ bool check_model(struct machine *machine)
 
 	machine_call(machine, "known_cycles", 0, 0, &meter);
 	if (meter.cycles != expected)
-		printf("FAILED: the model counts %" PRIu64 " cycles for %" PRIu64 "\n", meter.cycles,
-		       expected);
+		printf("FAILED: the model counts %" PRIu64 " cycles for %" PRIu64 "\n",
+		       meter.cycles, expected);
 	return meter.cycles == expected;
 }

@@ -61,7 +61,8 @@ static void read_symbol(struct elf_image *image, const struct file *file, uint64
 
 static void read_section(struct elf_image *image, const struct file *file, uint64_t header)
 {
-	uint64_t at = MEMBER(file, Shdr, header, sh_offset), size = MEMBER(file, Shdr, header, sh_size);
+	uint64_t at = MEMBER(file, Shdr, header, sh_offset),
+		 size = MEMBER(file, Shdr, header, sh_size);
 	uint64_t type = MEMBER(file, Shdr, header, sh_type);
 	uint64_t offset = MEMBER(file, Shdr, header, sh_addr) - FLASH_AT;
 
@@ -71,9 +72,11 @@ static void read_section(struct elf_image *image, const struct file *file, uint6
 
 		for (uint64_t done = 0; done < size; done += step)
 			read_symbol(image, file, at + done, MEMBER(file, Shdr, names, sh_offset));
-	} else if (type == SHT_PROGBITS && size && MEMBER(file, Shdr, header, sh_flags) & SHF_ALLOC) {
+	} else if (type == SHT_PROGBITS && size &&
+	           MEMBER(file, Shdr, header, sh_flags) & SHF_ALLOC) {
 		if (offset > FLASH_SIZE || size > FLASH_SIZE - offset)
-			errx(1, "%s lies outside the flash; give an image.elf from a firmware build",
+			errx(1,
+			     "%s lies outside the flash; give an image.elf from a firmware build",
 			     file->path);
 		read_bytes(file, at, image->flash + offset, size);
 	}
@@ -88,7 +91,8 @@ void elf_image_read(struct elf_image *image, const char *path)
 		err(1, "cannot open %s", path);
 	read_bytes(&file, 0, identity, sizeof identity);
 	if (memcmp(identity, ELFMAG, SELFMAG) != 0 || identity[EI_DATA] != ELFDATA2LSB)
-		errx(1, "%s is not little-endian ELF; give an image.elf from a firmware build", path);
+		errx(1, "%s is not little-endian ELF; give an image.elf from a firmware build",
+		     path);
 	file.wide = identity[EI_CLASS] == ELFCLASS64;
 	memset(image, 0, sizeof *image);
 	image->machine = (unsigned)MEMBER(&file, Ehdr, 0, e_machine);

@@ -100,8 +100,8 @@ static void advance(struct machine *machine, uint64_t address)
 	unsigned passed = 0, own = 1;
 
 	if (is_thumb(machine))
-		passed = thumb_model_step(&machine->model, machine->image.flash + (address - FLASH_AT),
-		                          &own);
+		passed = thumb_model_step(&machine->model,
+		                          machine->image.flash + (address - FLASH_AT), &own);
 	if (machine->in_library)
 		machine->meter.cycles += passed;
 	else if (is_library(machine, address))
@@ -222,8 +222,8 @@ uint32_t machine_call(struct machine *machine, const char *function, uint32_t fi
 	uc_err status = uc_emu_start(machine->engine, entry | is_thumb(machine), RETURN_AT, 0, 0);
 
 	if (status != UC_ERR_OK)
-		errx(1, "%s stopped at %#" PRIx64 ": %s", function, get(machine, registers->counter),
-		     uc_strerror(status));
+		errx(1, "%s stopped at %#" PRIx64 ": %s", function,
+		     get(machine, registers->counter), uc_strerror(status));
 	advance(machine, RETURN_AT);
 	if (meter)
 		*meter = machine->meter;
@@ -240,7 +240,8 @@ struct footprint machine_take_footprint(struct machine *machine)
 		if (is_library(machine, symbol->address) &&
 		    symbol->size < RETURN_AT - symbol->address &&
 		    memchr(machine->touched + (symbol->address - FLASH_AT), true, symbol->size))
-			*(symbol->is_function ? &footprint.code : &footprint.tables) += symbol->size;
+			*(symbol->is_function ? &footprint.code : &footprint.tables) +=
+				symbol->size;
 	}
 	memset(machine->touched, 0, sizeof machine->touched);
 	return footprint;

@@ -11,7 +11,7 @@ static const char usage[] =
 	"usage: runner check CORE IMAGE [SEED]         compare every kernel with the host's\n"
 	"       runner limits CORE IMAGE               hold the figures to the papers'\n"
 	"       runner measure CORE IMAGE [OPERATION]  print cycles and sizes\n"
-	"CORE is cortex-m3, cortex-m4, rv32i or armv8-a; IMAGE is embedded/image.elf in its build.\n"
+	"CORE is cortex-m3, cortex-m4, rv32i or armv8-a; IMAGE is its embedded/image.elf.\n"
 	"OPERATION is a prefix of names such as aes-128-ctr, sha-256 and speedy-7-encrypt.\n";
 
 static bool is_cortex_m(const struct machine *machine)

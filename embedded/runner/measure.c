@@ -139,8 +139,9 @@ static bool holds(struct machine *machine, const struct limit *limit)
 
 	bool held = figures[limit->figure] <= limit->most;
 
-	printf("%s%s on %s, %s: %.1f, modelled (at most %.1f)\n", held ? "" : "FAILED: ", full_name(),
-	       job.kernel, figure_names[limit->figure], figures[limit->figure], limit->most);
+	printf("%s%s on %s, %s: %.1f, modelled (at most %.1f)\n",
+	       held ? "" : "FAILED: ", full_name(), job.kernel, figure_names[limit->figure],
+	       figures[limit->figure], limit->most);
 	return held;
 }
 

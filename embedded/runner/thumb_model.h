@@ -5,7 +5,7 @@
 
 /* Starts zeroed. */
 struct thumb_model {
-	const uint8_t *next; /* where execution goes on unless it branches */
+	const uint8_t *next;  /* where execution goes on unless it branches */
 	unsigned conditional; /* instructions left in an IT block */
 	unsigned just_loaded; /* as a bit, the register that the last instruction loaded alone */
 	bool needs_alignment; /* the last instruction faults at an address that is not a word's */

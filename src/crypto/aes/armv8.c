@@ -66,7 +66,8 @@ SV_ARM64_CRYPTO static void cbc_encrypt(const struct sv_aes_key *key, uint8_t *o
 	}
 }
 
-/* A mode in progress. `carried` is the previous ciphertext, or the counter with its words native. */
+/* A mode in progress. `carried` is the previous ciphertext, or the counter with its words native.
+ */
 struct stream {
 	const struct sv_aes_key *key;
 	uint8_t *out;
@@ -78,7 +79,8 @@ struct stream {
 /* Takes `width` blocks off the stream: CBC decryption if `inverse`, else counter mode. */
 FLAT void advance(struct stream *s, size_t width, bool inverse)
 {
-	const uint8_t(*keys)[SV_AES_BLOCK] = inverse ? s->key->bytes.decrypt : s->key->bytes.encrypt;
+	const uint8_t(*keys)[SV_AES_BLOCK] =
+		inverse ? s->key->bytes.decrypt : s->key->bytes.encrypt;
 	block b[WIDEST], last = vld1q_u8(keys[s->key->rounds]);
 
 	SV_UNROLLED

@@ -27,19 +27,6 @@ SV_FLAT element load_element(const uint8_t *block)
 	return vrbitq_u8(vld1q_u8(block));
 }
 
-SV_FLAT void prepare_with(absorber *absorb, struct sv_gcm_key *key, const uint8_t *hash_key)
-{
-	static const uint8_t zero_block[SV_AES_BLOCK];
-	element h = load_element(hash_key);
-
-	for (size_t i = 0; i < POWERS; i++) {
-		if (i)
-			h = absorb(key, h, zero_block, 1);
-		vst1q_u8((uint8_t *)key->powers[2 * i], h);
-		vst1q_u8((uint8_t *)key->powers[2 * i + 1], vextq_u8(h, h, 8));
-	}
-}
-
 SV_FLAT void ghash_with(absorber *absorb, const struct sv_gcm_key *key, uint8_t *state,
                         const uint8_t *blocks, size_t count)
 {
@@ -134,31 +121,53 @@ static element absorb_neon(const struct sv_gcm_key *key, element state, const ui
 
 		SV_UNROLLED
 		for (size_t j = 0; j < SV_AES_BLOCK; j++)
-			add_product(sums + j, dealt, (poly8x16_t)vld1q_dup_u8(power(key, count) + j));
+			add_product(sums + j, dealt,
+			            (poly8x16_t)vld1q_dup_u8(power(key, count) + j));
 	}
 	return gather(sums);
 }
 
-#define KERNEL(kind, feature, target)                                                              \
-	target static void prepare_##kind(struct sv_gcm_key *key, const uint8_t *hash_key)         \
-	{                                                                                          \
-		prepare_with(absorb_##kind, key, hash_key);                                        \
-	}                                                                                          \
-	target static void ghash_##kind(const struct sv_gcm_key *key, uint8_t *state,              \
-	                                const uint8_t *blocks, size_t count)                       \
-	{                                                                                          \
-		ghash_with(absorb_##kind, key, state, blocks, count);                              \
-	}                                                                                          \
-	const struct sv_gcm_kernel sv_gcm_##kind = {                                               \
-		.base = { .name = #kind, .needs = (feature), .constant_time = true },              \
-		.aes = &sv_aes_##kind,                                                             \
-		.prepare = prepare_##kind,                                                         \
-		.seal = sv_gcm_generic_seal,                                                       \
-		.open = sv_gcm_generic_open,                                                       \
-		.ghash = ghash_##kind,                                                             \
-	}
+static void prepare(struct sv_gcm_key *key, const uint8_t *hash_key)
+{
+	static const uint8_t zero_block[SV_AES_BLOCK];
+	element h = load_element(hash_key);
 
-KERNEL(armv8, SV_CPU_ARM_AES, SV_ARM64_CRYPTO);
-KERNEL(neon, SV_CPU_NEON, );
+	for (size_t i = 0; i < POWERS; i++) {
+		if (i)
+			h = absorb_neon(key, h, zero_block, 1);
+		vst1q_u8((uint8_t *)key->powers[2 * i], h);
+		vst1q_u8((uint8_t *)key->powers[2 * i + 1], vextq_u8(h, h, 8));
+	}
+}
+
+SV_ARM64_CRYPTO static void ghash_armv8(const struct sv_gcm_key *key, uint8_t *state,
+                                        const uint8_t *blocks, size_t count)
+{
+	ghash_with(absorb_armv8, key, state, blocks, count);
+}
+
+static void ghash_neon(const struct sv_gcm_key *key, uint8_t *state, const uint8_t *blocks,
+                       size_t count)
+{
+	ghash_with(absorb_neon, key, state, blocks, count);
+}
+
+const struct sv_gcm_kernel sv_gcm_armv8 = {
+	.base = { .name = "armv8", .needs = SV_CPU_ARM_AES, .constant_time = true },
+	.aes = &sv_aes_armv8,
+	.prepare = prepare,
+	.seal = sv_gcm_generic_seal,
+	.open = sv_gcm_generic_open,
+	.ghash = ghash_armv8,
+};
+
+const struct sv_gcm_kernel sv_gcm_neon = {
+	.base = { .name = "neon", .needs = SV_CPU_NEON, .constant_time = true },
+	.aes = &sv_aes_neon,
+	.prepare = prepare,
+	.seal = sv_gcm_generic_seal,
+	.open = sv_gcm_generic_open,
+	.ghash = ghash_neon,
+};
 
 #endif

@@ -17,7 +17,8 @@ SV_ARM64_CRYPTO static void compress(uint32_t *state, const uint8_t *block, size
 		SV_UNROLLED
 		for (size_t quad = 0; quad < 16; quad++) {
 			uint32x4_t *oldest = &ring[quad % 4], before = abcd;
-			uint32x4_t words = *oldest + vld1q_u32(sv_sha256_round_constants + 4 * quad);
+			uint32x4_t words =
+				*oldest + vld1q_u32(sv_sha256_round_constants + 4 * quad);
 
 			if (quad < 12)
 				*oldest = vsha256su1q_u32(

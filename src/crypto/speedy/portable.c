@@ -61,7 +61,8 @@ void sv_speedy_expand_sliced(struct sv_speedy *key, const uint8_t secret[static 
 	slice_bytes(keys[0], secret);
 	for (unsigned round = 0; round < key->rounds; round++) {
 		for (unsigned j = 0; j < 5; j++)
-			keys[round + 1][j] = every_seventh_bit(rotate_left(keys[round][j + 1], j * ROW));
+			keys[round + 1][j] =
+				every_seventh_bit(rotate_left(keys[round][j + 1], j * ROW));
 		keys[round + 1][5] = every_seventh_bit(rotate_left(keys[round][0], 6 * ROW));
 	}
 	for (unsigned round = 1; round < key->rounds; round++) {
@@ -108,9 +109,10 @@ static void ctr(const struct sv_speedy *key, const uint8_t nonce[static SV_SPEED
 		for (size_t i = sizeof block; i-- > SV_SPEEDY_NONCE && !++block[i];)
 			continue;
 	}
-	if (len) {
+	if (len) { /* the analyser takes `in` for NULL, since a mask may be */
 		encrypt_block(key, block, block, NULL);
 		for (size_t i = 0; i < len; i++)
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference) */
 			out[i] = in[i] ^ block[i];
 		sv_wipe(block, sizeof block);
 	}

@@ -97,8 +97,9 @@ static void expand(struct sv_speedy *key, const uint8_t secret[static SV_SPEEDY_
 
 		pack(bytes, &now);
 		for (size_t i = 0; round && round < key->rounds && i < 3; i++)
-			sv_store_be64(bytes + 8 * i, sv_load_be64(bytes + 8 * i) ^
-			                                     sv_speedy_round_constants[round - 1][i]);
+			sv_store_be64(bytes + 8 * i,
+			              sv_load_be64(bytes + 8 * i) ^
+			                      sv_speedy_round_constants[round - 1][i]);
 		before = now;
 		for (unsigned t = 0; t < BITS; t++)
 			now.at[t] = before.at[(7 * t + 1) % BITS];
@@ -173,9 +174,5 @@ static void ctr(const struct sv_speedy *key, const uint8_t nonce[static SV_SPEED
 }
 
 const struct sv_speedy_kernel sv_speedy_reference = {
-	{ .name = "reference", .by_name_only = true },
-	expand,
-	encrypt,
-	decrypt,
-	ctr,
+	{ .name = "reference", .by_name_only = true }, expand, encrypt, decrypt, ctr,
 };
