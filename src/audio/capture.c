@@ -240,6 +240,8 @@ static void fill_frame(struct sv_capture *capture)
 
 			if (rc < 0)
 				falter(capture, rc);
+			else
+				sv_slot_worked(&capture->slot, sv_now());
 		}
 	}
 	if (capture->state != IN_PHASE)

@@ -155,9 +155,8 @@ static void explain(int rc, const char *name, snd_pcm_stream_t direction, struct
 	}
 	sv_error_set(err, SV_EXIT_AUDIO, "", "cannot %s \"%s\": %s",
 	             is_capture ? "record from" : "play to", name, why);
-	sv_error_advise(err,
-	                "%sname another with --%s: svoice devices lists them, and none is silent",
-	                first, is_capture ? "capture" : "playback");
+	sv_error_advise(err, "%sname another with --%s: svoice devices lists them", first,
+	                is_capture ? "capture" : "playback");
 }
 
 snd_pcm_t *sv_negotiate(const char *name, snd_pcm_stream_t direction,

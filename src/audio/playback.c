@@ -237,8 +237,10 @@ void sv_playback_write(struct sv_playback *playback, const float *samples, size_
 		playback->written = sv_stream_transferred(playback->slot.stream);
 		if (rc < 0)
 			falter(playback, rc);
-		else
+		else if (follows_device(playback))
 			sv_margin_held(&playback->margin, now - playback->turn_due, now);
+		else
+			sv_slot_worked(&playback->slot, now);
 	}
 	/* Converting rates rounds by less than this. */
 	if (end - playback->written > 8 || !playback->is_running || playback->is_stalled)

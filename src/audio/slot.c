@@ -40,7 +40,10 @@ bool sv_slot_open(struct sv_slot *slot, const char *name, snd_pcm_stream_t direc
 	slot->name = strdup(name);
 	if (!slot->name)
 		return sv_fail_memory(err);
-	return strcmp(name, SV_DEVICE_NONE) == 0 || offer_stream(slot, err);
+	bool is_none = strcmp(name, SV_DEVICE_NONE) == 0;
+
+	atomic_store(&slot->has_worked, is_none);
+	return is_none || offer_stream(slot, err);
 }
 
 void sv_slot_close(struct sv_slot *slot)
@@ -75,6 +78,7 @@ struct sv_device_status sv_slot_status(const struct sv_slot *slot)
 {
 	struct sv_device_status status = slot->status;
 
+	status.has_worked = atomic_load(&slot->has_worked);
 	status.xruns = atomic_load(&slot->xruns);
 	status.latency = atomic_load(&slot->latency_us) * SV_US;
 	return status;
@@ -94,6 +98,7 @@ void sv_slot_worked(struct sv_slot *slot, sv_time now)
 	if (now - slot->worked_at > PROBATION)
 		slot->adopted_at = now;
 	slot->worked_at = now;
+	atomic_store(&slot->has_worked, true);
 	if (now - slot->adopted_at > PROBATION)
 		atomic_store(&slot->is_lost, false);
 }

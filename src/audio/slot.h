@@ -17,7 +17,7 @@ struct sv_slot {
 
 	/* Between the threads. */
 	_Atomic(struct sv_stream *) fresh, failed;
-	atomic_bool is_lost;
+	atomic_bool is_lost, has_worked;
 	atomic_uint xruns, latency_us;
 
 	/* The maintaining thread's. */

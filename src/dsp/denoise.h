@@ -3,14 +3,12 @@
 
 #include "base/sound.h"
 
-/* By how many samples the sound comes out late. */
-#define SV_DENOISE_DELAY 270
-
 struct sv_denoise;
 
 /* NULL if memory is short. */
 SV_MUST_USE struct sv_denoise *sv_denoise_create(void);
 void sv_denoise_destroy(struct sv_denoise *denoise); /* takes NULL */
 
-/* Works in place, after echo cancellation. Never allocates. */
+/* Works in place, after echo cancellation, and adds no delay. Never allocates. The result is within
+ * full scale. A frame of zeros, as when muted, stays so and teaches it nothing. */
 void sv_denoise_run(struct sv_denoise *denoise, float frame[static SV_FRAME_SAMPLES]);

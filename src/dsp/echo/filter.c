@@ -40,8 +40,10 @@ static void smooth_power(const struct sv_spectrum *spectrum, float *restrict pow
 {
 	power[0] = sv_spectrum_power(spectrum, 0);
 	for (size_t bin = 1; bin < SV_BLOCK_BINS; bin++)
-		power[bin] = (sv_spectrum_power(spectrum, bin - 1) + sv_spectrum_power(spectrum, bin) +
-		              sv_spectrum_power(spectrum, bin + 1)) / 3;
+		power[bin] =
+			(sv_spectrum_power(spectrum, bin - 1) + sv_spectrum_power(spectrum, bin) +
+		         sv_spectrum_power(spectrum, bin + 1)) /
+			3;
 }
 
 void sv_excitation_add(struct sv_excitation *excitation, struct sv_block_tools *tools,
@@ -78,8 +80,10 @@ void sv_filter_predict(const struct sv_filter *filter, const struct sv_excitatio
 		const struct sv_spectrum *path = &filter->weights[partition];
 
 		for (size_t bin = 0; bin < SV_BLOCK_BINS; bin++) {
-			sum.re[bin] += played->re[bin] * path->re[bin] - played->im[bin] * path->im[bin];
-			sum.im[bin] += played->re[bin] * path->im[bin] + played->im[bin] * path->re[bin];
+			sum.re[bin] +=
+				played->re[bin] * path->re[bin] - played->im[bin] * path->im[bin];
+			sum.im[bin] +=
+				played->re[bin] * path->im[bin] + played->im[bin] * path->re[bin];
 		}
 	}
 	sv_fft_inverse(&tools->fft, &sum, echo);
@@ -121,7 +125,8 @@ static struct sv_timing_error measure_timing(struct sv_block_tools *tools, const
 
 		along += angle * innovation->weight[bin] *
 		         (estimate.re[bin] * error->im[bin] - estimate.im[bin] * error->re[bin]);
-		certainty += angle * angle * innovation->weight[bin] * sv_spectrum_power(&estimate, bin);
+		certainty +=
+			angle * angle * innovation->weight[bin] * sv_spectrum_power(&estimate, bin);
 	}
 	return (struct sv_timing_error){ certainty > 0 ? along / certainty : 0, certainty };
 }
@@ -151,8 +156,10 @@ static float find_step(struct sv_block_tools *tools, const struct sv_spectrum *p
 	sv_lanes sum = { 0 };
 
 	for (size_t bin = 0; bin < SV_BLOCK_BINS; bin++) {
-		gradient.re[bin] = played->re[bin] * pull->re[bin] + played->im[bin] * pull->im[bin];
-		gradient.im[bin] = played->re[bin] * pull->im[bin] - played->im[bin] * pull->re[bin];
+		gradient.re[bin] =
+			played->re[bin] * pull->re[bin] + played->im[bin] * pull->im[bin];
+		gradient.im[bin] =
+			played->re[bin] * pull->im[bin] - played->im[bin] * pull->re[bin];
 		step->re[bin] = doubt[bin] * gradient.re[bin];
 		step->im[bin] = doubt[bin] * gradient.im[bin];
 	}
@@ -175,7 +182,8 @@ static float step_length(const struct sv_block_tools *tools, const struct innova
 
 	curvature *= scale;
 	for (size_t bin = 0; bin < SV_BLOCK_BINS; bin++) {
-		float surprise = sv_spectrum_power(&innovation->error, bin) * innovation->weight[bin];
+		float surprise =
+			sv_spectrum_power(&innovation->error, bin) * innovation->weight[bin];
 
 		slope += surprise;
 		curvature += surprise * innovation->noise[bin] * innovation->weight[bin];
@@ -213,8 +221,9 @@ static void measure_strength(const struct sv_spectrum *path, float strength[stat
 		speech += group < SPEECH_GROUPS ? own[group] / SPEECH_GROUPS : 0;
 	}
 	for (size_t group = 0; group < GROUPS; group++)
-		strength[group] = DOUBT_MIN + speech * 0.1F + own[group] / 2 +
-		                  (own[group ? group - 1 : 0] + own[SV_MIN(group + 1, GROUPS - 1)]) / 4;
+		strength[group] =
+			DOUBT_MIN + speech * 0.1F + own[group] / 2 +
+			(own[group ? group - 1 : 0] + own[SV_MIN(group + 1, GROUPS - 1)]) / 4;
 }
 
 /* A weight is unlikely to be wrong by more than its neighbours are large. Finding the empty

@@ -21,7 +21,7 @@ struct sv_excitation {
 struct sv_filter {
 	struct sv_spectrum weights[SV_PARTITIONS];
 	float doubt[SV_PARTITIONS][SV_BLOCK_BINS]; /* the variance of each weight */
-	struct sv_spectrum steps[SV_PARTITIONS]; /* work space */
+	struct sv_spectrum steps[SV_PARTITIONS];   /* work space */
 };
 
 /* By how many samples the echo came before its estimate, and 1 / the variance of that. */

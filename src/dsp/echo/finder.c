@@ -73,7 +73,8 @@ static bool find_peak(const struct sv_finder *finder, struct sv_block_tools *too
 			best = i;
 	}
 
-	float before = correlation[best - 1], top = correlation[best], after = correlation[best + 1];
+	float before = correlation[best - 1], top = correlation[best],
+	      after = correlation[best + 1];
 	float bend = 2 * top - before - after;
 
 	if (fabsf(top) <= PROMINENCE * sqrtf(energy / (2 * SV_FRAME_SAMPLES)) || bend == 0)
@@ -93,8 +94,9 @@ static size_t likeliest_lag(struct sv_finder *finder)
 		size_t ahead = finder->frames + SV_FINDER_EARLY - lag;
 		size_t played = SV_MIN(ahead, finder->frames);
 		size_t heard = finder->frames - SV_MIN(ahead - played, finder->frames);
-		float strength = gather(&finder->evidence[lag], &finder->played[played % SV_FINDER_LAGS],
-		                        &finder->heard[heard % SV_COUNT(finder->heard)]);
+		float strength =
+			gather(&finder->evidence[lag], &finder->played[played % SV_FINDER_LAGS],
+		               &finder->heard[heard % SV_COUNT(finder->heard)]);
 
 		if (strength > strongest) {
 			strongest = strength;

@@ -6,7 +6,7 @@
 #define SPEECH_FIRST 2
 #define SPEECH_END 35
 
-#define RINGING_DECAY 0.6F /* a frame: 60 dB in 0.6 s */
+#define RINGING_DECAY 0.6F      /* a frame: 60 dB in 0.6 s */
 #define DISTORTION_SPREAD 0.01F /* of the whole echo, into each band */
 
 #define LEAK_START 0.01F

@@ -20,7 +20,7 @@ struct sv_suppressor {
 	float played_power[SV_PARTITIONS + 1][SV_BANDS]; /* the newest first */
 	float ringing[SV_BANDS];                         /* the echo's power, slow to fall */
 	float leak[SV_SUPPRESSOR_LEVELS];                /* the share of that which is left */
-	float likeness; /* of what is left to the estimate, from -1 to 1 */
+	float likeness;                        /* of what is left to the estimate, from -1 to 1 */
 	unsigned mistaken_frames, near_frames; /* for how much longer each is taken to hold */
 };
 
