@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+"""Measures calls under strain, on loopback or in network namespaces of its own."""
+import argparse
+import random
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness import calls, homes, real_speech, relay, two_people
+
+ANYONE = ("--auto-answer", "anyone")
+
+
+def footprint(end: Any) -> str:
+    """Counting descriptors needs root, since svoice forbids dumps."""
+    process = Path(f"/proc/{end.process.pid}")
+    status = dict(line.split(":", 1) for line in (process / "status").read_text().splitlines())
+    try:
+        descriptors = str(len(list((process / "fd").iterdir())))
+    except PermissionError:
+        descriptors = "?"
+    return (f"{int(status['VmRSS'].split()[0]) / 1024:.2f} MiB, {descriptors} descriptors, "
+            f"{int(status['Threads'])} threads")
+
+
+def many_calls(count: int, pause: float) -> None:
+    times = []
+    with two_people() as (alice, bob), calls.listen(bob, *ANYONE) as listener:
+        for number in range(1, count + 1):
+            caller = calls.call(alice, listener.address, "--duration", "0.05").finish()
+            times.append(caller.last("connected")["setup_ms"])
+            listener.expect("summary")
+            time.sleep(pause)
+            if number == 1 or number % max(count // 10, 1) == 0:
+                time.sleep(0.3)
+                print(f"after {number} calls: {footprint(listener)}", flush=True)
+    print(f"set-up: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms")
+
+
+def setup() -> None:
+    """the time from dialling to connected"""
+    many_calls(30, pause=0.5)  # a listener answers at most two calls a second
+
+
+def many() -> None:
+    """1,000 calls in a row to one listener"""
+    many_calls(1000, pause=0.1)
+
+
+def flood() -> None:
+    """a call whose listener gets 20,000 junk and first-handshake datagrams a second for 10 s"""
+    dice, rate, seconds = random.Random(1), 20000, 10
+    with two_people() as (alice, bob), calls.listen(bob, *ANYONE) as listener, \
+         relay.Relay(listener.port) as link:
+        calls.call(alice, link.address, "--duration", "0.05").finish()
+        first = link.sent[0][1]
+        listener.expect("summary")
+        # A real first message, with a new caller's id and ephemeral key each time.
+        junk = [first[:5] + dice.randbytes(3) + first[8:24] + dice.randbytes(32) + first[56:]
+                if number % 2 else dice.randbytes(dice.randrange(1, 1233))
+                for number in range(rate)]
+        sockets = [relay.bound_socket(f"127.0.1.{host}") for host in range(1, 101)]
+        real_speech(alice.home / "said.wav", seconds + 2)
+        with calls.call(alice, listener.address, "--input", "said.wav") as caller:
+            caller.expect("connected")
+            time.sleep(1)
+            print(f"before: {footprint(listener)}")
+            start = time.monotonic()
+            for number in range(rate * seconds):
+                if number % 20 == 0:
+                    time.sleep(max(0, start + number / rate - time.monotonic()))
+                sockets[number % 100].sendto(junk[number % rate], ("127.0.0.1", listener.port))
+            print(f"sent {rate * seconds} in {time.monotonic() - start:.1f} s")
+            print(f"after: {footprint(listener)}")
+            caller.finish()
+        for name, summary in ("listener", listener.expect("summary")), \
+                             ("caller", caller.last("summary")):
+            print(name, {key: summary[key] for key in (
+                "packets_received", "packets_lost", "packets_late", "frames_concealed", "dropped")})
+
+
+def delay_at(said: Any, heard: Any, second: int) -> float:
+    """How much later a second of speech stands in the one file than in the other, in ms."""
+    piece, around = said[second * 48000:][:48000], heard[(second - 1) * 48000:][:3 * 48000]
+    match = np.fft.irfft(np.fft.rfft(around) * np.fft.rfft(piece, len(around)).conj())
+    return float(np.argmax(match) - 48000) / 48
+
+
+def soak() -> None:
+    """a 30-minute call on a lossy link"""
+    minutes, link = 30, ("--simulate", "loss=5,burst=2,delay=40,jitter=10")
+    with two_people() as (alice, bob), \
+         calls.listen(bob, *ANYONE, "--once", "--output", "heard.wav", *link) as listener:
+        said = real_speech(alice.home / "said.wav", minutes * 60)
+        with calls.call(alice, listener.address, "--input", "said.wav", *link) as caller:
+            caller.expect("connected")
+            start = time.monotonic()
+            for minute in range(0, minutes, 3):
+                time.sleep(max(0, start + (minute + 1) * 60 - time.monotonic()))
+                print(f"minute {minute + 1}: listener {footprint(listener)}; "
+                      f"caller {footprint(caller)}", flush=True)
+            caller.process.wait()
+        print(listener.finish().last("summary"))
+        heard = calls.read_wav(bob.home / "heard.wav")
+    for minute in range(0, minutes, 3):
+        delays = [delay_at(said, heard, minute * 60 + second) for second in range(5, 175, 5)]
+        print(f"minutes {minute} to {minute + 3}: heard {statistics.median(delays):.0f} ms behind")
+
+
+def punched() -> None:
+    """what a punched hole adds to the round trip of a direct call (needs root and coturn)"""
+    via, briefly = ("--via", f"stun:{homes.SERVER}"), ("--duration", "10")
+    if reason := homes.why_impossible():
+        raise SystemExit(reason)
+    with two_people() as (alice, bob), homes.Homes(bob.home) as world:
+        at_home = {"prefix": world.inside("a")}
+        with calls.listen(bob, *ANYONE, at="0", prefix=world.inside("internet")) as listener:
+            direct = calls.call(alice, f"{homes.SERVER}:{listener.port}", *briefly,
+                                **at_home).finish()
+        with calls.End(bob, "listen", "--invite", "--device", "none", *via,
+                       prefix=world.inside("b")) as inviter:
+            invited = calls.call(alice, inviter.expect("invite")["code"], *via, *briefly, **at_home)
+            inviter.type(invited.expect("reply")["code"])
+            invited.finish()
+    for name, end in ("direct", direct), (invited.last("path")["path"], invited):
+        summary = end.last("summary")
+        print(f"{name}: round trip {summary['round_trip_ms']:.2f} ms, "
+              f"estimated delay {summary['estimated_delay_ms']:.1f} ms")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    trials = parser.add_subparsers(required=True)
+    for trial in setup, flood, many, soak, punched:
+        trials.add_parser(trial.__name__, help=trial.__doc__).set_defaults(run=trial)
+    parser.parse_args().run()
