@@ -8,7 +8,7 @@ import wave
 
 import numpy as np
 
-from conftest import SVOICE
+from people import SVOICE
 
 RATE = 48000
 PATIENCE = 60  # seconds; it only bounds a failing test

@@ -14,7 +14,7 @@ import time
 import pytest
 
 from calls import PATIENCE, call, listen
-from conftest import SVOICE
+from people import SVOICE
 
 ESCAPES = re.compile(r"\x1b(\[[0-9;?]*[A-Za-z]|D)")
 
