@@ -57,7 +57,7 @@ static void time_packet(const struct sv_downlink *downlink, const struct sv_play
 		.opened_at = downlink->opened_at[mark->counter % OPENINGS_MAX],
 		.taken_at = mark->decoded_at,
 		.decoded_at = sv_now(),
-		.heard_at = piece_heard_at + sv_samples_to_time((int64_t)mark->offset),
+		.heard_at = piece_heard_at,
 	};
 
 	stopwatch->played(stopwatch->context, &times);
@@ -69,7 +69,7 @@ static size_t next_voice(struct sv_downlink *downlink, sv_time heard_at)
 
 	take_arrivals(downlink);
 	sv_time now = sv_now();
-	size_t count = sv_playout_next(downlink->playout, downlink->sound, now);
+	size_t count = sv_playout_next(downlink->playout, downlink->sound, now, heard_at);
 	struct sv_playout_stats stats = sv_playout_stats(downlink->playout);
 
 	if (taps->stopwatch.played && stats.decoded && stats.last.decoded_at == now)

@@ -10,16 +10,6 @@
 #include "frame/melp/melp.h"
 #include "frame/knob.h"
 
-#pragma weak sv_melp_encoder_new
-#pragma weak sv_melp_decoder_new
-#pragma weak sv_melp_encoder_free
-#pragma weak sv_melp_decoder_free
-#pragma weak sv_melp_encode
-#pragma weak sv_melp_decode
-#pragma weak sv_melp_conceal
-#pragma weak sv_melp_decoder_copy
-void sv_melp_decoder_copy(struct sv_melp_decoder *to, const struct sv_melp_decoder *from);
-
 enum {
 	/* Opus has no 22.5 ms frame, so its clock is scaled: it takes ours for one of 20 ms. */
 	OPUS_SAMPLES = 960,
@@ -122,8 +112,7 @@ void sv_encoder_free(struct sv_encoder *encoder)
 		sodium_memzero(encoder->opus, (size_t)opus_encoder_get_size(1));
 		opus_encoder_destroy(encoder->opus);
 	}
-	if (encoder->melp)
-		sv_melp_encoder_free(encoder->melp);
+	sv_melp_encoder_free(encoder->melp);
 	sv_resampler_free(encoder->resampler);
 	free(encoder);
 }
@@ -204,8 +193,7 @@ void sv_decoder_free(struct sv_decoder *decoder)
 		sodium_memzero(decoder->opus, (size_t)opus_decoder_get_size(1));
 		opus_decoder_destroy(decoder->opus);
 	}
-	if (decoder->melp)
-		sv_melp_decoder_free(decoder->melp);
+	sv_melp_decoder_free(decoder->melp);
 	sv_resampler_free(decoder->resampler);
 	sodium_memzero(decoder, sizeof *decoder);
 	free(decoder);

@@ -38,14 +38,14 @@ static void fit(struct sv_drift *drift, double gap, double elapsed)
 	drift->gain = SV_CLAMP(gain, -GAIN_MAX, GAIN_MAX);
 }
 
-void sv_drift_note_played(struct sv_drift *drift, sv_time now, sv_time played)
+void sv_drift_note_played(struct sv_drift *drift, sv_time heard_at, sv_time played)
 {
-	if (now - drift->block_start >= BLOCK) {
+	if (heard_at - drift->block_start >= BLOCK) {
 		if (drift->least_sent != SV_NEVER && drift->least_played != SV_NEVER)
 			fit(drift, sv_seconds(drift->least_played - drift->least_sent),
-			    sv_seconds(now - drift->block_start));
-		drift->block_start = now;
+			    sv_seconds(heard_at - drift->block_start));
+		drift->block_start = heard_at;
 		drift->least_sent = drift->least_played = SV_NEVER;
 	}
-	drift->least_played = SV_MIN(drift->least_played, now - played);
+	drift->least_played = SV_MIN(drift->least_played, heard_at - played);
 }

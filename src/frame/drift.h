@@ -18,5 +18,5 @@ void sv_drift_init(struct sv_drift *drift);
 /* A packet arrived this long after its time by the sender's clock. */
 void sv_drift_note_sent(struct sv_drift *drift, sv_time offset);
 
-/* The device wants more sound at `now`, having been given `played` of it so far. */
-void sv_drift_note_played(struct sv_drift *drift, sv_time now, sv_time played);
+/* The speaker will have played this much sound by `heard_at`. */
+void sv_drift_note_played(struct sv_drift *drift, sv_time heard_at, sv_time played);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "dsp/trim.h"
 #include "frame/knob.h"
 
 #define DEVICE_STALL (100 * SV_MS)
@@ -35,11 +36,25 @@ sv_time sv_pacer_deadline(struct sv_pacer *pacer, sv_time now)
 	return played + least;
 }
 
-double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess)
+double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess, sv_time wait)
 {
-	double pull = sv_seconds(excess) * PULL_PER_SECOND;
+	double pull = SV_CLAMP(sv_seconds(excess) * PULL_PER_SECOND, -PULL_MAX, PULL_MAX);
 
-	return pacer->drift.gain * K("DG", 1) + SV_CLAMP(pull, -PULL_MAX, PULL_MAX);
+	/* The shorter the wait, the less room there is to fall behind. */
+	if (excess < 0)
+		pull *= 1 + 50 / (4 + sv_milliseconds(wait));
+	return SV_CLAMP(pacer->drift.gain * K("DG", 1) + pull, -SV_TRIM_MAX, SV_TRIM_MAX);
+}
+
+/* An error in the delay that is left to resampling. */
+static sv_time slack(sv_time wait)
+{
+	return SV_MS + wait / 16;
+}
+
+size_t sv_pacer_shortfall(sv_time excess, sv_time wait)
+{
+	return -excess > slack(wait) && K("FREE", 1) ? (size_t)sv_time_to_samples(-excess) : 0;
 }
 
 static void listen_for_pause(struct sv_pacer *pacer, const float *frame)
@@ -83,20 +98,18 @@ int sv_pacer_splice(struct sv_pacer *pacer, const float *frame, bool is_conceale
                     sv_time wait)
 {
 	double error_ms = fabs(sv_milliseconds(excess));
-	double slack_ms = K("SLACK", 1) + K("SLACKW", 0.06) * sv_milliseconds(wait);
 	int most = (int)SV_CLAMP(sv_time_to_samples(excess), -SV_PERIOD_MAX, SV_PERIOD_MAX);
 
 	if (!is_concealed)
 		listen_for_pause(pacer, frame);
 
-	/* A move, once begun, is finished: it is the number of moves that is heard. */
-	if (error_ms < (pacer->impatience < 0 ? slack_ms / 2 : slack_ms)) {
+	if (llabs(excess) < slack(wait)) {
 		pacer->impatience = 0;
 		pacer->allowance = 0;
 		return 0;
 	}
 	if (is_concealed)
-		return most < -2 * SV_PERIOD_MIN ? find_periods(frame, most).offset : 0;
+		return most == -SV_PERIOD_MAX ? find_periods(frame, most).offset : 0;
 	if (pacer->quiet_frames >= K("PAUSEN", 3))
 		return most;
 	pacer->impatience += error_ms * (excess > 0 ? K("DOWN", 0.02) : K("UP", 0.1)) * sv_seconds(SV_FRAME_NS);

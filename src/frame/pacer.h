@@ -25,10 +25,14 @@ void sv_pacer_init(struct sv_pacer *pacer);
 /* Once a frame: the earliest that the device might have asked for it, given that it did so `now`. */
 sv_time sv_pacer_deadline(struct sv_pacer *pacer, sv_time now);
 
-/* Below, `excess` is how much longer the delay is than it should be. */
+/* Below, `excess` is how much longer the delay is than it should be, and `wait` is how long the
+ * quickest packets should wait. */
 
 /* How much faster to play, for sv_trim_run(). */
-double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess);
+double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess, sv_time wait);
+
+/* The samples to add if there is a free chance to. */
+size_t sv_pacer_shortfall(sv_time excess, sv_time wait);
 
 /* Once a frame: the offset for sv_splice_apply(), or 0. `frame` is as that takes it. */
 int sv_pacer_splice(struct sv_pacer *pacer, const float *frame, bool is_concealed, sv_time excess,

@@ -9,6 +9,7 @@ enum {
 	WAIT_MAX_MS = 400,
 	PLAN_EVERY = 8,   /* frames */
 	STEP_PACKETS = 4, /* all as late as each other, and the route has changed */
+	NUDGE_MS = 3,     /* a change of delay so small that resampling makes it unheard */
 	STATS_PACKETS = 200,
 };
 
@@ -19,7 +20,7 @@ enum {
 
 void sv_planner_init(struct sv_planner *planner, const struct sv_voice_format *format)
 {
-	*planner = (struct sv_planner){ .format = *format };
+	*planner = (struct sv_planner){ .format = *format, .plan.wait_ms = NUDGE_MS };
 	sv_arrivals_init(&planner->arrivals, sv_voice_tick(format));
 }
 
@@ -74,14 +75,14 @@ static void judge(struct sv_planner *planner, int64_t counter)
 
 	/* Double losses are too rare to learn from quickly, so each packet also counts a little as if it
 	 * had been lost. */
-	float imagined = (float)(K("IMAG", 0.5) * planner->loss);
+	float imagined = (float)(K("IMAG", 1) * planner->loss);
 
 	planner->weight += 1 + imagined;
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		size_t spare = bin_of(spare_transit(planner, id, counter), least);
 
 		enter(planner, id, bin_of(own, least), spare, 1);
-		if (own == SV_NEVER) enter(planner, id, NEVER_BIN, spare, -(float)K("DISC", 0));
+		if (own == SV_NEVER) enter(planner, id, NEVER_BIN, spare, -(float)K("DISC", .5));
 		enter(planner, id, NEVER_BIN, spare, imagined);
 	}
 
@@ -102,18 +103,18 @@ static double coarseness(const struct sv_planner *planner, enum sv_scheme_id id)
 	if (planner->format.codec != SV_CODEC_OPUS)
 		return 0;
 	if (id == SV_SCHEME_ROUGH_COPY)
-		bytes *= 0.7;
-	return K("CODE", 0.006) * pow(45 / bytes, 3.5);
+		bytes *= 0.67;
+	return K("CODE", 0.006) * pow(45 / bytes, K("CP", 4.3));
 }
 
 static double sound_cost(double missed)
 {
-	return 55 * missed / (1 + K("SAT", 17) * missed);
+	return 55 * missed / (1 + K("SAT", 9) * missed);
 }
 
 static double delay_cost(size_t ms)
 {
-	return (double)ms * (K("L1", 0.0025) + K("L3", 2.5) * 1e-7 * (double)(ms * ms));
+	return (double)ms * (K("L1", 0.002) + K("L3", 3.2) * 1e-7 * (double)(ms * ms));
 }
 
 /* What a scheme would cost at each wait. */
@@ -166,6 +167,12 @@ static size_t best_wait(const struct prospect *prospect, size_t most_ms)
 	return best;
 }
 
+static bool is_nudge(struct sv_plan from, struct sv_plan to)
+{
+	return from.scheme == to.scheme && to.wait_ms <= from.wait_ms + NUDGE_MS &&
+	       from.wait_ms <= to.wait_ms + NUDGE_MS;
+}
+
 static void replan(struct sv_planner *planner, double elapsed)
 {
 	size_t repair_ms = (size_t)(REPAIR_TICKS * sv_milliseconds(planner->arrivals.tick));
@@ -190,7 +197,7 @@ static void replan(struct sv_planner *planner, double elapsed)
 		}
 	}
 	planner->regret = SV_MAX(planner->regret + (present - least) * elapsed, 0);
-	if (planner->regret > REGRET_MAX * SV_MIN(1, planner->weight / K("YOUNG", 400))) {
+	if (is_nudge(planner->plan, best) || planner->regret > REGRET_MAX * SV_MIN(1, planner->weight / K("YOUNG", 400))) {
 		planner->plan = best;
 		planner->regret = 0;
 	}

@@ -18,7 +18,7 @@ enum {
 	SILENT_FROM = 10,
 };
 
-#define MARGIN ((sv_time)(K("MARGIN", 1.0) * 1e6))
+#define MARGIN ((sv_time)(K("MARGIN", 1.5) * 1e6))
 #define BACKLOG_MAX (750 * SV_MS) /* any more could not be caught up with soon, and is dropped */
 
 struct sv_playout {
@@ -41,10 +41,7 @@ struct sv_playout {
 	float sound[SV_PERIOD_MAX + SV_FRAME_SAMPLES];
 	size_t position;
 	float gain_before, gain; /* at its start and end */
-	double haste;
-
-	float piece[SV_PIECE_MAX]; /* for sv_playout_get() */
-	size_t piece_length, piece_used;
+	sv_time excess;          /* how much later than planned it is being played */
 };
 
 struct sv_playout *sv_playout_create(const struct sv_voice_format *format, struct sv_error *err)
@@ -178,7 +175,16 @@ static void take_frame(struct sv_playout *playout, int64_t number)
 	fade(playout, frame_of(playout));
 }
 
-/* Replaces what is still to be played of the frame in hand, if better has become possible. */
+static void count_splice(struct sv_playout *playout, int offset)
+{
+	sv_time *total = offset > 0 ? &playout->stats.shortened : &playout->stats.stretched;
+
+	*total += sv_samples_to_time(abs(offset));
+	playout->excess -= sv_samples_to_time(offset);
+}
+
+/* Replaces what is still to be played of the frame in hand, if better has become possible. If the
+ * delay is too short anyway, this seam is the place to lengthen it. */
 static void revise(struct sv_playout *playout)
 {
 	float better[SV_FRAME_SAMPLES], *frame = frame_of(playout);
@@ -190,8 +196,13 @@ static void revise(struct sv_playout *playout)
 	if (playout->source != SV_SOURCE_NONE)
 		playout->last_real = playout->number;
 	fade(playout, better);
-	sv_crossfade(frame + at, better + at, seam, better + at);
-	memcpy(frame + at, better + at, (SV_FRAME_SAMPLES - at) * sizeof *frame);
+
+	size_t back = SV_MIN(at, sv_pacer_shortfall(playout->excess, playout->stats.target));
+
+	count_splice(playout, -(int)back);
+	playout->position -= back;
+	sv_crossfade(frame + at, better + at - back, seam, better + at - back);
+	memcpy(frame + at - back, better + at - back, (SV_FRAME_SAMPLES - at + back) * sizeof *frame);
 }
 
 /* Moves on to another frame, and returns the offset at which to splice it. */
@@ -204,12 +215,10 @@ static int advance(struct sv_playout *playout, sv_time now)
 	revise(playout);
 	mark(playout, now);
 
-	sv_time excess = due - playout->number * SV_FRAME_NS;
-
+	playout->excess = due - playout->number * SV_FRAME_NS;
 	playout->stats.target = lag - sv_planner_quickest(&playout->planner);
-	playout->haste = sv_pacer_haste(&playout->pacer, excess);
 	return sv_pacer_splice(&playout->pacer, frame_of(playout), playout->source == SV_SOURCE_NONE,
-	                       excess, playout->stats.target);
+	                       playout->excess, playout->stats.target);
 }
 
 static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time now)
@@ -221,8 +230,7 @@ static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time n
 	else
 		revise(playout);
 	if (offset) {
-		*(offset > 0 ? &playout->stats.shortened : &playout->stats.stretched) +=
-			sv_samples_to_time(abs(offset));
+		count_splice(playout, offset);
 		playout->position = SV_FRAME_SAMPLES;
 		return sv_splice_apply(frame_of(playout), offset, sound);
 	}
@@ -236,40 +244,20 @@ static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time n
 	return count;
 }
 
-size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now)
+size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now, sv_time heard_at)
 {
 	struct sv_pacer *pacer = &playout->pacer;
 	float untrimmed[SV_FRAME_SAMPLES + SV_PERIOD_MAX];
 	size_t count = SHORT_PIECE;
 
-	sv_drift_note_played(&pacer->drift, now, sv_samples_to_time(pacer->played));
+	sv_drift_note_played(&pacer->drift, heard_at, sv_samples_to_time(pacer->played));
 	if (playout->stats.received)
 		count = next_untrimmed(playout, untrimmed, now);
 	else
 		memset(untrimmed, 0, count * sizeof *untrimmed);
-	count = sv_trim_run(&playout->trim, untrimmed, count, playout->haste, sound);
+	count = sv_trim_run(&playout->trim, untrimmed, count, sv_pacer_haste(pacer, playout->excess, playout->stats.target), sound);
 	pacer->played += (int64_t)count;
 	return count;
-}
-
-void sv_playout_get(struct sv_playout *playout, float *sound, size_t count, sv_time now)
-{
-	for (size_t done = 0; done < count;) {
-		if (playout->piece_used == playout->piece_length) {
-			struct sv_playout_mark before = playout->stats.last, *last = &playout->stats.last;
-
-			playout->piece_length = sv_playout_next(playout, playout->piece, now);
-			playout->piece_used = 0;
-			if (last->counter != before.counter || last->decoded_at != before.decoded_at)
-				last->offset = done;
-		}
-
-		size_t taken = SV_MIN(count - done, playout->piece_length - playout->piece_used);
-
-		memcpy(sound + done, playout->piece + playout->piece_used, taken * sizeof *sound);
-		playout->piece_used += taken;
-		done += taken;
-	}
 }
 
 uint16_t sv_playout_report(const struct sv_playout *playout)

@@ -36,7 +36,6 @@ struct sv_playout_stats {
 		uint32_t counter;
 		sv_time arrival;
 		sv_time decoded_at; /* the `now` of the call that decoded it */
-		size_t offset;      /* how many samples into that call's output the frame began */
 	} last;
 };
 
@@ -54,11 +53,10 @@ void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t 
 
 /* Yields the next piece of sound and returns its length, never 0: a frame, give or take its
  * stretching, or a few milliseconds while a packet is overdue. Ask as late as you can, since what
- * has not arrived by then is concealed. `now` is the present, on the clock of the arrivals. */
-size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now);
-
-/* The same sound, for a caller that needs exactly `count` samples. Use one or the other. */
-void sv_playout_get(struct sv_playout *playout, float *sound, size_t count, sv_time now);
+ * has not arrived by then is concealed. `now` is the present, and `heard_at` is when the piece will
+ * leave the speaker, both on the clock of the arrivals. */
+size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now,
+                       sv_time heard_at);
 
 /* SV_REPORT_BITS about reception, for the peer's sv_packer_hear_report(). 0 means all is well, and
  * is the value to send before there is a report. */

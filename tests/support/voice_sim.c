@@ -14,6 +14,7 @@ enum {
 };
 
 #define START (1000 * SV_SECOND) /* the monotonic clock does not begin with the call */
+#define SPEAKER_DELAY (3 * SV_MS)
 #define WAKE_JITTER (100 * SV_US)
 
 struct packet {
@@ -167,8 +168,10 @@ static void observe(struct sim *sim, sv_time now)
 	outcome->stats = stats;
 }
 
-static size_t play(struct sim *sim, sv_time now, float sound[static SV_PIECE_MAX])
+static size_t play(struct sim *sim, sv_time due, float sound[static SV_PIECE_MAX])
 {
+	sv_time now = due + (sv_time)sv_dice_below(&sim->wake_dice, WAKE_JITTER);
+
 	while (next_tick(sim) <= now)
 		tick(sim);
 	if (is_within(sim->scene->receiver_stopped, now)) {
@@ -177,7 +180,7 @@ static size_t play(struct sim *sim, sv_time now, float sound[static SV_PIECE_MAX
 	}
 	deliver(sim, now);
 
-	size_t count = sv_playout_next(sim->playout, sound, START + now);
+	size_t count = sv_playout_next(sim->playout, sound, START + now, START + due + SPEAKER_DELAY);
 
 	observe(sim, now);
 	return count;
@@ -199,10 +202,9 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 	if (!sim.packer || !sim.playout)
 		abort();
 	for (size_t played = 0, count; played < total; played += count) {
-		sv_time late = (sv_time)sv_dice_below(&sim.wake_dice, WAKE_JITTER);
 		float sound[SV_PIECE_MAX];
 
-		count = play(&sim, sv_samples_to_time((int64_t)played) + late, sound);
+		count = play(&sim, sv_samples_to_time((int64_t)played), sound);
 		if (scene->heard)
 			memcpy(scene->heard + played, sound,
 			       SV_MIN(count, total - played) * sizeof *sound);
