@@ -1,0 +1,42 @@
+/* Reads the input as a WAV file, through the repairs. Other formats are libsndfile's alone. */
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "audio/sound_reader.h"
+#include "file/glance.h"
+#include "support/sealed.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void read_sound(int fd)
+{
+	static float samples[1 << 15];
+	struct sv_error err;
+	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, "input", &err);
+	size_t got;
+
+	if (reader && sv_sound_reader_read(reader, samples, SV_COUNT(samples), &got, &err)) {
+		for (size_t i = 0; i < got; i++)
+			if (!(fabsf(samples[i]) <= 1))
+				abort();
+		while (sv_sound_reader_warning(reader))
+			continue;
+	}
+	sv_sound_reader_close(reader);
+	close(fd);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct sv_file_summary summary = { .plain_bytes = size };
+	struct sv_glance glance;
+
+	sv_glance_take(&glance, data, size);
+	sv_glance_summarise(&glance, &summary);
+	if (summary.seconds < 0 || isinf(summary.seconds))
+		abort();
+	if (glance.is_wav)
+		read_sound(memory_file(data, size));
+	return 0;
+}
