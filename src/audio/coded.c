@@ -191,8 +191,8 @@ static uint64_t true_frames(const struct sv_wav *wav)
 	}
 
 	uint64_t frames = wav->delivered * wav->block_frames / wav->block_bytes;
-	bool fact_fits = wav->ending && wav->fact_frames &&
-	                 frames - wav->fact_frames < wav->block_frames;
+	bool fact_fits =
+		wav->ending && wav->fact_frames && frames - wav->fact_frames < wav->block_frames;
 	return fact_fits ? wav->fact_frames : frames;
 }
 
@@ -203,7 +203,8 @@ static bool log_tells_of_cut(struct sv_coded *coded)
 
 	sf_command(coded->file, SFC_GET_LOG_INFO, log, sizeof log);
 	for (char *rest = log, *line; (line = strsep(&rest, "\n"));)
-		if ((strstr(line, "SSND") || strstr(line, "Data Size")) && strstr(line, "should be"))
+		if ((strstr(line, "SSND") || strstr(line, "Data Size")) &&
+		    strstr(line, "should be"))
 			return true;
 	return false;
 }

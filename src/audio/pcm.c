@@ -70,7 +70,8 @@ size_t sv_pcm_read(struct sv_pcm *pcm, float *samples, size_t frames)
 	size_t size = pcm->sample_bytes, wanted = frames * pcm->wav->channels, done = 0;
 
 	while (done < wanted && !pcm->wav->ending) {
-		size_t got = sv_wav_read(pcm->wav, bytes, SV_MIN(wanted - done, BATCH) * size) / size;
+		size_t got =
+			sv_wav_read(pcm->wav, bytes, SV_MIN(wanted - done, BATCH) * size) / size;
 
 		for (size_t i = 0; i < got; i++)
 			samples[done++] = convert(pcm, bytes + i * size);

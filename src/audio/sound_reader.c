@@ -20,7 +20,13 @@
 /* Lossy decoders overshoot full scale by a little, which is not worth a warning. */
 #define CLIPPING_NOTICED 1.25f
 
-enum warning { CUT_OFF, OUTGREW_HEADER, ANOTHER_FOLLOWS, CLIPPED, WARNINGS };
+enum warning {
+	CUT_OFF,
+	OUTGREW_HEADER,
+	ANOTHER_FOLLOWS,
+	CLIPPED,
+	WARNINGS
+};
 
 struct sv_sound_reader {
 	int owned_fd;
@@ -55,8 +61,9 @@ static bool check_shape(struct sv_sound_reader *reader, unsigned channels, unsig
 		               channels, SV_DOWNMIX_CHANNELS_MAX);
 	if (rate < SV_RESAMPLE_RATE_MIN || rate > SV_RESAMPLE_RATE_MAX)
 		return sv_fail(err, SV_EXIT_FAILURE, remedy,
-		               "%s claims a rate of %u Hz; svoice reads %d to %d", reader->source.name,
-		               rate, SV_RESAMPLE_RATE_MIN, SV_RESAMPLE_RATE_MAX);
+		               "%s claims a rate of %u Hz; svoice reads %d to %d",
+		               reader->source.name, rate, SV_RESAMPLE_RATE_MIN,
+		               SV_RESAMPLE_RATE_MAX);
 	return true;
 }
 

@@ -200,7 +200,8 @@ static enum sv_wav_ending judge_declared_end(struct sv_wav *wav)
 		return SV_WAV_WHOLE;
 	if (sv_source_has(source, pad, "RIFF") && sv_source_has(source, pad + 8, "WAVE"))
 		return SV_WAV_ANOTHER_FOLLOWS;
-	if (wav->data_bytes > 0 && tail < TAIL_PEEK && (tail < 8 || only_zeroes(source->next, tail)))
+	if (wav->data_bytes > 0 && tail < TAIL_PEEK &&
+	    (tail < 8 || only_zeroes(source->next, tail)))
 		return SV_WAV_WHOLE;
 	wav->runs_on = true;
 	return SV_WAV_NOT_ENDED;

@@ -100,7 +100,8 @@ bool sv_wav_writer_finish(struct sv_wav_writer *writer, struct sv_error *err)
 
 	if (writer->header_offset >= 0 && data_bytes < UNTIL_THE_END - HEADER_BYTES) {
 		build_header(header, (uint32_t)data_bytes);
-		ok = pwrite(writer->fd, header, HEADER_BYTES, writer->header_offset) == HEADER_BYTES;
+		ok = pwrite(writer->fd, header, HEADER_BYTES, writer->header_offset) ==
+		     HEADER_BYTES;
 	}
 	if (writer->owns_fd && close(writer->fd) != 0)
 		ok = false;

@@ -127,14 +127,15 @@ const struct sv_command sv_command_decrypt = {
 	.operands = "[FILE...]",
 	.operands_max = SIZE_MAX,
 	.summary = "decrypt, check, play or salvage encrypted files",
-	.details =
-		"Each FILE.svx is kept, and becomes FILE, but only once all of it has verified. With no\n"
-		"FILE, or -, standard input goes to standard output. A passphrase is asked for if the\n"
-		"file needs one.\n\n"
-		"Examples:\n"
-		"  svoice decrypt interview.wav.svx\n"
-		"  svoice decrypt --check archive/*.svx\n"
-		"  svoice decrypt --play memo.wav.svx\n",
+	.details = "Each FILE.svx is kept, and becomes FILE, but only once all of it has verified. "
+	           "With no\n"
+		   "FILE, or -, standard input goes to standard output. A passphrase is asked for "
+	           "if the\n"
+		   "file needs one.\n\n"
+		   "Examples:\n"
+		   "  svoice decrypt interview.wav.svx\n"
+		   "  svoice decrypt --check archive/*.svx\n"
+		   "  svoice decrypt --play memo.wav.svx\n",
 	.option_groups = { sv_output_options, decrypt_options, sv_passphrase_options,
 	                   sv_impl_options },
 	.run = run,

@@ -22,15 +22,16 @@ static const struct sv_option cipher_options[] = {
 static bool check_suite(const struct sv_suite *suite, struct sv_error *err)
 {
 	if (suite->calls_only)
-		return sv_fail(err, SV_EXIT_USAGE,
-		               suite->id == SV_SUITE_NTRU
-		                       ? "leave out --cipher: the file's key is already wrapped with "
-		                         "NTRU and X25519 for you, or for each recipient of -r"
-		                       : "leave out --cipher, and name an RSA key of 2048 bits or more "
-		                         "as a recipient: -r KEY.pem",
-		               "--cipher %s is for calls; in a file, recipients do the public-key "
-		               "work and a symmetric cipher protects the data",
-		               suite->name);
+		return sv_fail(
+			err, SV_EXIT_USAGE,
+			suite->id == SV_SUITE_NTRU
+				? "leave out --cipher: the file's key is already wrapped with "
+				  "NTRU and X25519 for you, or for each recipient of -r"
+				: "leave out --cipher, and name an RSA key of 2048 bits or more "
+				  "as a recipient: -r KEY.pem",
+			"--cipher %s is for calls; in a file, recipients do the public-key "
+			"work and a symmetric cipher protects the data",
+			suite->name);
 	if (suite->study)
 		sv_warn("%s is a cipher for study: do not trust it with secrets", suite->name);
 	return true;
@@ -47,7 +48,8 @@ static bool choose_kind(struct sv_file_kind *kind, const struct sv_args *args, s
 	if (!sv_args_has(args, "codec"))
 		return !sv_args_has(args, "bitrate") ||
 		       sv_fail(err, SV_EXIT_USAGE, "add --codec opus, if you want a lossy copy",
-		               "--bitrate is for voice messages; without --codec every byte is kept");
+		               "--bitrate is for voice messages; without --codec every byte is "
+		               "kept");
 	if (!sv_args_voice_format(args, &format, err))
 		return false;
 	*kind = sv_voice_kind(suite, &format);
@@ -80,7 +82,8 @@ static bool run(const struct sv_args *args, struct sv_error *err)
 		                                  .job = SV_BATCH_ENCRYPT,
 		                                  .process = encrypt_one,
 		                                  .context = &encryptor } };
-	bool ok = choose_kind(&encryptor.kind, args, err) && sv_batch_check(&encryptor.batch, err) &&
+	bool ok = choose_kind(&encryptor.kind, args, err) &&
+	          sv_batch_check(&encryptor.batch, err) &&
 	          sv_audience_gather(&encryptor.audience, &encryptor.batch, err) &&
 	          sv_batch_run(&encryptor.batch, err);
 
@@ -95,13 +98,16 @@ const struct sv_command sv_command_encrypt = {
 	.operands_max = SIZE_MAX,
 	.summary = "encrypt recordings, or any files",
 	.details =
-		"Each FILE is kept, and becomes FILE.svx. With no FILE, or -, standard input goes to\n"
+		"Each FILE is kept, and becomes FILE.svx. With no FILE, or -, standard input goes "
+	        "to\n"
 		"standard output. The files are for your own key unless -r or -p says otherwise.\n"
-		"Every byte comes back exactly; with --codec you get a small, lossy voice message.\n\n"
+		"Every byte comes back exactly; with --codec you get a small, lossy voice "
+	        "message.\n\n"
 		"Examples:\n"
 		"  svoice encrypt interview.wav\n"
 		"  svoice encrypt -r ana -r ben.pub --self -o outbox/ recordings/*.wav\n"
-		"  arecord -d 30 -r 48000 -f S16 | svoice encrypt --codec opus -p -o memo.wav.svx\n",
+		"  arecord -d 30 -r 48000 -f S16 | svoice encrypt --codec opus -p -o "
+	        "memo.wav.svx\n",
 	.option_groups = { sv_output_options, sv_audience_options, sv_passphrase_options,
 	                   sv_identity_options, sv_codec_options, cipher_options, sv_impl_options },
 	.run = run,

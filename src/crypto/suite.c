@@ -6,7 +6,13 @@
 
 #include "base/bytes.h"
 
-enum { MAC_KEY_AT = 32, IV_KEY_AT = 64, MAC_KEY = 32, AES_128_KEY = 16, AES_256_KEY = 32 };
+enum {
+	MAC_KEY_AT = 32,
+	IV_KEY_AT = 64,
+	MAC_KEY = 32,
+	AES_128_KEY = 16,
+	AES_256_KEY = 32
+};
 
 const struct sv_suite sv_suites[SV_SUITE_COUNT] = {
 	{ .name = "aes-256-gcm", .id = SV_SUITE_AES_256_GCM },

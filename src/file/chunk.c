@@ -70,15 +70,15 @@ static bool fail_truncated(const char *name, uint64_t end, struct sv_error *err)
 	return sv_fail(err, SV_EXIT_AUTH,
 	               "copy or download it again, or recover what there is with svoice decrypt "
 	               "--salvage",
-	               "%s is truncated: it ends at byte %" PRIu64 ", and the rest is missing", name,
-	               end);
+	               "%s is truncated: it ends at byte %" PRIu64 ", and the rest is missing",
+	               name, end);
 }
 
 static bool fail_damaged(const char *name, uint64_t start, size_t len, struct sv_error *err)
 {
 	return sv_fail(err, SV_EXIT_AUTH, try_salvage,
-	               "%s is damaged at byte %" PRIu64 " or in the %zu bytes after it", name, start,
-	               len - 1);
+	               "%s is damaged at byte %" PRIu64 " or in the %zu bytes after it", name,
+	               start, len - 1);
 }
 
 bool sv_chunk_open_in_order(const struct sv_file_header *header, uint64_t index, uint8_t *chunk,

@@ -26,8 +26,8 @@ enum {
 };
 
 /* The magic and the version. As in PNG, a transfer that takes the file for text spoils it. */
-static const uint8_t opening[SUITE_AT] = { 0x89, 'S',  'V',  'X', '\r',
-	                                   '\n', 0x1a, '\n', SV_FILE_VERSION };
+static const uint8_t opening[SUITE_AT] = { 0x89,           'S', 'V', 'X', '\r', '\n', 0x1a, '\n',
+	                                   SV_FILE_VERSION };
 
 static const char get_another[] = "get another copy of it";
 static const char upgrade[] = "upgrade svoice";
@@ -106,7 +106,8 @@ static bool build(struct sv_file_header *header, struct derivation *keys,
 	for (size_t i = 0; i < count; i++) {
 		uint8_t *entry = header->bytes + end;
 
-		if (!sv_recipient_wrap(&recipients[i], keys->file_key, entry + ENTRY_HEAD, &len, err))
+		if (!sv_recipient_wrap(&recipients[i], keys->file_key, entry + ENTRY_HEAD, &len,
+		                       err))
 			return false;
 		entry[0] = (uint8_t)recipients[i].type;
 		sv_store_be16(entry + 1, (uint16_t)len);
@@ -173,7 +174,8 @@ static bool read_rest(struct sv_file_header *header, const uint8_t preamble[stat
 
 	uint8_t checksum[CHECKSUM];
 	compute_checksum(header, checksum);
-	header->is_damaged = memcmp(checksum, header->bytes + header->len - CHECKSUM, CHECKSUM) != 0;
+	header->is_damaged =
+		memcmp(checksum, header->bytes + header->len - CHECKSUM, CHECKSUM) != 0;
 	return true;
 }
 
@@ -189,7 +191,8 @@ static bool fail_foreign(const uint8_t *start, size_t len, const char *name, str
 		               start[VERSION_AT], SV_FILE_VERSION);
 	if (len >= MAGIC && memcmp(start + 1, opening + 1, 3) == 0)
 		return sv_fail(err, SV_EXIT_AUTH, "copy it again, in binary mode",
-		               "%s is damaged from its first bytes on, as by a transfer as text", name);
+		               "%s is damaged from its first bytes on, as by a transfer as text",
+		               name);
 	return sv_fail(err, SV_EXIT_FAILURE,
 	               "decrypt takes what svoice encrypt wrote, usually named FILE.svx",
 	               "%s is not a file that svoice encrypted", name);
@@ -203,7 +206,8 @@ static bool parse_kind(struct sv_file_header *header, const char *name, struct s
 	*kind = (struct sv_file_kind){
 		.suite = sv_suite_with_id(bytes[SUITE_AT]),
 		.is_voice = bytes[CODEC_AT] != NO_CODEC,
-		.voice = { (enum sv_codec)bytes[CODEC_AT], sv_load_be16(bytes + FRAME_BYTES_AT), 1 },
+		.voice = { (enum sv_codec)bytes[CODEC_AT], sv_load_be16(bytes + FRAME_BYTES_AT),
+		           1 },
 		.lead_in = sv_load_be16(bytes + LEAD_IN_AT),
 	};
 	if (!kind->suite || kind->suite->calls_only)
@@ -273,8 +277,9 @@ bool sv_file_header_read(struct sv_file_header *header, const struct sv_file_end
 		return fail_damaged(in->name, err);
 	if (parse_kind(header, in->name, err) && check_entries(header, in->name, err))
 		return true;
-	return header->is_damaged && sv_fail(err, SV_EXIT_AUTH, get_another,
-	                                     "%s is damaged in its header, beyond salvage", in->name);
+	return header->is_damaged &&
+	       sv_fail(err, SV_EXIT_AUTH, get_another,
+	               "%s is damaged in its header, beyond salvage", in->name);
 }
 
 size_t sv_file_header_count(const struct sv_file_header *header, enum sv_recipient_type type)

@@ -125,7 +125,8 @@ static bool deliver_load(struct worker *worker)
 	while (!run->failed && run->next_to_deliver != worker->first)
 		pthread_cond_wait(&run->turn_changed, &run->delivering);
 	for (size_t i = 0; i < worker->count && !run->failed; i++)
-		run->failed = !run->pump->deliver(run->pump->context, &worker->pieces[i], run->error);
+		run->failed =
+			!run->pump->deliver(run->pump->context, &worker->pieces[i], run->error);
 	if (worker->failed && !run->failed) {
 		*run->error = worker->error;
 		run->failed = true;

@@ -21,7 +21,9 @@ static size_t stride_of(const struct sv_scan *scan)
 /* A disk's unreadable sectors are damage like any other: they read as zeroes. */
 static bool fill_window(struct sv_scan *scan, uint64_t offset, struct sv_error *err)
 {
-	enum { SECTOR = 4096 };
+	enum {
+		SECTOR = 4096
+	};
 	size_t len = (size_t)SV_MIN(scan->end - offset, (uint64_t)WINDOW_STRIDES * stride_of(scan));
 
 	for (size_t done = 0; done < len;) {
@@ -70,7 +72,8 @@ static bool record(struct sv_scan *scan, const struct sv_chunk_head *head, uint6
                    struct sv_error *err)
 {
 	struct sv_chunk_run run = latest_run(scan);
-	bool continues = run.count > 0 && run.end == offset && run.first + run.count == head->index &&
+	bool continues = run.count > 0 && run.end == offset &&
+	                 run.first + run.count == head->index &&
 	                 run.end - run.start == run.count * stride_of(scan);
 
 	if (!continues && scan->run_count == scan->run_capacity) {

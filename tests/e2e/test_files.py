@@ -146,7 +146,6 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     ("encrypt a.wav a.wav -o b.svx", 2, "cannot all be written"),
     ("encrypt a.wav -o nowhere/", 1, "no folder"),
     ("encrypt a.wav -o nowhere/b", 1, "cannot create"),
-    ("encrypt --json", 2, "-o"),
     ("encrypt -p -r bob a.wav", 2, "cannot be mixed"),
     ("encrypt --passphrase-file -", 2, "both the passphrase and an input"),
     ("encrypt --passphrase-fd 99 a.wav", 2, "not open"),
@@ -162,6 +161,10 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
 def test_mistakes_are_explained_and_do_nothing(alice, words, status, expected):
     put(alice, "a.wav")
     assert expected in refused(alice, *words.split(), status=status)
+
+
+def test_json_and_data_do_not_share_standard_output(alice):
+    assert "-o" in json.loads(alice.run("encrypt", "--json", input="x", status=2).stdout)["hint"]
 
 
 def test_only_force_replaces_a_file_and_nothing_replaces_an_input_or_a_key(alice):

@@ -49,7 +49,7 @@ class Terminal:
         assert self.shows(question), self.shown
         os.write(self.keyboard, keys.encode())
 
-    def ends(self, status, text=""):
+    def ends(self, status, text):
         assert self.shows(text), self.shown
         assert self.process.wait(60) == status
         assert termios.tcgetattr(self.device)[3] & termios.ECHO
@@ -69,7 +69,7 @@ def test_a_new_passphrase_is_asked_twice_unseen_while_data_is_on_standard_input(
 
 @pytest.mark.parametrize("first, again, status, text", [
     ("one\r", "two\r", 1, "differ"), ("\r", None, 1, "empty"), ("\x04", None, 1, "no passphrase"),
-    ("half\x03", None, -signal.SIGINT, "")])
+    ("half\x03", None, -signal.SIGINT, "\n")])
 def test_a_failed_question_restores_echo_and_creates_nothing(alice, first, again, status, text):
     with Terminal(alice, "encrypt", "-p", "-o", "out", __file__) as terminal:
         terminal.answer("Passphrase: ", first)

@@ -9,7 +9,12 @@
 #include "file/chunk.h"
 #include "support/sealed.h"
 
-enum { EDIT_BYTES = 6, EDITS_MAX = 7, PLAIN_MAX = 8192, FILE_MAX = 4 * PLAIN_MAX };
+enum {
+	EDIT_BYTES = 6,
+	EDITS_MAX = 7,
+	PLAIN_MAX = 8192,
+	FILE_MAX = 4 * PLAIN_MAX
+};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -46,7 +51,8 @@ static size_t seal(const struct sv_file_header *header, uint8_t *file, const uin
 
 static size_t edit(uint8_t *file, size_t len, const uint8_t step[static EDIT_BYTES])
 {
-	size_t at = sv_load_be16(step + 2) % (len + 1), span = sv_load_be16(step + 4) % (len - at + 1);
+	size_t at = sv_load_be16(step + 2) % (len + 1),
+	       span = sv_load_be16(step + 4) % (len - at + 1);
 
 	if (step[0] % 3 == 0) {
 		file[at] ^= step[1];

@@ -38,9 +38,9 @@ static bool load_file(struct sv_recipient *recipient, const char *path, struct s
 		return false;
 	recipient->type = file.is_pem ? SV_RECIPIENT_RSA : SV_RECIPIENT_HYBRID;
 
-	bool ok = file.is_pem
-	                  ? sv_rsa_public_from_pem(&recipient->rsa, file.text, file.len, file.name, err)
-	                  : sv_public_key_parse(&recipient->hybrid, file.text, file.name, err);
+	bool ok = file.is_pem ? sv_rsa_public_from_pem(&recipient->rsa, file.text, file.len,
+	                                               file.name, err)
+	                      : sv_public_key_parse(&recipient->hybrid, file.text, file.name, err);
 	sv_key_file_free(&file);
 	return ok;
 }
@@ -100,7 +100,8 @@ static bool add_named(struct sv_audience *audience, const char *word, const stru
 		               "ask for the output of svoice id --export, and save it with svoice "
 		               "peers add",
 		               "the key of %s is for calls only", word);
-	audience->count += recipient->type == SV_RECIPIENT_RSA || !has_key(audience, &recipient->hybrid);
+	audience->count +=
+		recipient->type == SV_RECIPIENT_RSA || !has_key(audience, &recipient->hybrid);
 	return true;
 }
 
@@ -172,9 +173,9 @@ static bool add_self(struct sv_audience *audience, const char *path, struct sv_e
 		sv_say("Keep a backup of that file: without it, nobody can decrypt these files.");
 	}
 	if (!has_key(audience, &identity->public_key))
-		audience->recipients[audience->count++] = (struct sv_recipient){
-			.type = SV_RECIPIENT_HYBRID, .hybrid = identity->public_key
-		};
+		audience->recipients[audience->count++] =
+			(struct sv_recipient){ .type = SV_RECIPIENT_HYBRID,
+			                       .hybrid = identity->public_key };
 	return true;
 }
 
@@ -202,9 +203,9 @@ bool sv_audience_complete(struct sv_audience *audience, const struct sv_batch *b
 		audience->passphrase = sv_passphrase_obtain(batch, err);
 		if (!audience->passphrase)
 			return false;
-		audience->recipients[audience->count++] = (struct sv_recipient){
-			.type = SV_RECIPIENT_PASSPHRASE, .passphrase = audience->passphrase
-		};
+		audience->recipients[audience->count++] =
+			(struct sv_recipient){ .type = SV_RECIPIENT_PASSPHRASE,
+			                       .passphrase = audience->passphrase };
 	} else if (!wants_self(args) || add_self(audience, sv_args_value(args, "identity"), err)) {
 		advise_on_others(audience);
 	} else {

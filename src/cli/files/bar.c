@@ -23,7 +23,8 @@ void sv_bar_start(struct sv_bar *bar, const char *name, uint64_t total_bytes)
 	*bar = (struct sv_bar){ .name = name,
 		                .total = total_bytes,
 		                .start = now,
-		                .next_drawing = sv_talk_is_live() ? now + FIRST_DRAWING : SV_NEVER };
+		                .next_drawing =
+		                        sv_talk_is_live() ? now + FIRST_DRAWING : SV_NEVER };
 }
 
 static void draw_share(double share, double seconds)

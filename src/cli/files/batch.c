@@ -56,17 +56,18 @@ static bool check_operands(const struct sv_batch *batch, struct sv_error *err)
 	const char *last = batch->inputs[batch->input_count - 1];
 
 	if (last_operand_is_meant_as_output(batch)) {
-		sv_error_set(err, SV_EXIT_USAGE, "", "%s is not a file to read, so nothing was done",
-		             last);
+		sv_error_set(err, SV_EXIT_USAGE, "",
+		             "%s is not a file to read, so nothing was done", last);
 		sv_error_advise(err, "every operand is an input; to write there, use -o %s", last);
 		return false;
 	}
 	for (size_t i = 0; i < batch->input_count; i++)
 		if (is_dash(batch->inputs[i]) &&
 		    (batch->input_count > 1 || batch->output_is_folder))
-			return sv_fail(err, SV_EXIT_USAGE,
-			               "give it alone, with -o FILE or to standard output",
-			               "standard input cannot go with other files or into a folder");
+			return sv_fail(
+				err, SV_EXIT_USAGE,
+				"give it alone, with -o FILE or to standard output",
+				"standard input cannot go with other files or into a folder");
 	if (batch->job != SV_BATCH_ENCRYPT && is_dash(last) && isatty(STDIN_FILENO))
 		return sv_fail(err, SV_EXIT_USAGE, "name one: svoice decrypt FILE.svx",
 		               "there is no file to decrypt");

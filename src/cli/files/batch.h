@@ -12,7 +12,12 @@ extern const struct sv_option sv_output_options[]; /* -o, --force */
 struct sv_batch {
 	/* Set by the command, which zeroes the rest. */
 	const struct sv_args *args;
-	enum { SV_BATCH_ENCRYPT, SV_BATCH_DECRYPT, SV_BATCH_CHECK, SV_BATCH_PLAY } job;
+	enum {
+		SV_BATCH_ENCRYPT,
+		SV_BATCH_DECRYPT,
+		SV_BATCH_CHECK,
+		SV_BATCH_PLAY
+	} job;
 	bool (*process)(void *context, struct sv_task *task, struct sv_error *err);
 	void *context;
 

@@ -28,7 +28,8 @@ bool sv_key_file_read(struct sv_key_file *file, const char *path, struct sv_erro
 		return false;
 	file->len = strlen(file->text);
 	/* A signed mail has such armour too. */
-	file->is_pem = sv_is_pem(file->text, file->len) && !strstr(file->text, SV_PUBLIC_KEY_PREFIX);
+	file->is_pem =
+		sv_is_pem(file->text, file->len) && !strstr(file->text, SV_PUBLIC_KEY_PREFIX);
 	return true;
 }
 

@@ -40,8 +40,9 @@ static bool add_file(struct sv_keyring *keyring, const char *path, struct sv_err
 	if (!sv_key_file_read(&file, path, err))
 		return false;
 
-	bool ok = file.is_pem ? add_rsa(keyring, &file, err)
-	                      : keep_identity(keyring, sv_identity_parse(file.text, file.name, err));
+	bool ok = file.is_pem
+	                  ? add_rsa(keyring, &file, err)
+	                  : keep_identity(keyring, sv_identity_parse(file.text, file.name, err));
 	if (ok && file.is_exposed)
 		sv_warn("others can read your secret key; run: chmod 600 %s", path);
 	sv_key_file_free(&file);
@@ -63,9 +64,10 @@ bool sv_keyring_open(struct sv_keyring *keyring, const struct sv_args *args, str
 
 static bool fail_beyond_salvage(const struct sv_task *task, struct sv_error *err)
 {
-	return sv_fail(err, SV_EXIT_AUTH, "get another copy of it",
-	               "%s is damaged in its header, and what is left does not open with your secret",
-	               task->job.in.name);
+	return sv_fail(
+		err, SV_EXIT_AUTH, "get another copy of it",
+		"%s is damaged in its header, and what is left does not open with your secret",
+		task->job.in.name);
 }
 
 static bool fail_wrong_key(const struct sv_keyring *keyring, const struct sv_args *args,
@@ -87,7 +89,8 @@ static bool fail_wrong_key(const struct sv_keyring *keyring, const struct sv_arg
 	             keyring->key_count > 1          ? "any of these keys"
 	             : sv_args_has(args, "identity") ? sv_args_value(args, "identity")
 	                                             : "your key");
-	sv_error_advise(err, "it is for %zu svoice key%s and %zu RSA key%s%s; name yours with -i FILE",
+	sv_error_advise(err,
+	                "it is for %zu svoice key%s and %zu RSA key%s%s; name yours with -i FILE",
 	                hybrid, hybrid == 1 ? "" : "s", rsa, rsa == 1 ? "" : "s",
 	                sv_passphrase_is_supplied(args) ? ", not for a passphrase" : "");
 	return false;
@@ -152,7 +155,8 @@ static bool unlock_with_passphrase(struct sv_keyring *keyring, struct sv_batch *
 		return result == SV_UNLOCKED;
 	if (task->header.is_damaged)
 		return fail_beyond_salvage(task, err);
-	return sv_fail(err, SV_EXIT_AUTH, "check its capitals and blanks, and the keyboard's layout",
+	return sv_fail(err, SV_EXIT_AUTH,
+	               "check its capitals and blanks, and the keyboard's layout",
 	               "wrong passphrase for %s", task->job.in.name);
 }
 

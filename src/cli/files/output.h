@@ -15,7 +15,12 @@ struct sv_output_rules {
 
 /* Zero it to begin, and close it whatever happens. */
 struct sv_output {
-	enum { SV_OUTPUT_NONE, SV_OUTPUT_FILE, SV_OUTPUT_STANDARD, SV_OUTPUT_SPECIAL } kind;
+	enum {
+		SV_OUTPUT_NONE,
+		SV_OUTPUT_FILE,
+		SV_OUTPUT_STANDARD,
+		SV_OUTPUT_SPECIAL
+	} kind;
 	struct sv_file_end end;
 	struct sv_atomic_file file;
 	uint64_t flushed_at;

@@ -56,7 +56,8 @@ static struct sv_passphrase *read_supplied(const struct sv_batch *batch, struct 
 	if (!open_supplied(batch->args, &from, err))
 		return NULL;
 	if (fstat(from.fd, &status) == 0 && sv_batch_reads(batch, &status))
-		sv_error_set(err, SV_EXIT_USAGE, "keep the passphrase apart from the data, or type it",
+		sv_error_set(err, SV_EXIT_USAGE,
+		             "keep the passphrase apart from the data, or type it",
 		             "%s cannot be both the passphrase and an input", from.name);
 	else
 		passphrase = sv_passphrase_read(from.fd, from.name, err);
@@ -80,8 +81,9 @@ static struct sv_passphrase *ask(const char *question, struct sv_error *err)
 static bool confirm(const struct sv_passphrase *passphrase, struct sv_error *err)
 {
 	struct sv_passphrase *again = ask("Passphrase again: ", err);
-	bool ok = again && (sodium_memcmp(passphrase->text, again->text, sizeof again->text) == 0 ||
-	                    sv_fail(err, SV_EXIT_FAILURE, "try again", "the two passphrases differ"));
+	bool ok =
+		again && (sodium_memcmp(passphrase->text, again->text, sizeof again->text) == 0 ||
+	                  sv_fail(err, SV_EXIT_FAILURE, "try again", "the two passphrases differ"));
 
 	sv_passphrase_free(again);
 	return ok;

@@ -72,7 +72,8 @@ static bool consume(struct sv_playback *playback, const char *device, int fd, co
 	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, name, err);
 	bool ok = reader && play_all(playback, device, reader, err) && read_to_end(fd, name, err);
 
-	for (const char *text; ok && !production->failed && (text = sv_sound_reader_warning(reader));)
+	for (const char *text;
+	     ok && !production->failed && (text = sv_sound_reader_warning(reader));)
 		sv_warn("%s", text);
 	sv_sound_reader_close(reader);
 	/* A failure up to now is the cause; a later one only follows from the pipe's closing. */

@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 static const char use_a_file[] = "give it with --passphrase-file FILE";
-static const int signals[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT,
-	                       SIGTSTP, SIGALRM, SIGUSR1, SIGUSR2 };
+static const int signals[] = {
+	SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGALRM, SIGUSR1, SIGUSR2
+};
 
 static volatile sig_atomic_t caught;
 
@@ -90,8 +91,8 @@ static bool ask_once(int terminal, const char *question, char *line, size_t capa
 	restore_signals(&diversion);
 	if (caught)
 		raise(caught);
-	return answered || sv_fail(err, SV_EXIT_FAILURE, "type it and press Enter",
-	                           "no passphrase was given");
+	return answered ||
+	       sv_fail(err, SV_EXIT_FAILURE, "type it and press Enter", "no passphrase was given");
 }
 
 bool sv_prompt_secret(const char *question, char *line, size_t capacity, size_t *len,

@@ -73,7 +73,8 @@ static bool input_changed(const struct sv_task *task)
 	struct stat after;
 
 	return S_ISREG(before->st_mode) && fstat(task->job.in.fd, &after) == 0 &&
-	       (after.st_size != before->st_size || after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+	       (after.st_size != before->st_size ||
+	        after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
 	        after.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
 }
 

@@ -1,24 +1,33 @@
 /* The sound reader and the WAV writer, on files made here by libsndfile and then bent. */
+#include <fcntl.h>
 #include <glob.h>
 #include <math.h>
 #include <sndfile.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "support/check.h"
-#include "support/sealed.h"
 #include "audio/sound_reader.h"
 #include "audio/wav_writer.h"
 #include "base/bytes.h"
 #include "base/io.h"
 #include "base/sound.h"
 #include "base/thread.h"
+#include "support/check.h"
+#include "support/sealed.h"
 
-enum { RATE = 8000, FRAMES = 4800, RATIO = SV_SAMPLE_RATE / RATE, HEARD_MAX = 200000 };
-enum { DATA_SIZE_AT = 40, DATA_AT = 44, PLAIN_WAV = SF_FORMAT_WAV | SF_FORMAT_PCM_16 };
+enum {
+	RATE = 8000,
+	FRAMES = 4800,
+	RATIO = SV_SAMPLE_RATE / RATE,
+	HEARD_MAX = 200000
+};
+enum {
+	DATA_SIZE_AT = 40,
+	DATA_AT = 44,
+	PLAIN_WAV = SF_FORMAT_WAV | SF_FORMAT_PCM_16
+};
 
 #define TONE_RMS (0.4 / M_SQRT2)
 
@@ -63,7 +72,8 @@ static void listen_to(int fd, struct heard *result)
 	const char *remark = err.cause;
 
 	result->count = 0;
-	if (reader && sv_sound_reader_read(reader, result->samples, HEARD_MAX, &result->count, &err))
+	if (reader &&
+	    sv_sound_reader_read(reader, result->samples, HEARD_MAX, &result->count, &err))
 		remark = sv_sound_reader_warning(reader);
 	snprintf(result->remark, sizeof result->remark, "%s", remark ? remark : "");
 	sv_sound_reader_close(reader);
@@ -207,7 +217,8 @@ static void alsa_24_bit_samples_are_told_from_others(void **state)
 
 		sv_store_le16(wav.bytes + 34, 24);
 		for (uint8_t *at = wav.bytes + DATA_AT; at < wav.bytes + wav.len; at += 4)
-			sv_store_le32(at, (uint32_t)((int32_t)(sv_load_le32(at) & ~0xffu) >> shift));
+			sv_store_le32(at,
+			              (uint32_t)((int32_t)(sv_load_le32(at) & ~0xffu) >> shift));
 		expect_tone(wav, FRAMES, 0, "");
 	}
 }

@@ -9,9 +9,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/check.h"
 #include "base/atomic_file.h"
 #include "base/io.h"
+#include "support/check.h"
 
 static bool without_nameless_files;
 static char folder[32];

@@ -1,11 +1,14 @@
 /* The constructions themselves are checked against OpenSSL by tests/e2e/test_file_format.py. */
 #include <string.h>
 
-#include "support/check.h"
 #include "base/dice.h"
 #include "crypto/suite.h"
+#include "support/check.h"
 
-enum { LEN_MAX = 100, ROOM = LEN_MAX + SV_SUITE_OVERHEAD_MAX };
+enum {
+	LEN_MAX = 100,
+	ROOM = LEN_MAX + SV_SUITE_OVERHEAD_MAX
+};
 
 static const uint8_t header[] = { 1, 2, 3, 4 };
 

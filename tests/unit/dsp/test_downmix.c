@@ -1,10 +1,14 @@
 #include <math.h>
 
-#include "support/check.h"
 #include "base/dice.h"
 #include "dsp/downmix.h"
+#include "support/check.h"
 
-enum { RATE = 16000, FRAMES = RATE, CHANNELS_MAX = 6 };
+enum {
+	RATE = 16000,
+	FRAMES = RATE,
+	CHANNELS_MAX = 6
+};
 
 #define VOICE_RMS (0.5 / M_SQRT2)
 

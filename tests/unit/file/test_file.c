@@ -3,11 +3,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "support/check.h"
-#include "support/sealed.h"
 #include "base/dice.h"
 #include "file/chunk.h"
 #include "file/voice.h"
+#include "support/check.h"
+#include "support/sealed.h"
 
 #define CHUNK ((size_t)SV_CHUNK_BYTES)
 #define FILE_SUITES 4
@@ -38,8 +38,10 @@ static struct sv_error expect_refusal(const uint8_t *sealed, size_t len, const c
 
 static void every_suite_gives_back_every_size(void **state)
 {
-	static const size_t sizes[] = { 0,     1,         15,        16,        CHUNK - 16,    CHUNK - 1,
-		                        CHUNK, CHUNK + 1, 8 * CHUNK, 16 * CHUNK, 40 * CHUNK - 7 };
+	static const size_t sizes[] = {
+		0,     1,         15,        16,         CHUNK - 16,    CHUNK - 1,
+		CHUNK, CHUNK + 1, 8 * CHUNK, 16 * CHUNK, 40 * CHUNK - 7
+	};
 
 	(void)state;
 	for (size_t s = 0; s < FILE_SUITES; s++) {
@@ -111,8 +113,8 @@ static void every_truncation_is_called_one(void **state)
 		size_t stride = sv_file_stride(&kind);
 
 		for (size_t len = 0; len < sealed.len; len++) {
-			bool near_boundary = len < SEALED_HEADER ||
-			                     (len - SEALED_HEADER + 20) % stride < 60;
+			bool near_boundary =
+				len < SEALED_HEADER || (len - SEALED_HEADER + 20) % stride < 60;
 
 			if (near_boundary || sv_dice_below(&dice, 4000) == 0)
 				expect_refusal(sealed.bytes, len, "truncated");
@@ -192,7 +194,8 @@ static void damage_is_reported_while_a_pipe_stays_open(void **state)
 		memset(chunk, 0, sizeof chunk);
 		sv_chunk_seal(&header, index, chunk, sv_file_chunk_bytes(&small));
 		chunk[100] ^= index == 15;
-		assert_int_equal(write(ends[1], chunk, stride - (index == 19)), stride - (index == 19));
+		assert_int_equal(write(ends[1], chunk, stride - (index == 19)),
+		                 stride - (index == 19));
 	}
 
 	struct sv_file_job job = { .in = { ends[0], "in" }, .out = { .fd = -1 } };

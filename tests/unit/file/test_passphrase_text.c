@@ -2,9 +2,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "file/passphrase_text.h"
 #include "support/check.h"
 #include "support/sealed.h"
-#include "file/passphrase_text.h"
 
 #define READ(literal) read_text(literal, sizeof(literal) - 1)
 

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/dice.h"
 #include "support/check.h"
 #include "support/sealed.h"
-#include "base/dice.h"
 
 #define CHUNK ((size_t)SV_CHUNK_BYTES)
 #define STRIDE (CHUNK + 24)
@@ -108,8 +108,13 @@ static void chunks_out_of_order_or_repeated_are_put_back(void **state)
 
 static void damaged_heads_and_header_cost_nothing(void **state)
 {
-	const size_t places[] = { 0, 8, SEALED_HEADER - 20, SEALED_HEADER - 1, SEALED_HEADER + 4,
-		                  SEALED_HEADER + 3 * STRIDE + 6, SEALED_HEADER + 5 * STRIDE + 7 };
+	const size_t places[] = { 0,
+		                  8,
+		                  SEALED_HEADER - 20,
+		                  SEALED_HEADER - 1,
+		                  SEALED_HEADER + 4,
+		                  SEALED_HEADER + 3 * STRIDE + 6,
+		                  SEALED_HEADER + 5 * STRIDE + 7 };
 
 	for (size_t i = 0; i < SV_COUNT(places); i++) {
 		seal_file(state);
