@@ -4,9 +4,39 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 /* Above ordinary threads; below sound servers and the kernel's interrupt threads, which feed us. */
 #define REAL_TIME_PRIORITY 4
+
+#define NICENESS (-10)
+#define SLICE_NS 500000
+
+/* The first version of sched_setattr(2)'s argument, which older C libraries do not declare. */
+struct scheduling {
+	uint32_t size, policy;
+	uint64_t flags;
+	int32_t niceness;
+	uint32_t priority;
+	uint64_t slice_ns, deadline_ns, period_ns;
+};
+
+/* From Linux 6.12, a thread that asks for short slices runs as soon as it wakes. That needs no
+ * privilege, and older kernels ignore it. */
+void sv_priority_prefer(void)
+{
+	id_t self = (id_t)gettid();
+
+	if (getpriority(PRIO_PROCESS, self) > NICENESS)
+		setpriority(PRIO_PROCESS, self, NICENESS);
+	struct scheduling wanted = { sizeof wanted, SCHED_OTHER,
+		                     .niceness = getpriority(PRIO_PROCESS, self),
+		                     .slice_ns = SLICE_NS };
+
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &wanted, 0);
+}
 
 bool sv_priority_raise(void)
 {
@@ -19,5 +49,8 @@ bool sv_priority_raise(void)
 	if (getrlimit(RLIMIT_RTPRIO, &allowed) == 0 && allowed.rlim_cur > 0 &&
 	    allowed.rlim_cur < REAL_TIME_PRIORITY)
 		wanted.sched_priority = (int)allowed.rlim_cur;
-	return pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &wanted) == 0;
+	if (pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &wanted) == 0)
+		return true;
+	sv_priority_prefer();
+	return false;
 }

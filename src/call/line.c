@@ -1,16 +1,14 @@
 #include "call/line.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
+#include "audio/priority.h"
 #include "base/thread.h"
 
 enum {
 	EVENTS_MAX = 32,
 	ARRIVALS_MAX = 128,
 	DATAGRAMS_PER_TURN = 64, /* so that a flood cannot hold up the timers */
-	NICENESS = -10,
 };
 
 struct sv_line {
@@ -97,22 +95,13 @@ static void receive_waiting(struct sv_line *line)
 	}
 }
 
-/* Not real-time: strangers decide how much work this thread has. */
-static void ask_for_precedence(void)
-{
-	id_t self = (id_t)gettid();
-
-	if (getpriority(PRIO_PROCESS, self) > NICENESS)
-		setpriority(PRIO_PROCESS, self, NICENESS);
-}
-
 static void *run(void *argument)
 {
 	struct sv_line *line = argument;
 	struct pollfd fds[] = { { .fd = line->transport->fd, .events = POLLIN },
 		                { .fd = line->has_commands.fd, .events = POLLIN } };
 
-	ask_for_precedence();
+	sv_priority_prefer();
 	while (!line->is_closing) {
 		pthread_mutex_lock(&line->lock);
 		sv_time due = sv_channel_tick(line->channel, sv_now());

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "audio/priority.h"
 #include "base/thread.h"
 #include "net/chute.h"
 #include "net/libnice.h"
@@ -234,6 +235,7 @@ static void *run(void *argument)
 {
 	struct agent *agent = argument;
 
+	sv_priority_prefer();
 	lib->g_main_context_push_thread_default(agent->context);
 	while (!agent->is_closing)
 		lib->g_main_context_iteration(agent->context, TRUE);
