@@ -1,0 +1,118 @@
+/* Version 1 as it was recorded. These files never change: a failure here is a break on the wire. */
+#include <json.h>
+#include <openssl/x509.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "channel/receiver.h"
+#include "crypto/rsa/evp.h"
+#include "support/scene.h"
+
+static const char *fixture(const char *name)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof path, "%s/tests/fixtures/%s", getenv("SVOICE_SOURCE"), name);
+	return path;
+}
+
+static const char *text_of(json_object *object, const char *key)
+{
+	return json_object_get_string(json_object_object_get(object, key));
+}
+
+static size_t datagram_at(uint8_t *bytes, json_object *list, size_t index)
+{
+	return from_hex(bytes, SV_DATAGRAM_MAX,
+	                json_object_get_string(json_object_array_get_idx(list, index)));
+}
+
+/* With the random bytes of the recording, an end must take the other's datagrams as it did then. */
+static void replay(json_object *recording, bool listens)
+{
+	json_object *heard = json_object_object_get(recording, listens ? "caller" : "listener");
+	struct sv_address other = world_address(9);
+	uint8_t bytes[SV_DATAGRAM_MAX];
+	struct sv_error err;
+	struct party *party = world_add_as(
+		world, sv_identity_open(fixture("keys-v1/identity"), SV_IDENTITY_EXISTING, &err),
+		listens, NULL);
+
+	party->dice.state = listens;
+	if (!listens)
+		world_dial(party, &(struct party){ .address = other });
+	for (size_t i = 0; i < json_object_array_length(heard); i++)
+		world_inject(party, &other, bytes, datagram_at(bytes, heard, i));
+	assert_string_equal(party->words, text_of(recording, "words"));
+	assert_true(party->heard >= 3);
+	assert_ends(party, SV_END_PEER_HUNG_UP, 0);
+}
+
+static void both_ends_of_the_recorded_call_replay(UNUSED_STATE)
+{
+	json_object *recording = json_object_from_file(fixture("channel-v1/call.json"));
+
+	assert_non_null(recording);
+	replay(recording, true);
+	replay(recording, false);
+	json_object_put(recording);
+}
+
+static void load_frame_key(union sv_frame_secret *key, const struct sv_suite *suite, const char *hex)
+{
+	uint8_t der[2048];
+	const uint8_t *start = der;
+
+	if (suite->id == SV_SUITE_NTRU) {
+		from_hex(key->ntru, sizeof key->ntru, hex);
+	} else if (suite->calls_only) {
+		EVP_PKEY *rsa = d2i_AutoPrivateKey(NULL, &start, (long)from_hex(der, sizeof der, hex));
+
+		assert_true(rsa && sv_rsa_private_from_evp(&key->rsa, rsa));
+		EVP_PKEY_free(rsa);
+	}
+}
+
+static void open_packets(json_object *recording, const struct sv_suite *suite)
+{
+	static union sv_frame_secret frame_key;
+	static struct sv_receiver receiver;
+	json_object *packets = json_object_object_get(recording, "packets");
+	uint8_t chain[SV_SECRET_BYTES], bytes[SV_DATAGRAM_MAX], opened[SV_DATAGRAM_MAX];
+
+	from_hex(chain, sizeof chain, text_of(recording, "chain"));
+	load_frame_key(&frame_key, suite, text_of(recording, "frame_key"));
+	sv_receiver_start(&receiver, &(struct sv_terms){ SV_VOICE_FORMAT_DEFAULT, suite, false },
+	                  chain, &frame_key);
+	assert_int_equal(json_object_array_length(packets), 3);
+	for (size_t i = 0; i < 3; i++) {
+		size_t len = datagram_at(bytes, packets, i);
+
+		assert_int_equal(sv_receiver_open(&receiver, opened, bytes, len, 0), SV_TAKEN);
+		for (size_t at = 0; at < SV_NOTE_BYTES + SV_OPUS_BYTES_DEFAULT; at++)
+			assert_int_equal(opened[SV_HEADER_BYTES + at], at);
+	}
+}
+
+static void the_recorded_packets_of_every_suite_open(UNUSED_STATE)
+{
+	json_object *suites = json_object_from_file(fixture("channel-v1/packets.json"));
+
+	for (size_t i = 0; i < SV_SUITE_COUNT; i++) {
+		json_object *recording = json_object_object_get(suites, sv_suites[i].name);
+
+		assert_non_null(recording);
+		open_packets(recording, &sv_suites[i]);
+	}
+	json_object_put(suites);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scene_test(both_ends_of_the_recorded_call_replay),
+		scene_test(the_recorded_packets_of_every_suite_open),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
