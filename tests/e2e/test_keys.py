@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from calls import listen
 from second_peer import key_text, pack, unpack
 
 FIXTURES = Path(os.environ["SVOICE_SOURCE"], "tests", "fixtures", "keys-v1")
@@ -57,6 +58,13 @@ def test_the_folder_follows_xdg_config_home_if_that_is_absolute(alice):
     assert identity(alice)["path"] == str(alice.config / "identity")
     alice.env["XDG_CONFIG_HOME"] = str(alice.home / "a" / "b")
     assert identity(alice)["path"] == str(alice.home / "a" / "b" / "svoice" / "identity")
+
+
+def test_with_nowhere_to_keep_a_key_only_calls_go_on(alice):
+    alice.env["XDG_CONFIG_HOME"] = "/dev/null"
+    assert "XDG_CONFIG_HOME" in alice.run("id", status=1).stderr
+    with listen(alice) as end:
+        assert "only for this run" in end.stop().log
 
 
 @pytest.mark.parametrize("change, complaint", [

@@ -38,7 +38,8 @@ static void act(struct puppet *puppet, const struct sv_terms *terms, uint8_t act
 		if (len < 2)
 			break;
 		memcpy(contents, bytes + 2, SV_MIN(len - 2, sizeof contents));
-		puppet_send_voice(puppet, terms->suite, sv_load_be16(bytes), contents, sizeof contents);
+		puppet_send_voice(puppet, terms->suite, sv_load_be16(bytes), contents,
+		                  sizeof contents);
 		break;
 	default:
 		puppet_send_control(puppet, bytes, len);

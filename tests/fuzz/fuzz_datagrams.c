@@ -1,6 +1,7 @@
 /* Datagrams from someone without the keys, at any stage of a call. The first byte chooses the stage
  * and the suite. Then come records: flags (1), the datagram's length (2), a count (1), and so many
- * bytes to XOR over a true datagram. Once message 3 is sent, none may keep the call from working. */
+ * bytes to XOR over a true datagram. Once message 3 is sent, none may keep the call from working.
+ */
 #include <stdlib.h>
 
 #include "channel/wire.h"
@@ -44,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		at += 4 + count;
 	}
 	world_run(world, 250 * SV_MS);
-	if (must_work && !(caller->heard && listener->heard && caller->in_call && listener->in_call))
+	if (must_work &&
+	    !(caller->heard && listener->heard && caller->in_call && listener->in_call))
 		abort();
 	world_free(world);
 	return 0;

@@ -20,8 +20,8 @@ static void check(const struct sv_peers *list, const char *text)
 	for (size_t i = 0; i < list->count; i++) {
 		const struct sv_peer *peer = &list->peers[i];
 
-		if (sv_peers_find_name(list, peer->name) != peer || strpbrk(peer->name, "\x1b \r\n#,") ||
-		    strpbrk(peer->address, "\x1b \r\n#"))
+		if (sv_peers_find_name(list, peer->name) != peer ||
+		    strpbrk(peer->name, "\x1b \r\n#,") || strpbrk(peer->address, "\x1b \r\n#"))
 			abort();
 	}
 }

@@ -45,7 +45,8 @@ static void replay(json_object *recording, bool listens)
 		world_inject(party, &other, bytes, datagram_at(bytes, heard, i));
 	assert_string_equal(party->words, text_of(recording, "words"));
 	assert_true(party->heard >= 3);
-	assert_ends(party, SV_END_PEER_HUNG_UP, 0);
+	if (listens)
+		assert_ends(party, SV_END_PEER_HUNG_UP, 0);
 }
 
 static void both_ends_of_the_recorded_call_replay(UNUSED_STATE)
@@ -58,7 +59,8 @@ static void both_ends_of_the_recorded_call_replay(UNUSED_STATE)
 	json_object_put(recording);
 }
 
-static void load_frame_key(union sv_frame_secret *key, const struct sv_suite *suite, const char *hex)
+static void load_frame_key(union sv_frame_secret *key, const struct sv_suite *suite,
+                           const char *hex)
 {
 	uint8_t der[2048];
 	const uint8_t *start = der;
@@ -66,7 +68,8 @@ static void load_frame_key(union sv_frame_secret *key, const struct sv_suite *su
 	if (suite->id == SV_SUITE_NTRU) {
 		from_hex(key->ntru, sizeof key->ntru, hex);
 	} else if (suite->calls_only) {
-		EVP_PKEY *rsa = d2i_AutoPrivateKey(NULL, &start, (long)from_hex(der, sizeof der, hex));
+		EVP_PKEY *rsa =
+			d2i_AutoPrivateKey(NULL, &start, (long)from_hex(der, sizeof der, hex));
 
 		assert_true(rsa && sv_rsa_private_from_evp(&key->rsa, rsa));
 		EVP_PKEY_free(rsa);

@@ -12,9 +12,10 @@ static bool mapping_holds(const char *heading, const uint8_t *secret)
 {
 	char *rest;
 	uintptr_t start = strtoul(heading, &rest, 16), end = strtoul(rest + 1, &rest, 16);
+	const void *memory = (const void *)start; /* NOLINT(performance-no-int-to-ptr) */
 
 	return rest[1] == 'r' && rest[2] == 'w' && end - start <= GUARDED_BYTES_MAX &&
-	       memmem((void *)start, end - start, secret, SV_SECRET_BYTES); /* NOLINT(*-int-to-ptr) */
+	       memmem(memory, end - start, secret, SV_SECRET_BYTES);
 }
 
 static bool is_guarded(const uint8_t secret[static SV_SECRET_BYTES])
@@ -62,14 +63,16 @@ static void keys_are_guarded_and_wiped_once_they_are_past(UNUSED_STATE)
 	listener->counter = 1 << SV_EPOCH_SHIFT;
 	puppet_send_voice(&puppet, terms.suite, 1 << SV_EPOCH_SHIFT, contents, sizeof contents);
 	world_run(world, SV_OLD_EPOCH_LIFETIME);
-	assert_false(is_guarded(incoming[0].cipher_secret) || is_guarded(outgoing[0].cipher_secret));
+	assert_false(is_guarded(incoming[0].cipher_secret) ||
+	             is_guarded(outgoing[0].cipher_secret));
 	assert_true(is_guarded(incoming[1].cipher_secret) && is_guarded(outgoing[1].cipher_secret));
 
 	sv_channel_hang_up(listener->channel);
 	assert_ends(listener, SV_END_HUNG_UP, SV_SECOND);
 	sv_sender_free(listener->sender);
 	listener->sender = NULL;
-	assert_false(is_guarded(incoming[1].cipher_secret) || is_guarded(outgoing[1].cipher_secret));
+	assert_false(is_guarded(incoming[1].cipher_secret) ||
+	             is_guarded(outgoing[1].cipher_secret));
 	puppet_free(&puppet);
 }
 
