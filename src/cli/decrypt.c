@@ -17,8 +17,8 @@ static const struct sv_option decrypt_options[] = {
 	{ "check", 0, NULL, "only verify, and print a line for each file" },
 	{ "play", 0, NULL, "only play; nothing is written to disk" },
 	{ "device", 0, "NAME", "the ALSA device to play on (see svoice devices)" },
-	{ "salvage", 0, NULL, "recover what a damaged file still holds, with silence in the gaps" },
-	{ "identity", 'i', "FILE", "try this identity or RSA key in PEM, not yours; repeatable" },
+	{ "salvage", 0, NULL, "recover a damaged file, with silence in the gaps" },
+	{ "identity", 'i', "FILE", "use this identity or RSA key (PEM); repeatable" },
 	{ 0 },
 };
 
@@ -127,11 +127,9 @@ const struct sv_command sv_command_decrypt = {
 	.operands = "[FILE...]",
 	.operands_max = SIZE_MAX,
 	.summary = "decrypt, check, play or salvage encrypted files",
-	.details = "Each FILE.svx is kept, and becomes FILE, but only once all of it has verified. "
-	           "With no\n"
-		   "FILE, or -, standard input goes to standard output. A passphrase is asked for "
-	           "if the\n"
-		   "file needs one.\n\n"
+	.details = "Each FILE.svx is kept, and becomes FILE once all of it has verified. With no\n"
+		   "FILE, or -, standard input goes to standard output. A passphrase is asked for\n"
+		   "if the file needs one.\n\n"
 		   "Examples:\n"
 		   "  svoice decrypt interview.wav.svx\n"
 		   "  svoice decrypt --check archive/*.svx\n"

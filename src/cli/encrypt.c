@@ -15,7 +15,7 @@ struct encryptor {
 };
 
 static const struct sv_option cipher_options[] = {
-	{ "cipher", 0, "NAME", "aes-256-gcm (default), aes-128-cbc, aes-128-ctr or speedy-7-192" },
+	{ "cipher", 0, "NAME", "the cipher (default: aes-256-gcm)" },
 	{ 0 },
 };
 
@@ -97,17 +97,14 @@ const struct sv_command sv_command_encrypt = {
 	.operands = "[FILE...]",
 	.operands_max = SIZE_MAX,
 	.summary = "encrypt recordings, or any files",
-	.details =
-		"Each FILE is kept, and becomes FILE.svx. With no FILE, or -, standard input goes "
-	        "to\n"
-		"standard output. The files are for your own key unless -r or -p says otherwise.\n"
-		"Every byte comes back exactly; with --codec you get a small, lossy voice "
-	        "message.\n\n"
-		"Examples:\n"
-		"  svoice encrypt interview.wav\n"
-		"  svoice encrypt -r ana -r ben.pub --self -o outbox/ recordings/*.wav\n"
-		"  arecord -d 30 -r 48000 -f S16 | svoice encrypt --codec opus -p -o "
-	        "memo.wav.svx\n",
+	.details = "Each FILE is kept, and becomes FILE.svx. With no FILE, or -, standard input\n"
+		   "goes to standard output. Files are for your own key unless you give -r or -p.\n"
+		   "Every byte comes back exactly; --codec makes a small, lossy voice message.\n"
+		   "Other ciphers: aes-128-cbc, aes-128-ctr and, for study, speedy-7-192.\n\n"
+		   "Examples:\n"
+		   "  svoice encrypt interview.wav\n"
+		   "  svoice encrypt -r ana -r ben.pub --self -o outbox/ recordings/*.wav\n"
+		   "  arecord -d 30 -f dat | svoice encrypt --codec opus -p -o memo.wav.svx\n",
 	.option_groups = { sv_output_options, sv_audience_options, sv_passphrase_options,
 	                   sv_identity_options, sv_codec_options, cipher_options, sv_impl_options },
 	.run = run,

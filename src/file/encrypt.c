@@ -6,7 +6,7 @@
 #include "file/chunk.h"
 #include "file/glance.h"
 #include "file/pump.h"
-#include "file/voice.h"
+#include "file/voice_writer.h"
 
 struct encryption {
 	struct sv_file_job *job;
@@ -91,18 +91,14 @@ static bool write_voice_chunks(const struct encryption *run, struct sv_voice_wri
 static bool encrypt_voice(const struct encryption *run, struct sv_error *err)
 {
 	struct sv_file_job *job = run->job;
-	struct sv_voice_writer writer = { .kind = &run->header->kind };
+	struct sv_voice_writer writer;
+	bool ok = sv_voice_writer_open(&writer, &run->header->kind, job, err) &&
+	          write_voice_chunks(run, &writer, err);
 
-	writer.reader = sv_sound_reader_attach(job->in.fd, job->in.name, err);
-	if (writer.reader)
-		writer.encoder = sv_encoder_create(&writer.kind->voice, err);
-
-	bool ok = writer.encoder && write_voice_chunks(run, &writer, err);
-	for (const char *text; ok && (text = sv_sound_reader_warning(writer.reader));)
-		sv_file_job_warn(job, text);
+	if (ok)
+		sv_voice_writer_warn(&writer);
 	sv_voice_summarise(writer.kind, writer.samples, &job->summary);
-	sv_encoder_free(writer.encoder);
-	sv_sound_reader_close(writer.reader);
+	sv_voice_writer_close(&writer);
 	return ok;
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "file/glance.h"
-#include "file/voice.h"
+#include "file/voice_reader.h"
 
 struct sv_sink {
 	const struct sv_file_kind *kind;

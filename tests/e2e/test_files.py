@@ -121,7 +121,7 @@ def test_decrypt_makes_no_identity(alice, bob):
 
 def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     put(alice, "pass", "correct horse é\r\n".encode())
-    put(alice, "wrong", b"correct horse\n")
+    put(alice, "wrong", "correct horse é \n".encode())
     put(alice, "a.wav"), put(alice, "b.wav")
     alice.run("encrypt", "--passphrase-file", "pass", "a.wav", "b.wav")
     first, second = (svx.File((alice.home / f"{n}.wav.svx").read_bytes()) for n in "ab")
@@ -133,8 +133,8 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     assert alice.run("decrypt", "--passphrase-fd", reading, pass_fds=[reading], text=False,
                      input=second.data).stdout == WAV
     os.close(reading)
-    assert "wrong passphrase" in refused(alice, "decrypt", "--passphrase-file", "wrong", "-o", "c",
-                                         "a.wav.svx", status=5)
+    said = refused(alice, "decrypt", "--passphrase-file", "wrong", "-o", "c", "a.wav.svx", status=5)
+    assert "wrong passphrase" in said and "ends with a blank" in said
     assert "no terminal" in refused(alice, "decrypt", "-o", "c", "a.wav.svx", status=2)
     assert not alice.config.exists()
 
@@ -285,7 +285,7 @@ def test_check_prints_a_line_for_each_file_and_writes_nothing(alice):
 def test_a_voice_message_is_small_and_sounds_like_the_original(alice, codec, options):
     said = alice.run("encrypt", "--codec", codec, *options, "-o", "memo.flac.svx", text=False,
                      input=wav_bytes(vowels(3, 16000), 16000)).stderr
-    assert b"lossy" in said
+    assert b"lossy" in said and b"warning" not in said
     file = svx.File((alice.home / "memo.flac.svx").read_bytes())
     bytes_a_minute = {7: 20_000, 34: 95_000, 90: 245_000}[file.frame_bytes]
     assert len(file.data) - file.header_len <= bytes_a_minute * 3 / 60
@@ -297,10 +297,13 @@ def test_a_voice_message_is_small_and_sounds_like_the_original(alice, codec, opt
     assert likeness(sound, SPEECH) > 0.85
 
 
-def test_a_voice_message_needs_sound_and_warns_of_a_cut(alice):
+def test_a_voice_message_needs_sound_and_warns_of_what_is_lost(alice):
     alice.run("id")
     put(alice, "cut.wav", WAV[:9001])
     assert "cut off" in alice.run("encrypt", "--codec", "opus", "cut.wav").stderr
+    assert "lossy" in refused(alice, "decrypt", "cut.wav.svx", status=1)
+    put(alice, "whistle.wav", wav_bytes(0.3 * np.sin(2 * np.pi * 15 / 48 * np.arange(9600))))
+    assert "dB quieter" in alice.run("encrypt", "--codec", "melp", "whistle.wav").stderr
     assert "not a kind of sound file" in refused(alice, "encrypt", "--codec", "opus",
                                                  input="minutes of the meeting", status=1)
 

@@ -2,6 +2,7 @@
 import csv
 import os
 import pathlib
+import re
 
 import numpy as np
 import pytest
@@ -21,7 +22,7 @@ PATHS = [FOLDER / row["file"] for row in ROWS]
 RAW_16_BITS = {"stream-size-0.wav", "stream-size-36-0.wav", "stream-ffmpeg-rf64.wav",
                "stale-header.wav", "odd-chunk-unpadded.wav"}
 WARNINGS = {"cut-off.wav": "cut off", "stale-header.wav": "longer than its header",
-            "float32-over-full-scale.wav": "clipped",
+            "float32-over-full-scale.wav": "clipped", "naudio-closed-hat.wav": "quieter",
             "hound-waveformatextensible-ieeefloat-44100Hz-mono.wav": "clipped"}
 
 
@@ -41,13 +42,6 @@ def true_sound(row):
     if row["file"] == "stream-arecord-s24le.wav":
         return (np.frombuffer(path.read_bytes()[-4 * frames:], "<i4") << 8) / 2**31
     return max(read_with_libsndfile(path).clip(-1, 1).T, key=np.std)
-
-
-def speech_band_level(sound, rate):
-    """Voice messages carry the band of speech, so that is where levels are compared."""
-    hertz = np.fft.rfftfreq(len(sound), 1 / rate)
-    band = np.fft.rfft(sound) * ((hertz > 150) & (hertz < 6500))
-    return decibels(np.fft.irfft(band))
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +68,11 @@ def test_a_voice_message_has_the_true_length_and_level(voiced, row):
     sound, rate = read_wav(decoded(voiced, row)), int(row["rate"])
     fewest, most = frame_range(row)
     assert fewest * 48000 / rate - 1 <= len(sound) <= most * 48000 / rate + 1
-    if len(sound) >= 2 * FRAME:
-        assert speech_band_level(sound, 48000) == pytest.approx(
-            speech_band_level(true_sound(row), rate), abs=1.5)
 
-    warnings = [line for line in voiced.said if "warning" in line and f"/{row['file']} " in line]
-    assert len(warnings) == (row["file"] in WARNINGS)
-    assert all(WARNINGS[row["file"]] in line for line in warnings)
+    said = "".join(line for line in voiced.said if "warning" in line and f"/{row['file']} " in line)
+    assert WARNINGS.get(row["file"], "") in said
+    if len(sound) >= FRAME:
+        assert bool(said) == (row["file"] in WARNINGS)
+        quieter = re.search(r"(\d+) dB quieter", said)
+        assert decibels(true_sound(row)) - decibels(sound) == pytest.approx(
+            int(quieter[1]) if quieter else 0, abs=1)

@@ -14,7 +14,7 @@
 #include "keys/peers.h"
 
 const struct sv_option sv_audience_options[] = {
-	{ "recipient", 'r', "NAME|FILE", "for a saved peer or a public key, not you; repeatable" },
+	{ "recipient", 'r', "NAME|FILE", "for a saved peer or a key file; repeatable" },
 	{ "self", 0, NULL, "with -r: for you as well" },
 	{ 0 },
 };

@@ -11,7 +11,7 @@
 #include "cli/talk.h"
 
 const struct sv_option sv_output_options[] = {
-	{ "output", 'o', "FILE", "write there, or into that folder; - is standard output" },
+	{ "output", 'o', "FILE", "write there, into that folder, or to - (stdout)" },
 	{ "force", 0, NULL, "replace files that exist (never an input or a key)" },
 	{ 0 },
 };
@@ -153,6 +153,7 @@ bool sv_batch_open_output(struct sv_batch *batch, struct sv_task *task, struct s
 	struct sv_output_rules rules = {
 		.guard = &batch->guard,
 		.force = sv_args_has(batch->args, "force"),
+		.is_lossy = !encrypting && task->header.kind.is_voice,
 		.json = sv_args_has(batch->args, "json"),
 		.is_named = batch->output ? !batch->output_is_folder : is_dash(task->input),
 		.contents = encrypting ? "ciphertext" : "decrypted file",

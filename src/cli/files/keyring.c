@@ -155,8 +155,10 @@ static bool unlock_with_passphrase(struct sv_keyring *keyring, struct sv_batch *
 		return result == SV_UNLOCKED;
 	if (task->header.is_damaged)
 		return fail_beyond_salvage(task, err);
+
+	const char *oddity = sv_passphrase_oddity(keyring->passphrase);
 	return sv_fail(err, SV_EXIT_AUTH,
-	               "check its capitals and blanks, and the keyboard's layout",
+	               oddity ? oddity : "check its capitals, and the keyboard's layout",
 	               "wrong passphrase for %s", task->job.in.name);
 }
 

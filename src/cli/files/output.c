@@ -12,9 +12,13 @@
 #define FLUSH_EVERY (32 << 20)
 #define PIPE_BYTES (1 << 20)
 
-static bool fail_exists(const char *path, struct sv_error *err)
+static bool fail_exists(const char *path, const struct sv_output_rules *rules, struct sv_error *err)
 {
-	return sv_fail(err, SV_EXIT_FAILURE, "replace it with --force, or choose a name with -o",
+	return sv_fail(err, SV_EXIT_FAILURE,
+	               rules->is_lossy
+	                       ? "choose a name with -o: a voice message is lossy, so do not "
+	                         "let --force put it in place of its original"
+	                       : "replace it with --force, or choose a name with -o",
 	               "%s already exists", path);
 }
 
@@ -43,7 +47,7 @@ static bool open_special(struct sv_output *output, const char *path, const struc
                          const struct sv_output_rules *rules, struct sv_error *err)
 {
 	if (S_ISBLK(status->st_mode) && !rules->force)
-		return fail_exists(path, err);
+		return fail_exists(path, rules, err);
 	output->end = (struct sv_file_end){ open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY), path };
 	if (output->end.fd < 0)
 		return sv_fail_errno(err, "open", path);
@@ -51,10 +55,11 @@ static bool open_special(struct sv_output *output, const char *path, const struc
 	return check_stream(output, rules, err);
 }
 
-static bool open_file(struct sv_output *output, const char *path, bool force, struct sv_error *err)
+static bool open_file(struct sv_output *output, const char *path,
+                      const struct sv_output_rules *rules, struct sv_error *err)
 {
-	if (!sv_atomic_file_open(&output->file, path, force, err))
-		return errno == EEXIST && fail_exists(path, err);
+	if (!sv_atomic_file_open(&output->file, path, rules->force, err))
+		return errno == EEXIST && fail_exists(path, rules, err);
 	output->kind = SV_OUTPUT_FILE;
 	output->end = (struct sv_file_end){ output->file.fd, path };
 	return true;
@@ -69,7 +74,7 @@ bool sv_output_open(struct sv_output *output, const char *path, const struct sv_
 
 	if ((is_dash ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) != 0)
 		return is_dash ? sv_fail_errno(err, "write", name)
-		               : open_file(output, path, rules->force, err);
+		               : open_file(output, path, rules, err);
 
 	const char *role = sv_guard_role(rules->guard, &status);
 	if (role)
@@ -78,12 +83,12 @@ bool sv_output_open(struct sv_output *output, const char *path, const struct sv_
 	if (is_dash)
 		return open_standard(output, rules, err);
 	if (!rules->is_named)
-		return open_file(output, path, rules->force, err);
+		return open_file(output, path, rules, err);
 	/* /dev/stdout is a link, which must not be replaced even when it leads to a file. */
 	if (!S_ISCHR(status.st_mode) && fstat(STDOUT_FILENO, &standard) == 0 &&
 	    sv_same_file(&status, &standard))
 		return open_standard(output, rules, err);
-	return S_ISREG(status.st_mode) ? open_file(output, path, rules->force, err)
+	return S_ISREG(status.st_mode) ? open_file(output, path, rules, err)
 	                               : open_special(output, path, &status, rules, err);
 }
 

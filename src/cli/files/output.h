@@ -8,6 +8,7 @@
 struct sv_output_rules {
 	const struct sv_guard *guard;
 	bool force;
+	bool is_lossy; /* so a file of the same name may be its better original */
 	bool json;     /* standard output is taken */
 	bool is_named; /* the user gave this very path, so it may be a device or a FIFO */
 	const char *contents, *terminal_remedy; /* for the refusal to write to a terminal */

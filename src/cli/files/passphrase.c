@@ -13,6 +13,9 @@
 #include "file/passphrase_text.h"
 
 #define SHORT_PASSPHRASE 10
+#define NO_BREAK_SPACE 0xa0
+#define COMBINING_FIRST 0x300
+#define COMBINING_LAST 0x36f
 
 const struct sv_option sv_passphrase_options[] = {
 	{ "passphrase", 'p', NULL, "use a passphrase, typed at the terminal" },
@@ -89,24 +92,33 @@ static bool confirm(const struct sv_passphrase *passphrase, struct sv_error *err
 	return ok;
 }
 
-static bool is_utf8(const char *text)
+const char *sv_passphrase_oddity(const struct sv_passphrase *passphrase)
 {
+	const char *text = passphrase->text;
 	uint32_t character;
 
-	for (size_t len; *text; text += len)
-		if ((len = sv_utf8_decode(text, &character)) == 0)
-			return false;
-	return true;
+	if (strchr(" \t", text[0]) || strchr(" \t", text[passphrase->len - 1]))
+		return "the passphrase starts or ends with a blank, which counts as part of it";
+	for (size_t len; *text; text += len) {
+		len = sv_utf8_decode(text, &character);
+		if (len == 0)
+			return "the passphrase is not UTF-8, which is what terminals type";
+		if (character >= COMBINING_FIRST && character <= COMBINING_LAST)
+			return "the passphrase has accents stored apart from their letters (NFD), "
+			       "which differ from typed ones";
+		if (character == NO_BREAK_SPACE || !sv_character_is_plain(character))
+			return "the passphrase holds a tab, a no-break space or an invisible "
+			       "character";
+	}
+	return NULL;
 }
 
 static void warn_of_weaknesses(const struct sv_passphrase *passphrase)
 {
-	const char *text = passphrase->text, *last = text + passphrase->len - 1;
+	const char *oddity = sv_passphrase_oddity(passphrase);
 
-	if (strchr(" \t", *text) || strchr(" \t", *last))
-		sv_warn("the passphrase starts or ends with a blank, which counts as part of it");
-	if (!is_utf8(text))
-		sv_warn("the passphrase is not UTF-8, so most keyboards cannot type it again");
+	if (oddity)
+		sv_warn("%s", oddity);
 	if (passphrase->len < SHORT_PASSPHRASE)
 		sv_warn("so short a passphrase can be guessed; five random words cannot");
 }

@@ -11,3 +11,6 @@ bool sv_passphrase_is_supplied(const struct sv_args *args);
 /* Reads the supplied one, or else asks: twice, if it is for new files. NULL on failure. */
 SV_MUST_USE struct sv_passphrase *sv_passphrase_obtain(const struct sv_batch *batch,
                                                        struct sv_error *err);
+
+/* What in it the user may not see, and would not type again, as a sentence; or NULL. */
+const char *sv_passphrase_oddity(const struct sv_passphrase *passphrase);

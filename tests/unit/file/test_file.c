@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "audio/wav_writer.h"
 #include "base/dice.h"
 #include "file/chunk.h"
 #include "file/voice.h"

@@ -1,0 +1,75 @@
+#include "file/voice_reader.h"
+
+#include <string.h>
+
+#include "base/bytes.h"
+
+bool sv_voice_reader_open(struct sv_voice_reader *reader, const struct sv_file_kind *kind,
+                          const struct sv_file_job *job, struct sv_error *err)
+{
+	*reader = (struct sv_voice_reader){ .kind = kind,
+		                            .name = job->in.name,
+		                            .lead_in = kind->lead_in };
+	if (job->out.fd < 0)
+		return true;
+	reader->decoder = sv_decoder_create(&kind->voice, err);
+	return reader->decoder &&
+	       sv_wav_writer_attach(&reader->wav, job->out.fd, job->out.name, err);
+}
+
+static bool release_held(struct sv_voice_reader *reader, struct sv_error *err)
+{
+	size_t skipped = SV_MIN(reader->lead_in, reader->held_count);
+	size_t count = reader->held_count - skipped;
+
+	reader->lead_in -= skipped;
+	reader->held_count = 0;
+	reader->samples += count;
+	return !reader->decoder ||
+	       sv_wav_writer_write(&reader->wav, reader->held + skipped, count, err);
+}
+
+static bool read_trailer(struct sv_voice_reader *reader, const uint8_t *trailer, size_t len,
+                         struct sv_error *err)
+{
+	if (len != SV_VOICE_TRAILER || sv_load_be16(trailer) > reader->held_count)
+		return sv_fail(err, SV_EXIT_AUTH, "ask the sender which program made it",
+		               "%s is a voice message with a malformed end", reader->name);
+	reader->held_count -= sv_load_be16(trailer);
+	return true;
+}
+
+bool sv_voice_read_chunk(struct sv_voice_reader *reader, const uint8_t *plain, size_t len,
+                         struct sv_error *err)
+{
+	size_t frame_bytes = reader->kind->voice.frame_bytes, at = 0;
+
+	for (; len - at >= frame_bytes; at += frame_bytes) {
+		if (!release_held(reader, err))
+			return false;
+		if (plain && reader->decoder)
+			sv_decode(reader->decoder, plain + at, reader->held);
+		else if (reader->decoder)
+			memset(reader->held, 0, sizeof reader->held);
+		reader->held_count = SV_FRAME_SAMPLES;
+	}
+	return !plain || len == sv_file_chunk_bytes(reader->kind) ||
+	       read_trailer(reader, plain + at, len - at, err);
+}
+
+uint64_t sv_voice_reader_position(const struct sv_voice_reader *reader)
+{
+	return reader->samples + reader->held_count - SV_MIN(reader->lead_in, reader->held_count);
+}
+
+bool sv_voice_reader_finish(struct sv_voice_reader *reader, struct sv_error *err)
+{
+	return release_held(reader, err) &&
+	       (!reader->decoder || sv_wav_writer_finish(&reader->wav, err));
+}
+
+void sv_voice_reader_close(struct sv_voice_reader *reader)
+{
+	sv_decoder_free(reader->decoder);
+	sv_wipe(reader, sizeof *reader);
+}
