@@ -40,6 +40,8 @@ libraries = [
 ]
 
 subdir('src')
+subdir('data')
+install_man('man/svoice.1')
 subdir('tests')
 subdir('embedded/runner')
 foreach folder : ['bench', 'tools']

@@ -73,9 +73,9 @@ class Homes:
         self.ip("internet", "link add net type bridge", f"address add {SERVER}/24 dev net",
                 "link set net up", "route add default via 198.51.100.254")
         for number, home in enumerate("ab", 1):
-            router = f"router-{home}"
+            router, outside = f"router-{home}", self._namespace("internet")
             self.ip(router,
-                    f"link add wan type veth peer name to-{home} netns {self._namespace('internet')}",
+                    f"link add wan type veth peer name to-{home} netns {outside}",
                     f"link add lan type veth peer name eth netns {self._namespace(home)}",
                     f"address add 198.51.100.1{number}/24 dev wan", "link set wan up",
                     f"address add 10.{number}.0.1/24 dev lan", "link set lan up",
@@ -96,9 +96,9 @@ class Homes:
     def _start_coturn(self):
         self.coturn = subprocess.Popen(
             [*self.inside("internet"), "turnserver", "-n", "--listening-ip", SERVER, "--relay-ip",
-             SERVER, "--lt-cred-mech", "--user", f"{USER}:{PASSWORD}", "--realm", "test", "--no-tls",
-             "--no-dtls", "--no-cli", "--log-file", "stdout", "--pidfile", self.folder / "pid",
-             "--db", self.folder / "users"],
+             SERVER, "--lt-cred-mech", "--user", f"{USER}:{PASSWORD}", "--realm", "test",
+             "--no-tls", "--no-dtls", "--no-cli", "--log-file", "stdout",
+             "--pidfile", self.folder / "pid", "--db", self.folder / "users"],
             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while ":3478" not in subprocess.check_output([*self.inside("internet"), "ss", "-Huln"],
                                                      text=True):

@@ -19,8 +19,8 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    with world.Homes(tmp_path_factory.mktemp("coturn")) as homes:
-        yield homes
+    with world.Homes(tmp_path_factory.mktemp("coturn")) as both:
+        yield both
 
 
 @pytest.fixture

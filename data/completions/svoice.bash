@@ -1,0 +1,94 @@
+# shellcheck shell=bash
+# Made by scripts/make-completions: change that, not this.
+
+_svoice_peers() {
+	svoice peers --json 2>/dev/null | grep -o '"name":"[^"]*' | cut -c 9-
+}
+
+_svoice() {
+	local command=${COMP_WORDS[1]} words='' options='' files='' word
+	[ "$COMP_CWORD" -gt 1 ] || command=''
+	case $command,$3 in
+	,*) words="listen call latency encrypt decrypt id peers devices bench" options="--help --version" ;;
+	listen,--auto-answer) words="$(_svoice_peers)" ;;
+	listen,--device) words="default none" ;;
+	listen,--capture) words="default none" ;;
+	listen,--playback) words="default none" ;;
+	listen,--input) words="" files=yes ;;
+	listen,--output) words="" files=yes ;;
+	listen,--duration) words="" ;;
+	listen,--via) words="" ;;
+	listen,--turn-credentials) words="" files=yes ;;
+	listen,--codec) words="opus melp" ;;
+	listen,--bitrate) words="" ;;
+	listen,--frames-per-packet) words="" ;;
+	listen,--cipher) words="aes-256-gcm aes-128-cbc aes-128-ctr speedy-7-192 ntru rsa-2048 rsa-1024" ;;
+	listen,--simulate) words="" ;;
+	listen,--identity | listen,-i) words="" files=yes ;;
+	listen,--impl) words="" ;;
+	listen,*) words="" options="--auto-answer --once --invite --mirror --device --capture --playback --input --output --duration --muted --no-echo-cancel --denoise --via --turn-credentials --no-save --codec --bitrate --frames-per-packet --cipher --simulate --identity --impl --no-config --json --help" ;;
+	call,--device) words="default none" ;;
+	call,--capture) words="default none" ;;
+	call,--playback) words="default none" ;;
+	call,--input) words="" files=yes ;;
+	call,--output) words="" files=yes ;;
+	call,--duration) words="" ;;
+	call,--via) words="" ;;
+	call,--turn-credentials) words="" files=yes ;;
+	call,--codec) words="opus melp" ;;
+	call,--bitrate) words="" ;;
+	call,--frames-per-packet) words="" ;;
+	call,--cipher) words="aes-256-gcm aes-128-cbc aes-128-ctr speedy-7-192 ntru rsa-2048 rsa-1024" ;;
+	call,--simulate) words="" ;;
+	call,--identity | call,-i) words="" files=yes ;;
+	call,--impl) words="" ;;
+	call,*) words="$(_svoice_peers)" options="--device --capture --playback --input --output --duration --muted --no-echo-cancel --denoise --via --turn-credentials --no-save --codec --bitrate --frames-per-packet --cipher --simulate --identity --impl --no-config --json --help" ;;
+	latency,--duration) words="" ;;
+	latency,--device) words="default none" ;;
+	latency,--capture) words="default none" ;;
+	latency,--playback) words="default none" ;;
+	latency,--codec) words="opus melp" ;;
+	latency,--bitrate) words="" ;;
+	latency,--frames-per-packet) words="" ;;
+	latency,--cipher) words="aes-256-gcm aes-128-cbc aes-128-ctr speedy-7-192 ntru rsa-2048 rsa-1024" ;;
+	latency,--simulate) words="" ;;
+	latency,--identity | latency,-i) words="" files=yes ;;
+	latency,--impl) words="" ;;
+	latency,*) words="$(_svoice_peers)" options="--duration --device --capture --playback --codec --bitrate --frames-per-packet --cipher --simulate --identity --impl --no-config --json --help" ;;
+	encrypt,--output | encrypt,-o) words="" files=yes ;;
+	encrypt,--recipient | encrypt,-r) words="$(_svoice_peers)" files=yes ;;
+	encrypt,--passphrase-file) words="" files=yes ;;
+	encrypt,--passphrase-fd) words="" ;;
+	encrypt,--identity | encrypt,-i) words="" files=yes ;;
+	encrypt,--codec) words="opus melp" ;;
+	encrypt,--bitrate) words="" ;;
+	encrypt,--cipher) words="aes-256-gcm aes-128-cbc aes-128-ctr speedy-7-192 ntru rsa-2048 rsa-1024" ;;
+	encrypt,--impl) words="" ;;
+	encrypt,*) words="" files=yes options="--output --force --recipient --self --passphrase --passphrase-file --passphrase-fd --identity --codec --bitrate --cipher --impl --json --help" ;;
+	decrypt,--output | decrypt,-o) words="" files=yes ;;
+	decrypt,--device) words="default none" ;;
+	decrypt,--identity | decrypt,-i) words="" files=yes ;;
+	decrypt,--passphrase-file) words="" files=yes ;;
+	decrypt,--passphrase-fd) words="" ;;
+	decrypt,--impl) words="" ;;
+	decrypt,*) words="" files=yes options="--output --force --check --play --device --salvage --identity --passphrase --passphrase-file --passphrase-fd --impl --json --help" ;;
+	id,--identity | id,-i) words="" files=yes ;;
+	id,*) words="" options="--export --identity --json --help" ;;
+	peers,*) words="list add remove $(_svoice_peers)" files=yes options="--json --help" ;;
+	devices,--duration) words="" ;;
+	devices,--device) words="default none" ;;
+	devices,--capture) words="default none" ;;
+	devices,--playback) words="default none" ;;
+	devices,*) words="" options="--all --test --duration --device --capture --playback --no-config --json --help" ;;
+	bench,--impl) words="" ;;
+	bench,*) words="" options="--check --impl --json --help" ;;
+	esac
+	[[ $2 != -* ]] || words=$options
+	[ -z "$files" ] || compopt -o default 2>/dev/null
+	COMPREPLY=()
+	for word in $words; do
+		[[ $word != "$2"* ]] || COMPREPLY+=("$word")
+	done
+}
+
+complete -F _svoice svoice
