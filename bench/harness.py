@@ -11,6 +11,8 @@ import tempfile
 from pathlib import Path
 from typing import Any, Iterator
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parent.parent
 SVOICE = Path(os.environ.get("SVOICE", ROOT / "build/src/svoice")).resolve()
 SPEECH = Path("/usr/share/pocketsphinx/test/data/librivox")
@@ -36,6 +38,13 @@ def real_speech(path: Path, seconds: float) -> Any:
     subprocess.run(["sox", *sorted(SPEECH.glob("*.wav")), "-r", "48000", path, "gain", "-n", "-3",
                     "repeat", str(int(seconds // 20)), "trim", "0", str(seconds)], check=True)
     return calls.read_wav(path)
+
+
+def delay_at(said: Any, heard: Any, second: int) -> float:
+    """How much later a second of speech stands in the one file than in the other, in ms."""
+    piece, around = said[second * 48000:][:48000], heard[(second - 1) * 48000:][:3 * 48000]
+    match = np.fft.irfft(np.fft.rfft(around) * np.fft.rfft(piece, len(around)).conj())
+    return float(np.argmax(match) - 48000) / 48
 
 
 def wideband_pesq(said: Any, heard: Any) -> float | None:

@@ -7,9 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from harness import calls, homes, real_speech, relay, two_people
+from harness import calls, delay_at, homes, real_speech, relay, two_people
 
 ANYONE = ("--auto-answer", "anyone")
 
@@ -80,13 +78,6 @@ def flood() -> None:
                              ("caller", caller.last("summary")):
             print(name, {key: summary[key] for key in (
                 "packets_received", "packets_lost", "packets_late", "frames_concealed", "dropped")})
-
-
-def delay_at(said: Any, heard: Any, second: int) -> float:
-    """How much later a second of speech stands in the one file than in the other, in ms."""
-    piece, around = said[second * 48000:][:48000], heard[(second - 1) * 48000:][:3 * 48000]
-    match = np.fft.irfft(np.fft.rfft(around) * np.fft.rfft(piece, len(around)).conj())
-    return float(np.argmax(match) - 48000) / 48
 
 
 def soak() -> None:
