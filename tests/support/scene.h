@@ -21,5 +21,7 @@ void assert_ends(struct party *party, enum sv_end_reason reason, sv_time limit);
 int scene_set_up(void **state);
 int scene_tear_down(void **state);
 
-#define UNUSED_STATE __attribute__((unused)) void *state[]
+typedef void **test_state;
+
+#define UNUSED_STATE test_state state __attribute__((unused))
 #define scene_test(test) cmocka_unit_test_setup_teardown(test, scene_set_up, scene_tear_down)
