@@ -170,7 +170,8 @@ static long collect(struct sv_capture *capture)
 	sv_time late = sv_card_clock_observe(&capture->clock, look.position, look.instant);
 
 	if (look.is_sharp)
-		sv_lag_observe(&capture->beyond, look.beyond - late, look.instant);
+		sv_lag_observe(&capture->beyond, look.beyond - (look.is_interpolated ? late : 0),
+		               look.instant);
 	return read_more(capture);
 }
 

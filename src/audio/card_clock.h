@@ -12,7 +12,7 @@ struct sv_card_clock {
 	double position; /* one point on the line */
 	sv_time instant;
 	double drift, correction; /* of the length of a sample, as a share of it */
-	sv_time period;
+	sv_time period; /* the longest that a look is usually late; its owner may change it */
 	sv_time window_start;
 	sv_time earliest; /* the least lateness of this window's looks */
 	unsigned windows; /* since the last jump, up to a limit */

@@ -22,10 +22,12 @@
 
 #define GLANCE_INTERVAL (15 * SV_MS)
 #define GLANCES_TO_TRUST 24
+#define STEP_MAX (50 * SV_MS)
 
 struct sv_playback {
 	struct sv_slot slot;
 	bool is_running, is_stalled;
+	sv_time period;
 	struct sv_card_clock clock;
 	double written; /* the position of the next sample */
 	double taken;   /* the device's position at the last look */
@@ -77,14 +79,21 @@ static sv_time runs_dry_at(const struct sv_playback *playback)
 	return sv_card_clock_when(&playback->clock, playback->written);
 }
 
-/* A device that moves a period at a time may fetch a period ahead, so it is given one more. */
-static sv_time lead_time(const struct sv_playback *playback)
+/* How much the device takes at a time. Glances see only part of a step, and a sound server's steps
+ * may be longer than the period that it agreed to. */
+static sv_time step_length(const struct sv_playback *playback)
 {
-	sv_time coarseness = playback->clock.period;
+	sv_time seen = playback->coarseness.bound, period = playback->period;
 
 	if (playback->glances >= GLANCES_TO_TRUST)
-		coarseness = SV_MIN(playback->coarseness.bound, coarseness);
-	return playback->margin.value + coarseness;
+		period = SV_MIN(2 * seen, period);
+	return SV_MIN(SV_MAX(seen, period), SV_MAX(period, STEP_MAX));
+}
+
+/* A device that moves in steps may fetch a step ahead, so it is given one more. */
+static sv_time lead_time(const struct sv_playback *playback)
+{
+	return playback->margin.value + step_length(playback);
 }
 
 static void falter(struct sv_playback *playback, int error)
@@ -107,7 +116,8 @@ static void start_stream(struct sv_playback *playback)
 	if (sv_slot_adopt(&playback->slot, now)) {
 		sv_time dry = runs_dry_at(playback);
 
-		sv_card_clock_init(&playback->clock, sv_stream_period(playback->slot.stream));
+		playback->period = sv_stream_period(playback->slot.stream);
+		sv_card_clock_init(&playback->clock, playback->period);
 		sv_card_clock_set(&playback->clock, playback->written, dry);
 		sv_margin_init(&playback->margin, now);
 		playback->coarseness = (struct sv_envelope){ 0 };
@@ -167,7 +177,8 @@ static sv_time look_at_device(struct sv_playback *playback)
 	if (!look.is_sharp)
 		return 0;
 	late = sv_card_clock_observe(&playback->clock, look.position, look.instant);
-	sv_lag_observe(&playback->beyond, look.beyond + late, look.instant);
+	sv_lag_observe(&playback->beyond, look.beyond + (look.is_interpolated ? late : 0),
+	               look.instant);
 	return late;
 }
 
@@ -185,6 +196,7 @@ static void glance(struct sv_playback *playback)
 	sv_envelope_add(&playback->coarseness, look_at_device(playback));
 	playback->glances = SV_MIN(playback->glances + 1, GLANCES_TO_TRUST);
 	playback->last_glance = now;
+	playback->clock.period = SV_MAX(playback->period, step_length(playback));
 }
 
 static void plan_turn(struct sv_playback *playback)

@@ -6,6 +6,7 @@
 
 #include "audio/negotiate.h"
 #include "audio/samples.h"
+#include "base/thread.h"
 #include "dsp/downmix.h"
 #include "dsp/resample.h"
 
@@ -193,6 +194,7 @@ int sv_stream_look(struct sv_stream *stream, struct sv_stream_look *look)
 
 	if (snd_pcm_delay(stream->handle, &delay) < 0)
 		delay = queued;
+	look->is_interpolated = delay != queued;
 	look->queued = to_samples(stream, queued);
 	look->position =
 		to_samples(stream, stream->transferred + (stream->is_capture ? queued : -queued));
@@ -253,12 +255,11 @@ void sv_stream_await(struct sv_stream *stream, sv_time deadline)
 {
 	struct pollfd fds[POLL_FDS_MAX];
 	int count = snd_pcm_poll_descriptors(stream->handle, fds, POLL_FDS_MAX);
-	sv_time left = SV_MAX(deadline - sv_now(), 0);
-	struct timespec timeout = { (time_t)(left / SV_SECOND), (long)(left % SV_SECOND) };
 	unsigned short events;
 
+	sv_poll_until(fds, (size_t)SV_MAX(count, 0), deadline);
 	/* Plugins clear their descriptors when asked what the events mean. */
-	if (ppoll(fds, (nfds_t)SV_MAX(count, 0), &timeout, NULL) > 0)
+	if (count > 0)
 		(void)snd_pcm_poll_descriptors_revents(stream->handle, fds, (unsigned)count,
 		                                       &events);
 }

@@ -22,9 +22,9 @@ struct sv_stream_look {
 	bool is_sharp;   /* false if the thread was held up, so that `instant` is vague */
 	double position; /* up to which the device has delivered or taken sound */
 	double queued;   /* delivered but not read, or written but not taken */
-	/* The further delay between there and the air: converters, a sound server, our resampler.
-	 */
+	/* The further delay to the air: converters, a sound server, our resampler. */
 	sv_time beyond;
+	bool is_interpolated; /* `beyond` also makes up for a `position` that is out of date */
 };
 
 struct sv_stream;

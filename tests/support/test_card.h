@@ -1,0 +1,15 @@
+/* The awkward card of tests/plugins as the ALSA device "card", with its tapes in memory. */
+#pragma once
+
+#include "base/clock.h"
+
+#define TEST_CARD "card"
+#define TEST_CARD_TAPE_SAMPLES (1 << 21)
+
+struct test_card {
+	int16_t *microphone, *speaker;
+	char *fault; /* see the plugin; 0 for none */
+};
+
+/* Replaces the card, with blank tapes that start now. `settings` are in ALSA's syntax. */
+struct test_card test_card_install(const char *settings);
