@@ -20,6 +20,11 @@ if host_machine.system() == 'none'
   subdir_done()
 endif
 
+# In ISO C these processors work out floats as doubles, which cannot then enter vectors of floats.
+if host_machine.cpu_family() in ['x86', 's390x']
+  add_project_arguments(cc.get_supported_arguments('-fexcess-precision=fast'), language: 'c')
+endif
+
 hardening = ['-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection']
 # Fortified calls need the optimiser, and hide what they do from the sanitizers.
 if get_option('optimization') not in ['0', 'g'] and get_option('b_sanitize') == 'none'

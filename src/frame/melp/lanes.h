@@ -38,7 +38,7 @@ static inline float sv_dot(const float *a, const float *b, int count)
 		odd += sv_lanes_load(a + i + SV_LANES) * sv_lanes_load(b + i + SV_LANES);
 	}
 	float sum = sv_lanes_sum(even + odd);
-	for (; i < count; i++)
+	for (i = count - count % (2 * SV_LANES); i < count; i++)
 		sum += a[i] * b[i];
 	return sum;
 }
