@@ -106,3 +106,11 @@ int sv_open_input(const char *path, struct sv_error *err)
 		sv_error_from_errno(err, "open", sv_input_name(path));
 	return fd;
 }
+
+void sv_hold_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+			return;
+}

@@ -21,6 +21,10 @@ SV_MUST_USE int sv_open_input(const char *path, struct sv_error *err);
 /* What to call `path` in messages. */
 const char *sv_input_name(const char *path);
 
+/* Occupies any standard descriptor that is closed, so that no file opened later takes its number
+ * and receives messages. Using such a stream still fails. */
+void sv_hold_standard_streams(void);
+
 /* Fills in "cannot ACTION NAME: reason" from errno, which it keeps, with a remedy to match. */
 void sv_error_from_errno(struct sv_error *err, const char *action, const char *name);
 

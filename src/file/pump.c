@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include "base/io.h"
@@ -49,18 +50,23 @@ static size_t slot_len(const struct sv_pump *pump)
 	return pump->margin_before + pump->piece_len + pump->margin_after;
 }
 
-/* False at the deadline, or once the run has failed. */
-static bool input_is_ready(const struct run *run, sv_time deadline)
+/* False once the run has failed. */
+static bool await_input(const struct run *run)
 {
 	struct pollfd fds[] = { { .fd = run->pump->in.fd, .events = POLLIN },
 		                { .fd = run->stop.fd, .events = POLLIN } };
 
-	if (!run->may_block)
-		return true;
-	do
-		sv_poll_until(fds, SV_COUNT(fds), deadline);
-	while (deadline == SV_NEVER && !fds[0].revents && !fds[1].revents);
-	return fds[0].revents && !fds[1].revents;
+	while (run->may_block && !fds[0].revents && !fds[1].revents)
+		sv_poll_until(fds, SV_COUNT(fds), SV_NEVER);
+	return !fds[1].revents;
+}
+
+static bool piece_is_waiting(const struct run *run)
+{
+	int waiting = 0;
+
+	return !run->may_block || ioctl(run->pump->in.fd, FIONREAD, &waiting) != 0 ||
+	       (size_t)waiting >= run->pump->piece_len;
 }
 
 static bool read_piece(const struct run *run, struct sv_piece *piece, struct sv_error *err)
@@ -70,7 +76,7 @@ static bool read_piece(const struct run *run, struct sv_piece *piece, struct sv_
 	while (piece->len < pump->piece_len && !piece->is_last) {
 		size_t got;
 
-		if (!input_is_ready(run, SV_NEVER) ||
+		if (!await_input(run) ||
 		    !sv_read_some(pump->in.fd, pump->in.name, piece->bytes + piece->len,
 		                  pump->piece_len - piece->len, &got, err))
 			return false;
@@ -89,7 +95,7 @@ static bool read_load(struct worker *worker)
 	worker->first = run->next_to_read;
 	worker->count = 0;
 	while (!run->input_ended && worker->count < LOAD_PIECES &&
-	       (worker->count == 0 || input_is_ready(run, 0))) {
+	       (worker->count == 0 || piece_is_waiting(run))) {
 		struct sv_piece *piece = &worker->pieces[worker->count];
 		uint8_t *slot = worker->buffer + worker->count * slot_len(run->pump);
 

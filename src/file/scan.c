@@ -8,9 +8,9 @@
 #include "base/io.h"
 
 #define WINDOW_STRIDES 4
-/* Stray bytes pass for a head now and then, and a forged file can be all heads. So a head is
- * believed only this near to the chunks before it, and false ones have a budget. */
-#define INDEX_LEAP_MAX ((uint64_t)1 << 24)
+/* Stray bytes pass for a head now and then, and a forged file can be all heads or ask for endless
+ * silence. So only this many chunks may be missing altogether, and false heads have a budget. */
+#define MISSING_CHUNKS_MAX 65536
 #define FALSE_HEADS_PER_STRIDE 8
 
 static size_t stride_of(const struct sv_scan *scan)
@@ -106,8 +106,8 @@ static bool find_chunk(struct sv_scan *scan, uint64_t offset, const uint8_t *sto
 	size_t stride = stride_of(scan), plain_len;
 
 	*head = sv_chunk_head_load(stored);
-	if (head->index < next + INDEX_LEAP_MAX && SV_CHUNK_HEAD + head->sealed_len <= len &&
-	    sv_chunk_head_is_possible(kind, head) &&
+	if (head->index <= scan->end / stride + MISSING_CHUNKS_MAX &&
+	    SV_CHUNK_HEAD + head->sealed_len <= len && sv_chunk_head_is_possible(kind, head) &&
 	    *false_heads < FALSE_HEADS_PER_STRIDE * (offset / stride + 1)) {
 		if (opens_as(scan, head, stored, &plain_len))
 			return true;

@@ -148,6 +148,7 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     ("encrypt a.wav -o nowhere/b", 1, "cannot create"),
     ("encrypt -p -r bob a.wav", 2, "cannot be mixed"),
     ("encrypt --passphrase-file -", 2, "both the passphrase and an input"),
+    ("encrypt -i - -o b", 2, "both a key and an input"),
     ("encrypt --passphrase-fd 99 a.wav", 2, "not open"),
     ("encrypt -r nobody a.wav", 1, "neither a saved peer nor a file"),
     ("encrypt --cipher ntru a.wav", 2, "already wrapped with NTRU"),
@@ -191,6 +192,12 @@ def test_two_inputs_of_one_name_do_not_replace_each_other(alice):
     assert "earlier file" in alice.run("encrypt", "--force", "x/a", "y/a", "-o", ".",
                                        status=1).stderr
     assert alice.run("decrypt", "a.svx", "-o", "-").stdout == "first"
+
+
+def test_closed_standard_streams_do_not_lead_into_the_output(alice):
+    put(alice, "a.wav")
+    alice.run("encrypt", "a.wav", preexec_fn=lambda: os.closerange(0, 3))
+    alice.run("decrypt", "--check", "a.wav.svx")
 
 
 def test_a_fifo_is_written_to_and_not_replaced(alice):

@@ -47,7 +47,7 @@ static bool load_file(struct sv_recipient *recipient, const char *path, struct s
 
 /* A peer comes before a file, so a file that lies in the folder cannot pass for a saved key. */
 static bool load_key(struct sv_recipient *recipient, const char *word, const struct sv_peers *peers,
-                     const struct sv_batch *batch, struct sv_error *err)
+                     struct sv_error *err)
 {
 	const struct sv_peer *peer = sv_peers_find_name(peers, word);
 	const struct sv_peers_problem *problem = sv_peers_find_problem(peers, word);
@@ -68,10 +68,6 @@ static bool load_key(struct sv_recipient *recipient, const char *word, const str
 		return sv_fail(err, SV_EXIT_FAILURE,
 		               "svoice peers lists the names; svoice id --export makes a key file",
 		               "%s is neither a saved peer nor a file", word);
-	if (sv_stat_input(word, &status) && (!S_ISREG(status.st_mode) || strcmp(word, "-") == 0) &&
-	    sv_batch_reads(batch, &status))
-		return sv_fail(err, SV_EXIT_USAGE, "put the key in a file",
-		               "%s cannot be both a key and an input", sv_input_name(word));
 	return load_file(recipient, word, err);
 }
 
@@ -89,11 +85,11 @@ static bool has_key(const struct sv_audience *audience, const struct sv_public_k
 }
 
 static bool add_named(struct sv_audience *audience, const char *word, const struct sv_peers *peers,
-                      const struct sv_batch *batch, struct sv_error *err)
+                      struct sv_error *err)
 {
 	struct sv_recipient *recipient = &audience->recipients[audience->count];
 
-	if (!load_key(recipient, word, peers, batch, err))
+	if (!load_key(recipient, word, peers, err))
 		return false;
 	if (recipient->type == SV_RECIPIENT_HYBRID && !recipient->hybrid.has_file_keys)
 		return sv_fail(err, SV_EXIT_FAILURE,
@@ -105,15 +101,15 @@ static bool add_named(struct sv_audience *audience, const char *word, const stru
 	return true;
 }
 
-static bool add_all_named(struct sv_audience *audience, const struct sv_batch *batch,
+static bool add_all_named(struct sv_audience *audience, const struct sv_args *args,
                           struct sv_error *err)
 {
 	struct sv_peers peers;
 	const char *word;
 	bool ok = sv_peers_load(&peers, err);
 
-	for (size_t i = 0; ok && (word = sv_args_nth(batch->args, "recipient", i)); i++)
-		ok = add_named(audience, word, &peers, batch, err);
+	for (size_t i = 0; ok && (word = sv_args_nth(args, "recipient", i)); i++)
+		ok = add_named(audience, word, &peers, err);
 	sv_peers_free(&peers);
 	return ok;
 }
@@ -137,7 +133,7 @@ bool sv_audience_gather(struct sv_audience *audience, struct sv_batch *batch, st
 		sv_identity_open(sv_args_value(args, "identity"), SV_IDENTITY_EXISTING, &ignored);
 	if (audience->identity)
 		sv_guard_add(&batch->guard, audience->identity->path, "your secret key");
-	return !has_named || add_all_named(audience, batch, err);
+	return !has_named || add_all_named(audience, args, err);
 }
 
 /* A call may have made the key, so a mark beside it records that this has been said. */

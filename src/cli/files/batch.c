@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/io.h"
 #include "cli/files/report.h"
 #include "cli/talk.h"
 
@@ -88,13 +89,30 @@ static bool check_output(const struct sv_batch *batch, struct sv_error *err)
 	               "%zu files cannot all be written to %s", batch->input_count, output);
 }
 
+/* A key that is read from the data's own stream would swallow it. */
+static bool guard_keys(struct sv_batch *batch, const char *option, const char *role,
+                       struct sv_error *err)
+{
+	const char *path;
+	struct stat status;
+
+	for (size_t i = 0; (path = sv_args_nth(batch->args, option, i)); i++) {
+		if (sv_stat_input(path, &status) && (is_dash(path) || !S_ISREG(status.st_mode)) &&
+		    sv_batch_reads(batch, &status))
+			return sv_fail(err, SV_EXIT_USAGE, "put the key in a file",
+			               "%s cannot be both a key and an input", sv_input_name(path));
+		sv_guard_add(&batch->guard, path, role);
+	}
+	return true;
+}
+
 bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 {
 	static const char *const standard_input[] = { "-" };
 	const struct sv_args *args = batch->args;
-	const char *path;
 	struct stat status;
 
+	sv_hold_standard_streams();
 	batch->inputs = args->operand_count ? args->operands : standard_input;
 	batch->input_count = SV_MAX(args->operand_count, 1);
 	batch->output = sv_args_value(args, "output");
@@ -102,12 +120,10 @@ bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 	                          stat(batch->output, &status) == 0 && S_ISDIR(status.st_mode);
 	for (size_t i = 0; i < batch->input_count; i++)
 		sv_guard_add(&batch->guard, batch->inputs[i], "an input");
-	for (size_t i = 0; (path = sv_args_nth(args, "identity", i)); i++)
-		sv_guard_add(&batch->guard, path, "a secret key");
-	for (size_t i = 0; (path = sv_args_nth(args, "recipient", i)); i++)
-		sv_guard_add(&batch->guard, path, "a recipient's key");
 	sv_guard_add(&batch->guard, sv_args_value(args, "passphrase-file"), "the passphrase file");
-	return check_operands(batch, err) && check_output(batch, err);
+	return check_operands(batch, err) && check_output(batch, err) &&
+	       guard_keys(batch, "identity", "a secret key", err) &&
+	       guard_keys(batch, "recipient", "a recipient's key", err);
 }
 
 bool sv_batch_reads(const struct sv_batch *batch, const struct stat *status)

@@ -194,7 +194,7 @@ static void damage_is_reported_while_a_pipe_stays_open(void **state)
 	for (size_t index = 0; index < 20; index++) {
 		memset(chunk, 0, sizeof chunk);
 		sv_chunk_seal(&header, index, chunk, sv_file_chunk_bytes(&small));
-		chunk[100] ^= index == 15;
+		chunk[100] ^= index == 17;
 		assert_int_equal(write(ends[1], chunk, stride - (index == 19)),
 		                 stride - (index == 19));
 	}
