@@ -1,0 +1,74 @@
+/* Plays whatever an authentic peer might send, in any order and at any times. The input is a format
+ * in three bytes, then packets: a step in the counter, a wait, and the start of the payload. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/bytes.h"
+#include "frame/playout.h"
+
+enum {
+	PACKETS_MAX = 96,
+	PIECES_MAX = 600,
+	LEAP = 0x80, /* as a step in the counter: a quarter of the way round */
+};
+
+struct player {
+	struct sv_playout *playout;
+	sv_time now, next_piece;
+	unsigned pieces;
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void play_until_now(struct player *player)
+{
+	for (; player->next_piece <= player->now && player->pieces < PIECES_MAX; player->pieces++) {
+		float sound[SV_PIECE_MAX];
+		size_t count = sv_playout_next(player->playout, sound, player->now, player->next_piece);
+		struct sv_playout_stats stats = sv_playout_stats(player->playout);
+
+		if (count == 0 || count > SV_PIECE_MAX || stats.lost > UINT32_MAX ||
+		    sv_playout_report(player->playout) >> SV_REPORT_BITS)
+			abort();
+		for (size_t i = 0; i < count; i++)
+			if (!(fabsf(sound[i]) < 2))
+				abort();
+		player->next_piece += sv_samples_to_time((int64_t)count);
+	}
+}
+
+static void play(const struct sv_voice_format *format, const uint8_t *data, size_t size)
+{
+	struct sv_error err;
+	struct player player = { .playout = sv_playout_create(format, &err) };
+	size_t bytes = sv_voice_payload_bytes(format);
+	uint8_t *payload = calloc(1, bytes);
+	uint32_t counter = 0;
+
+	for (int packets = 0; packets < PACKETS_MAX && size >= 3; packets++) {
+		size_t given = SV_MIN(SV_MIN(data[2], size - 3), bytes);
+
+		counter += data[0] == LEAP ? 1U << 30 : (uint32_t)(int8_t)data[0];
+		player.now += (sv_time)data[1] * data[1] * 10 * SV_US;
+		memcpy(payload, data + 3, given);
+		play_until_now(&player);
+		sv_playout_put(player.playout, counter, payload, player.now);
+		data += 3 + given;
+		size -= 3 + given;
+	}
+	free(payload);
+	sv_playout_free(player.playout);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	if (size < 3)
+		return 0;
+
+	struct sv_voice_format format = { data[0] >> 4, sv_load_be16(data + 1), data[0] & 0xf };
+
+	if (sv_voice_format_valid(&format))
+		play(&format, data + 3, size - 3);
+	return 0;
+}
