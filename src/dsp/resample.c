@@ -51,8 +51,10 @@ struct sv_resampler *sv_resampler_create(unsigned from_rate, unsigned to_rate,
 
 void sv_resampler_free(struct sv_resampler *resampler)
 {
-	if (resampler && resampler->speex)
+	if (resampler && resampler->speex) {
+		speex_resampler_reset_mem(resampler->speex);
 		speex_resampler_destroy(resampler->speex);
+	}
 	free(resampler);
 }
 

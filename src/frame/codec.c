@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "dsp/resample.h"
+#include "dsp/sustain.h"
 #include "frame/melp/melp.h"
 #include "frame/knob.h"
 
@@ -44,6 +45,7 @@ struct sv_decoder {
 	OpusDecoder *opus; /* one or the other */
 	struct sv_melp_decoder *melp;
 	float decoded[OPUS_SAMPLES]; /* the last frame, on the codec's clock */
+	struct sv_sustain sustain;
 };
 
 static struct clock clock_of(const struct sv_voice_format *format)
@@ -68,6 +70,12 @@ static struct sv_resampler *create_resampler(unsigned from_samples, unsigned to_
 {
 	return sv_resampler_create(from_samples * OPUS_FRAMES_PER_SECOND,
 	                           to_samples * OPUS_FRAMES_PER_SECOND, quality, err);
+}
+
+static void clip(const float *sound, float *clipped)
+{
+	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		clipped[i] = fabsf(sound[i]) <= 1 ? sound[i] : (float)((sound[i] > 0) - (sound[i] < 0));
 }
 
 static OpusEncoder *create_opus_encoder(void)
@@ -134,7 +142,7 @@ static void encode_opus(struct sv_encoder *encoder, const float *samples, uint8_
 	opus_encoder_ctl(opus, OPUS_SET_BITRATE(bytes * 8 * OPUS_FRAMES_PER_SECOND));
 	opus_encoder_ctl(opus, OPUS_SET_BANDWIDTH(opus_bandwidth(encoder, bytes)));
 	opus_encoder_ctl(opus, OPUS_SET_INBAND_FEC(with_rough_copy));
-	opus_encoder_ctl(opus, OPUS_SET_PACKET_LOSS_PERC((int)K("HINT", 0) + with_rough_copy));
+	opus_encoder_ctl(opus, OPUS_SET_PACKET_LOSS_PERC(with_rough_copy));
 
 	opus_int32 written = opus_encode_float(opus, samples, OPUS_SAMPLES, frame, bytes);
 
@@ -149,8 +157,7 @@ void sv_encode_sized(struct sv_encoder *encoder, const float sound[static SV_FRA
 	float clipped[SV_FRAME_SAMPLES], samples[OPUS_SAMPLES + 1];
 	size_t count = SV_FRAME_SAMPLES;
 
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-		clipped[i] = isnan(sound[i]) ? 0 : SV_CLAMP(sound[i], -1.0F, 1.0F);
+	clip(sound, clipped);
 	sv_resample(encoder->resampler, clipped, &count, samples, SV_COUNT(samples));
 	if (encoder->melp)
 		sv_melp_encode(encoder->melp, frame, samples);
@@ -206,13 +213,22 @@ static void resample_decoded(struct sv_decoder *decoder, float sound[static SV_F
 	sv_resample(decoder->resampler, decoder->decoded, &count, sound, SV_FRAME_SAMPLES);
 }
 
+static void finish_frame(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES],
+                         bool is_missing)
+{
+	resample_decoded(decoder, sound);
+	clip(sound, sound);
+	if (decoder->opus)
+		sv_sustain(&decoder->sustain, sound, is_missing);
+}
+
 void sv_conceal(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES])
 {
 	if (decoder->melp)
 		sv_melp_conceal(decoder->melp, decoder->decoded);
 	else if (opus_decode_float(decoder->opus, NULL, 0, decoder->decoded, OPUS_SAMPLES, 0) < 0)
 		memset(decoder->decoded, 0, sizeof decoder->decoded);
-	resample_decoded(decoder, sound);
+	finish_frame(decoder, sound, true);
 }
 
 static void decode_opus(struct sv_decoder *decoder, const uint8_t *frame, opus_int32 bytes,
@@ -221,7 +237,7 @@ static void decode_opus(struct sv_decoder *decoder, const uint8_t *frame, opus_i
 	if (opus_packet_get_nb_samples(frame, bytes, SV_SAMPLE_RATE) == OPUS_SAMPLES &&
 	    opus_decode_float(decoder->opus, frame, bytes, decoder->decoded, OPUS_SAMPLES,
 	                      rough_copy) == OPUS_SAMPLES)
-		resample_decoded(decoder, sound);
+		finish_frame(decoder, sound, false);
 	else
 		sv_conceal(decoder, sound);
 }
@@ -231,7 +247,7 @@ void sv_decode_sized(struct sv_decoder *decoder, const uint8_t *frame, size_t by
 {
 	if (decoder->melp) {
 		sv_melp_decode(decoder->melp, decoder->decoded, frame);
-		resample_decoded(decoder, sound);
+		finish_frame(decoder, sound, false);
 	} else {
 		decode_opus(decoder, frame, (opus_int32)bytes, false, sound);
 	}
@@ -261,6 +277,8 @@ void sv_decoder_copy(struct sv_decoder *to, const struct sv_decoder *from)
 		sv_melp_decoder_copy(to->melp, from->melp);
 	else
 		memcpy(to->opus, from->opus, (size_t)opus_decoder_get_size(1));
+
+	to->sustain = from->sustain;
 
 	/* The resampler cannot be copied, but remembers less than a frame. */
 	memcpy(to->decoded, from->decoded, sizeof to->decoded);

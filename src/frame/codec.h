@@ -19,7 +19,7 @@ void sv_decoder_free(struct sv_decoder *decoder);
 void sv_encode(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],
                uint8_t *frame);
 
-/* Takes any bytes: a frame that makes no sense is concealed. */
+/* Takes any bytes: a frame that makes no sense is concealed. Stays within full scale. */
 void sv_decode(struct sv_decoder *decoder, const uint8_t *frame,
                float sound[static SV_FRAME_SAMPLES]);
 

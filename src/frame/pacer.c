@@ -8,7 +8,7 @@
 
 #define DEVICE_STALL (100 * SV_MS)
 #define PULL_PER_SECOND K("KP", 0.3)
-#define PULL_MAX K("PULL", 0.0005)
+#define PULL_MAX K("PULL", 0.001)
 
 enum {
 	/* Speech is spliced by at most this much a frame, on average. */
@@ -82,13 +82,15 @@ static struct sv_splice find_periods(const float *frame, int most)
 
 static int splice_speech(struct sv_pacer *pacer, const float *frame, int most)
 {
-	struct sv_splice splice = find_periods(frame, most);
+	/* Too long a delay does no harm, so lengthening may overshoot to reach a whole period. */
+	struct sv_splice splice = find_periods(frame, most > 0 ? most : -SV_PERIOD_MAX);
+	bool is_urgent = abs(most) == SV_PERIOD_MAX && pacer->allowance == ALLOWANCE_MAX;
 
 	/* The longer it has had to wait for a good seam, the worse a seam will do. */
-	float good_enough = (float)K("LIKE", 1.2) - (float)K("LIKED", 0.8) * (float)pacer->allowance / ALLOWANCE_MAX;
+	float good_enough = 1.1F - 0.4F * (float)pacer->allowance / ALLOWANCE_MAX;
 
 	pacer->allowance = SV_MIN(pacer->allowance + SPLICE_RATE, ALLOWANCE_MAX);
-	if (splice.likeness < good_enough && pacer->allowance < ALLOWANCE_MAX)
+	if (splice.likeness < good_enough && !is_urgent)
 		return 0;
 	pacer->allowance -= abs(splice.offset);
 	return splice.offset;

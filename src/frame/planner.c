@@ -10,10 +10,14 @@ enum {
 	PLAN_EVERY = 8,   /* frames */
 	STEP_PACKETS = 4, /* all as late as each other, and the route has changed */
 	NUDGE_MS = 3,     /* a change of delay so small that resampling makes it unheard */
+	TROUBLE_MS = 5,
 	STATS_PACKETS = 200,
 };
 
 #define MEMORY_SECONDS K("MEMORY", 20)
+#define STALE_MEMORY_SECONDS 2.0
+#define CALM_SECONDS 5.0
+#define TROUBLES_OVERDUE 12.0
 #define PRIOR_PACKETS K("PRIOR", 30) /* as if these had come on time: one mishap proves little */
 #define REGRET_MAX K("REGRET", 0.3)  /* about what a change of delay costs, in points x seconds */
 #define REPAIR_TICKS K("REPAIR", 2.4) /* the longest wait for parity, beyond that for jitter */
@@ -60,6 +64,15 @@ static sv_time spare_transit(const struct sv_planner *planner, enum sv_scheme_id
 	return next == SV_NEVER ? SV_NEVER : next + SV_FRAME_NS;
 }
 
+static void track_calm(struct sv_planner *planner, bool is_troubled)
+{
+	planner->calm += sv_seconds(planner->arrivals.tick);
+	if (is_troubled) {
+		planner->troubles = planner->troubles * exp(-planner->calm / MEMORY_SECONDS) + 1;
+		planner->calm = 0;
+	}
+}
+
 static void judge(struct sv_planner *planner, int64_t counter)
 {
 	const struct sv_arrivals *arrivals = &planner->arrivals;
@@ -85,6 +98,8 @@ static void judge(struct sv_planner *planner, int64_t counter)
 		if (own == SV_NEVER) enter(planner, id, NEVER_BIN, spare, -(float)K("DISC", .5));
 		enter(planner, id, NEVER_BIN, spare, imagined);
 	}
+
+	track_calm(planner, bin_of(own, least) > TROUBLE_MS);
 
 	double share = 1 / SV_CLAMP(planner->weight, 1, STATS_PACKETS);
 
@@ -207,7 +222,10 @@ static void replan(struct sv_planner *planner, double elapsed)
 
 static void forget(struct sv_planner *planner, double elapsed)
 {
-	float kept = (float)(1 - elapsed / MEMORY_SECONDS);
+	/* A calm too long to be chance means that the network has changed. */
+	bool is_stale = planner->calm > CALM_SECONDS &&
+	                planner->troubles * planner->calm / MEMORY_SECONDS > TROUBLES_OVERDUE;
+	float kept = (float)(1 - elapsed / (is_stale ? STALE_MEMORY_SECONDS : MEMORY_SECONDS));
 
 	planner->weight *= kept;
 	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)

@@ -22,6 +22,9 @@ struct sv_planner {
 	float needed[SV_SCHEME_COUNT][SV_WAIT_BINS]; /* the last bin stands for never */
 	double weight;                               /* of all that a histogram holds */
 
+	double troubles; /* packets lost or delayed, in the memory's span before the last of them */
+	double calm;     /* seconds since then */
+
 	struct sv_plan plan;
 	double regret; /* what keeping to it has cost, beside the best plan */
 

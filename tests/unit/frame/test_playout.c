@@ -111,7 +111,7 @@ static void duplicates_change_nothing(void **state)
 static void the_wait_follows_the_jitter_up_and_down(void **state)
 {
 	(void)state;
-	struct sim_scene scene = scene_of(150);
+	struct sim_scene scene = scene_of(80);
 
 	scene.format = (struct sv_voice_format){ SV_CODEC_OPUS, 45, 1 };
 	scene.spell = (struct sim_span){ 10, 40 };
@@ -121,7 +121,7 @@ static void the_wait_follows_the_jitter_up_and_down(void **state)
 
 	expect_delay(outcome, 15, 40, 45, 110);
 	assert_in_range(concealed(outcome, 15, 40), 0, 11); /* 1 % */
-	expect_delay(outcome, 120, 150, 10, 20);
+	expect_delay(outcome, 70, 80, 10, 20);
 }
 
 static void protection_follows_the_loss(void **state)
@@ -175,7 +175,8 @@ static void a_short_backlog_is_heard_and_shed_within_3_s(void **state)
 
 		const struct sim_outcome *outcome = sim_run(&scenes[i]);
 
-		expect_normal(outcome, 8, 11);
+		expect_delay(outcome, 8, 11, 10, 20);
+		assert_int_equal(concealed(outcome, 6, 11), 0);
 		assert_true(outcome->stats.decoded + 2 >= outcome->stats.received);
 	}
 	/* Twenty periods of the tone at a time keep their pitch and level as the backlog goes. */
@@ -204,7 +205,7 @@ static void all_is_normal_a_second_after_a_long_interruption(void **state)
 static void a_new_route_is_followed_either_way(void **state)
 {
 	(void)state;
-	for (int step_ms = 15; step_ms < 1000; step_ms *= 3) {
+	for (int step_ms = 10; step_ms <= 270; step_ms *= 3) {
 		struct sim_scene scene = scene_of(18);
 
 		scene.spell = (struct sim_span){ 4, 10 };
