@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import svx
-from conftest import SVOICE
+from people import SVOICE
 from sounds import decibels, likeness, read_wav, vowels, wav_bytes
 
 CHUNK, STRIDE = 65536, 65560

@@ -9,7 +9,7 @@ import termios
 
 import pytest
 
-from conftest import SVOICE
+from people import SVOICE
 
 FIXTURES = pathlib.Path(__file__).parent.parent / "fixtures" / "files"
 

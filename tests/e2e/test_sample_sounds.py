@@ -7,7 +7,7 @@ import re
 import numpy as np
 import pytest
 
-from conftest import Person
+from people import Person
 from sounds import FRAME, decibels, read_wav, read_with_libsndfile
 
 FOLDER = pathlib.Path(os.environ.get("SVOICE_WAVS") or "/nonexistent")
