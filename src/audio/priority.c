@@ -8,7 +8,11 @@
 #include <unistd.h>
 
 /* Above ordinary threads; below sound servers and the kernel's interrupt threads, which feed us. */
-#define REAL_TIME_PRIORITY 4
+#define AUDIO_PRIORITY 4
+#define RATIONED_PRIORITY 2
+
+#define RATION_INTERVAL (100 * SV_MS)
+#define RATION_DIVISOR 4
 
 #define NICENESS (-10)
 #define SLICE_NS 500000
@@ -22,9 +26,9 @@ struct scheduling {
 	uint64_t slice_ns, deadline_ns, period_ns;
 };
 
-/* From Linux 6.12, a thread that asks for short slices runs as soon as it wakes. That needs no
- * privilege, and older kernels ignore it. */
-void sv_priority_prefer(void)
+/* The most that an ordinary thread may have. From Linux 6.12, a thread that asks for short slices
+ * runs as soon as it wakes. That needs no privilege, and older kernels ignore it. */
+static void prefer(void)
 {
 	id_t self = (id_t)gettid();
 
@@ -38,19 +42,41 @@ void sv_priority_prefer(void)
 		syscall(SYS_sched_setattr, 0, &wanted, 0);
 }
 
-bool sv_priority_raise(void)
+static bool become_real_time(int priority)
 {
-	struct sched_param wanted = { .sched_priority = REAL_TIME_PRIORITY };
+	struct sched_param wanted = { .sched_priority = priority };
 	struct rlimit allowed;
 
+	if (getrlimit(RLIMIT_RTPRIO, &allowed) == 0 && allowed.rlim_cur > 0 &&
+	    allowed.rlim_cur < (rlim_t)priority)
+		wanted.sched_priority = (int)allowed.rlim_cur;
+	return pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &wanted) ==
+	       0;
+}
+
+bool sv_priority_raise(void)
+{
 	/* An ordinary thread's timers may otherwise fire 50 microseconds late. */
 	(void)prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
+	prefer();
+	return become_real_time(AUDIO_PRIORITY);
+}
 
-	if (getrlimit(RLIMIT_RTPRIO, &allowed) == 0 && allowed.rlim_cur > 0 &&
-	    allowed.rlim_cur < REAL_TIME_PRIORITY)
-		wanted.sched_priority = (int)allowed.rlim_cur;
-	if (pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &wanted) == 0)
-		return true;
-	sv_priority_prefer();
-	return false;
+void sv_priority_ration(struct sv_ration *ration)
+{
+	sv_time now = sv_now(), elapsed = now - ration->checked_at;
+
+	if (elapsed < RATION_INTERVAL)
+		return;
+	sv_time used = sv_thread_work();
+	bool is_modest = (used - ration->used) * RATION_DIVISOR < elapsed;
+
+	if (!ration->checked_at)
+		prefer();
+	if (is_modest && !ration->was_modest)
+		become_real_time(RATIONED_PRIORITY);
+	else if (!is_modest && ration->was_modest)
+		pthread_setschedparam(pthread_self(), SCHED_OTHER | SCHED_RESET_ON_FORK,
+		                      &(struct sched_param){ .sched_priority = 0 });
+	*ration = (struct sv_ration){ now, used, is_modest };
 }

@@ -1,12 +1,18 @@
 /* Scheduling for threads that have deadlines. */
 #pragma once
 
-#include "base/base.h"
+#include "base/clock.h"
 
 /* Asks for real-time priority and exact timers for the calling thread, and settles for what it
  * may have. Returns whether the thread is now real-time. */
 bool sv_priority_raise(void);
 
-/* The most that an ordinary thread may have. For those whose load strangers decide, which must not
- * be able to take a whole processor. */
-void sv_priority_prefer(void);
+/* Ready when zeroed. */
+struct sv_ration {
+	sv_time checked_at, used;
+	bool was_modest;
+};
+
+/* For a thread whose load strangers decide; call it at every turn of its loop. The thread is
+ * real-time, below the audio threads, only while it uses under a quarter of a processor. */
+void sv_priority_ration(struct sv_ration *ration);

@@ -18,3 +18,11 @@ void sv_sleep_until(sv_time instant)
 	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
 		continue;
 }
+
+sv_time sv_thread_work(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return used.tv_sec * SV_SECOND + used.tv_nsec;
+}

@@ -13,6 +13,9 @@ typedef int64_t sv_time;
 
 sv_time sv_now(void);
 
+/* Processor time that this thread has used: being preempted is not work. */
+sv_time sv_thread_work(void);
+
 /* Returns at once if `instant` has passed. Signals do not cut it short. */
 void sv_sleep_until(sv_time instant);
 

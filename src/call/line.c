@@ -100,9 +100,10 @@ static void *run(void *argument)
 	struct sv_line *line = argument;
 	struct pollfd fds[] = { { .fd = line->transport->fd, .events = POLLIN },
 		                { .fd = line->has_commands.fd, .events = POLLIN } };
+	struct sv_ration ration = { .used = 0 };
 
-	sv_priority_prefer();
 	while (!line->is_closing) {
+		sv_priority_ration(&ration);
 		pthread_mutex_lock(&line->lock);
 		sv_time due = sv_channel_tick(line->channel, sv_now());
 		pthread_mutex_unlock(&line->lock);

@@ -1,7 +1,5 @@
 #include "call/pace.h"
 
-#include <time.h>
-
 #include "base/dice.h"
 
 #define STEP (250 * SV_US)
@@ -13,14 +11,6 @@ enum {
 	STRAIN_PER_OVERRUN = 50,
 	STRAIN_MAX = 3 * STRAIN_PER_OVERRUN,
 };
-
-sv_time sv_pace_work_clock(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * SV_SECOND + used.tv_nsec;
-}
 
 static sv_time margin_for(sv_time work)
 {
@@ -39,10 +29,10 @@ struct sv_pace sv_pace_calibrate(struct sv_packer *scratch)
 			buzz[i] =
 				0.4f * (float)(phase % TRIAL_PITCH_SAMPLES) / TRIAL_PITCH_SAMPLES +
 				0.05f * (float)sv_dice_unit(&dice) - 0.225f;
-		sv_time start = sv_pace_work_clock();
+		sv_time start = sv_thread_work();
 		if (sv_packer_put(scratch, buzz, payload))
 			sv_packer_skip(scratch);
-		sv_time work = sv_pace_work_clock() - start;
+		sv_time work = sv_thread_work() - start;
 		least = SV_MIN(least, work);
 	}
 	/* In a call the caches are cold, and an encoder may try a hard frame several times. */

@@ -10,9 +10,6 @@ struct sv_pace {
 	unsigned strain; /* rises with each overrun, and fades */
 };
 
-/* Processor time that this thread has used: being preempted is not work. */
-sv_time sv_pace_work_clock(void);
-
 /* Times a few made-up frames on a packer that is used for nothing else. */
 struct sv_pace sv_pace_calibrate(struct sv_packer *scratch);
 

@@ -36,14 +36,10 @@ static void prepare_frame(struct sv_uplink *uplink, sv_time captured_at)
 		sv_echo_cancel(config->echo, uplink->frame, captured_at);
 	if (mouth->speak)
 		mouth->speak(mouth->context, uplink->frame, captured_at);
-	/* Before the denoiser as well as after: it holds back a little of each frame. */
-	bool is_muted = *config->is_muted;
-	if (is_muted)
+	if (*config->is_muted)
 		memset(uplink->frame, 0, sizeof uplink->frame);
-	if (uplink->denoise)
+	else if (uplink->denoise)
 		sv_denoise_run(uplink->denoise, uplink->frame);
-	if (is_muted)
-		memset(uplink->frame, 0, sizeof uplink->frame);
 	sv_level_feed(&uplink->level, uplink->frame, SV_FRAME_SAMPLES);
 }
 
@@ -74,7 +70,7 @@ static void send_frame(struct sv_uplink *uplink, const struct sv_capture_tick *t
 	const struct sv_uplink_config *config = &uplink->config;
 	const struct sv_stopwatch *stopwatch = &config->taps.stopwatch;
 	struct sv_sent_times times = { uplink->counter, tick->captured_at, .read_at = sv_now() };
-	sv_time departure = tick->ready_by + uplink->pace.margin, work_began = sv_pace_work_clock();
+	sv_time departure = tick->ready_by + uplink->pace.margin, work_began = sv_thread_work();
 	struct sv_datagram datagram;
 
 	prepare_frame(uplink, tick->captured_at);
@@ -85,7 +81,7 @@ static void send_frame(struct sv_uplink *uplink, const struct sv_capture_tick *t
 	                    SV_MAX(departure, times.encoded_at)))
 		return;
 	times.sealed_at = sv_now();
-	sv_pace_observe(&uplink->pace, sv_pace_work_clock() - work_began);
+	sv_pace_observe(&uplink->pace, sv_thread_work() - work_began);
 	uplink->margin_us = (int)(uplink->pace.margin / SV_US);
 
 	sv_sleep_until(departure);

@@ -234,11 +234,13 @@ static void on_closed(GObject *nice, GAsyncResult *result, gpointer argument)
 static void *run(void *argument)
 {
 	struct agent *agent = argument;
+	struct sv_ration ration = { .used = 0 };
 
-	sv_priority_prefer();
 	lib->g_main_context_push_thread_default(agent->context);
-	while (!agent->is_closing)
+	while (!agent->is_closing) {
+		sv_priority_ration(&ration);
 		lib->g_main_context_iteration(agent->context, TRUE);
+	}
 	on_outgoing(agent->chute.far, G_IO_IN, agent);
 	/* Gives the relay's port back, so that it does not count against the user's quota. */
 	lib->nice_agent_close_async(agent->nice, on_closed, agent);
