@@ -20,9 +20,9 @@ struct sv_operation {
 	/* The same for the `openssl` row, where OpenSSL has a faster way than that kernel's. */
 	bool (*prepare_openssl)(struct sv_job *job);
 	unsigned parameter;         /* bytes of key, or rounds */
+	bool ours_only;             /* OpenSSL does not offer it */
 	size_t sizes[SV_SIZES_MAX]; /* to time: a voice packet and bulk, or one fixed size */
 	size_t granule;             /* takes any multiple of this; 0 for a fixed size */
-	bool ours_only;             /* OpenSSL does not offer it */
 };
 
 struct sv_job {
