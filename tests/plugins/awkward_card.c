@@ -240,9 +240,10 @@ static int on_close(snd_pcm_ioplug_t *plug)
 static long number(snd_config_t *config, const char *key, long otherwise)
 {
 	snd_config_t *entry;
+	double value; /* ALSA gives numbers past 31 bits another type, and this takes both */
 
-	if (snd_config_search(config, key, &entry) == 0)
-		snd_config_get_integer(entry, &otherwise);
+	if (snd_config_search(config, key, &entry) == 0 && snd_config_get_ireal(entry, &value) == 0)
+		return (long)value;
 	return otherwise;
 }
 
