@@ -31,7 +31,8 @@ static void a_pitch_is_carried_through_a_gap_in_phase(void **state)
 
 	tone_make(sound, LENGTH, 1.0 / 401, 0.5);
 	pass_with_gap();
-	assert_true(sound_correlation(sound + FRAME, heard + FRAME, FRAME) > 0.85);
+	for (size_t at = FRAME; at < 2 * FRAME; at += FRAME / 3)
+		assert_true(sound_correlation(sound + at, heard + at, FRAME / 3) > 0.85);
 	assert_true(sound_rms(heard + FRAME, FRAME) > 0.3 * sound_rms(sound, FRAME));
 	assert_memory_equal(heard, sound, FRAME * sizeof *heard);
 	assert_memory_equal(heard + after, sound + after, (LENGTH - after) * sizeof *heard);
