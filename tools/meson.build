@@ -1,3 +1,3 @@
 executable('melp_codec', 'melp/codec.c', c_args: strict_warnings, dependencies: core)
-executable('melp_train', 'melp/train.c', 'melp/corpus.c', 'melp/cluster.c',
+executable('melp_train', 'melp/train.c', 'melp/corpus.c', 'melp/stages.c', 'melp/magnitudes.c',
   c_args: strict_warnings, dependencies: core)

@@ -3,10 +3,12 @@
 
 #include "base/error.h"
 #include "frame/melp/analysis.h"
+#include "frame/melp/bits.h"
 
 struct example {
 	struct sv_melp_analysis analysis;
-	float weight; /* how much this frame's error counts */
+	float weight;                 /* how much this frame's error counts */
+	uint8_t path[SV_MELP_STAGES]; /* its rows in the LSF codebook so far */
 };
 
 /* Zeroed at first. The owner frees `examples`. */

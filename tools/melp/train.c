@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "cluster.h"
+#include "magnitudes.h"
+#include "stages.h"
 
 enum {
 	WORDS_PER_VOICE = 4,
@@ -13,16 +14,15 @@ enum {
 static const char usage[] =
 	"melp_train FILE FRAMES SLOWEST FASTEST [FILE FRAMES ...] > codebooks.c";
 
-static const char preamble[] = "/* Written by tools/melp/train.sh: do not edit.\n"
-			       " *\n"
-			       " * These are averages over the Asterisk core sounds, recorded by "
-                               "Allison Smith and June Wallack\n"
-			       " * (CC BY-SA 3.0) and by Carlo Flora and Maxim Topal (CC BY 3.0). "
-                               "docs/melp.md has the credits\n"
-			       " * and the terms. */\n"
-			       "#include \"frame/melp/codebooks.h\"\n"
-			       "\n"
-			       "const struct sv_melp_codebooks sv_melp_codebooks = {\n";
+static const char preamble[] =
+	"/* Written by tools/melp/train.sh: do not edit.\n"
+	" *\n"
+	" * These are averages over speech by Carlo Flora and Maxim Topal (CC BY 3.0) and by "
+        "Nickolay V.\n"
+	" * Shmyrev. The NOTICE file in this folder has the credits and the terms. */\n"
+	"#include \"frame/melp/codebooks.h\"\n"
+	"\n"
+	"const struct sv_melp_codebooks sv_melp_codebooks = {\n";
 
 static bool parse(double *value, const char *word, double low, double high, struct sv_error *err)
 {
@@ -73,8 +73,9 @@ static bool train(struct corpus *corpus, int argc, char **argv, struct sv_error 
 	for (int i = 1; i < argc; i += WORDS_PER_VOICE)
 		if (!add_voice(corpus, argv + i, err))
 			return false;
-	return cluster_lsf(&books, corpus, err) && cluster_magnitudes(&books, corpus, err) &&
-	       print_books(&books, err);
+	stages_train(&books, corpus);
+	magnitudes_train(&books, corpus);
+	return print_books(&books, err);
 }
 
 int main(int argc, char **argv)

@@ -2,17 +2,14 @@
 
 #include "frame/melp/lpc.h"
 
-#define HIGH_PASS_HZ 50.0f
-#define PITCH_LOW_PASS_HZ 1000.0f
+#define HIGH_PASS_HZ 70.0f
+#define PITCH_LOW_PASS_HZ 1500.0f
 #define DITHER 0.01f /* keeps silence from decaying into denormal numbers, which are slow */
 
 /* Windows, in samples. Short ones follow the speech best, but each must span enough periods that
  * it does not matter where the pulses fall. */
-#define LPC_WINDOW 220.0f
-#define SPECTRUM_WINDOW_MIN 200.0f
-#define SPECTRUM_WINDOW_PERIODS 3.0f
-#define UNVOICED_WINDOW 240.0f
-#define GAIN_WINDOW_MIN 150.0f
+#define SPECTRUM_WINDOW 280.0f
+#define GAIN_WINDOW_MIN 120.0f
 #define GAIN_WINDOW_PERIODS 2.0f
 
 void sv_melp_analyser_init(struct sv_melp_analyser *analyser)
@@ -79,14 +76,6 @@ static void find_excitation(struct sv_melp_analyser *analyser, struct sv_melp_mo
 	model->pitch = model->voiced[0] ? period.pitch : SV_MELP_PITCH_UNVOICED;
 }
 
-static float spectrum_window(const struct sv_melp_model *model)
-{
-	float length = SPECTRUM_WINDOW_PERIODS * model->pitch;
-
-	return model->voiced[0] ? SV_CLAMP(length, SPECTRUM_WINDOW_MIN, SV_MELP_SPAN)
-	                        : UNVOICED_WINDOW;
-}
-
 void sv_melp_analyse(struct sv_melp_analyser *analyser, struct sv_melp_analysis *analysis,
                      const float samples[static SV_MELP_SAMPLES])
 {
@@ -95,12 +84,11 @@ void sv_melp_analyse(struct sv_melp_analyser *analyser, struct sv_melp_analysis 
 	struct sv_melp_lpc lpc;
 
 	take_in(analyser, samples);
-	sv_melp_window(windowed, analyser->speech, LPC_WINDOW);
+	sv_melp_window(windowed, analyser->speech, SPECTRUM_WINDOW);
 	sv_melp_lpc_analyse(&lpc, windowed);
 	find_excitation(analyser, model, &lpc);
 	measure_gains(model, analyser->speech);
 
-	sv_melp_window(windowed, analyser->speech, spectrum_window(model));
 	sv_melp_target_measure(&analysis->target, &analyser->fft, windowed, model->pitch);
 	sv_melp_lpc_to_lsf(&lpc, analysis->fit.lsf);
 	sv_melp_fit_envelope(&analysis->fit, &analysis->target);

@@ -2,14 +2,9 @@
 #include <stdlib.h>
 
 #include "frame/melp/contour.h"
-#include "frame/melp/envelope.h"
+#include "frame/melp/enhance.h"
 #include "frame/melp/levels.h"
 
-#define ENHANCEMENT 0.1f
-#define ENHANCE_FROM_DB 12.0f /* above the background, which should not be given formants */
-#define ENHANCE_FULLY_DB 30.0f
-#define BACKGROUND_RISE_DB 0.07f /* each frame */
-#define BACKGROUND_FALL_DB 0.5f
 #define FADE_DB 1.5f /* for the first lost frame, twice that for the second, and so on */
 
 struct sv_melp_decoder {
@@ -43,25 +38,6 @@ void sv_melp_decoder_copy(struct sv_melp_decoder *to, const struct sv_melp_decod
 	*to = *from;
 }
 
-/* Adaptive spectral enhancement. Quantising and interpolating blunt the formants; moving each LSF
- * towards its nearer neighbour sharpens them again. */
-static void enhance(struct sv_melp_model *model, float background_db)
-{
-	float clarity = (model->gain - background_db - ENHANCE_FROM_DB) /
-	                (ENHANCE_FULLY_DB - ENHANCE_FROM_DB);
-	float strength = ENHANCEMENT * SV_CLAMP(clarity, 0, 1), *lsf = model->lsf;
-	float below = lsf[1] - lsf[0];
-
-	for (int i = 1; i < SV_MELP_ORDER - 1; i++) {
-		float above = lsf[i + 1] - lsf[i];
-
-		lsf[i] += strength * below * above * (below - above) /
-		          (below * below + above * above);
-		below = above;
-	}
-	sv_melp_lsf_separate(lsf);
-}
-
 static void play(struct sv_melp_decoder *decoder, float samples[static SV_MELP_SAMPLES],
                  const struct sv_melp_model *model)
 {
@@ -88,9 +64,8 @@ void sv_melp_decode(struct sv_melp_decoder *decoder, float samples[static SV_MEL
 	}
 	sv_melp_dequantise(&model, &fields, decoder->last.gain);
 	decoder->fade_db = 0;
-	decoder->background_db += SV_CLAMP(model.gain - decoder->background_db, -BACKGROUND_FALL_DB,
-	                                   BACKGROUND_RISE_DB);
-	enhance(&model, decoder->background_db);
+	model.enhancement = sv_melp_enhance_strength(&decoder->background_db, model.gain);
+	sv_melp_enhance_lsf(model.lsf, model.enhancement);
 	play(decoder, samples, &model);
 }
 

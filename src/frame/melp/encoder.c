@@ -5,8 +5,9 @@
 #include "frame/melp/levels.h"
 #include "frame/melp/search.h"
 
-#define CORRECTION_SHARE 1.0f
+#define CORRECTION_SHARE 0.5f
 #define CORRECTION_MAX_DB 4.0f
+#define MIDDLE_BIAS_DB 0.5f /* a gain that is too high is heard sooner than one that is too low */
 
 struct sv_melp_encoder {
 	struct sv_melp_analyser analyser;
@@ -34,7 +35,7 @@ void sv_melp_encoder_free(struct sv_melp_encoder *encoder)
 }
 
 /* The decoder scales its lines to the power that the gain states. If the strongest is a little off,
- * all others would pay for it; this many dB give the scale that matches in loudness instead. */
+ * all others would pay for it; this many dB lead towards the scale that matches in loudness. */
 static float gain_correction(const float *loudness, const struct sv_melp_target *target)
 {
 	float coded = 0, wanted = 0;
@@ -52,7 +53,8 @@ static float gain_correction(const float *loudness, const struct sv_melp_target 
 static void quantise_gains(struct sv_melp_encoder *encoder, struct sv_melp_fields *fields,
                            const struct sv_melp_model *model, float correction)
 {
-	float middle = model->middle_gain + (encoder->last_correction + correction) / 2;
+	float middle =
+		model->middle_gain - MIDDLE_BIAS_DB + (encoder->last_correction + correction) / 2;
 
 	fields->gain = sv_melp_gain_level(model->gain + correction);
 

@@ -1,11 +1,11 @@
 #include "frame/melp/fit.h"
 
-#define STRAYING_COST 0.03f
-#define STEPS 3.0f
-#define DAMPING 0.2f
+#define STRAYING_COST 0.1f /* for each squared radian */
+#define DAMPING 0.2f /* of the first step; it falls after a success and rises after a failure */
 
 enum {
 	ORDER = SV_MELP_ORDER,
+	STEPS = 3,
 };
 
 void sv_melp_matrix_solve(const struct sv_melp_matrix *matrix, float vector[static SV_MELP_ORDER])

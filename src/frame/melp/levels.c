@@ -96,4 +96,5 @@ void sv_melp_dequantise(struct sv_melp_model *model, const struct sv_melp_fields
 	for (int band = 1; band < SV_MELP_BANDS; band++)
 		model->voiced[band] = fields->bands >> (SV_MELP_BANDS - 1 - band) & 1;
 	model->aperiodic = fields->aperiodic;
+	model->enhancement = 0;
 }

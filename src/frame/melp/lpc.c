@@ -3,8 +3,9 @@
 #include "frame/melp/envelope.h"
 
 #define BANDWIDTH_EXPANSION 0.994f
-#define NOISE_FLOOR 0.00003f /* of the power: keeps pure tones from making the equations singular  \
-	                      */
+#define NOISE_FLOOR                                                                                \
+	0.00003f /* of the power: keeps pure tones from making the equations singular              \
+	          */
 
 enum {
 	HALF_ORDER = SV_MELP_ORDER / 2,

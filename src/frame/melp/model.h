@@ -32,6 +32,7 @@ struct sv_melp_model {
 	float pitch;
 	bool voiced[SV_MELP_BANDS]; /* if the lowest band is not, none is and there is no pitch */
 	bool aperiodic;
+	float enhancement; /* its strength: not sent, but set by the decoder */
 };
 
 /* Spectra are described by lines at the multiples of the pitch frequency. This many fit. */

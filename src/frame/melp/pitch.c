@@ -2,18 +2,17 @@
 
 #include "frame/melp/lanes.h"
 
-#define WINDOW_LENGTH 144.0f
 #define RESIDUAL_SHARE 0.5f   /* of a lag's score: formants fool the speech, noise the residual */
 #define CONTINUITY_BONUS 0.2f /* for staying near the last frame's pitch */
 #define CONTINUITY_REACH 0.25f
 #define UNUSUAL_PENALTY 0.08f /* for each factor of e away from the speaker's usual pitch */
 #define DOUBLING_SHARE 0.85f  /* of the best score, at which a fraction of its lag wins */
+#define EXACT 0.97f           /* a correlation at which it wins whatever was expected */
 #define CLEARLY_VOICED 0.8f
 #define USUAL_RATE 0.1f
 
-#define WINDOW ((int)WINDOW_LENGTH)
-
 enum {
+	WINDOW = 144,
 	LAGS = SV_MELP_PITCH_MAX + 1,
 };
 
@@ -107,7 +106,7 @@ static int undo_doubling(const float scores[static LAGS], const float correlatio
 		int fraction = (lag + periods / 2) / periods;
 		int shorter = best_between(correlations, fraction - 1, fraction + 1);
 
-		if (scores[shorter] > DOUBLING_SHARE * scores[lag] || correlations[shorter] > 0.97f)
+		if (scores[shorter] > DOUBLING_SHARE * scores[lag] || correlations[shorter] > EXACT)
 			return shorter;
 	}
 	return lag;

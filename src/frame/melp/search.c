@@ -2,8 +2,6 @@
 
 #include "frame/melp/levels.h"
 
-#define FINALISTS 8.0f
-
 enum {
 	ORDER = SV_MELP_ORDER,
 };
@@ -159,7 +157,7 @@ void sv_melp_search_spectrum(const struct sv_melp_search *search, struct sv_melp
 	float least = 0;
 
 	sv_melp_search_lsf(search, paths, SV_MELP_PATHS, SV_MELP_STAGES, fit);
-	for (int i = 0; i < FINALISTS; i++) {
+	for (int i = 0; i < SV_MELP_PATHS; i++) {
 		float lsf[ORDER], trial[SV_MELP_LINES_MAX] = { 0 };
 		uint8_t row = 0;
 

@@ -99,7 +99,7 @@ static double power_below(const double below[static BINS + 1], float frequency)
 
 static float importance(float hertz)
 {
-	float bass = WEIGHT_BASS_HZ / hertz;
+	float bass = WEIGHT_BASS_HZ * WEIGHT_BASS_HZ / (hertz * hertz);
 
 	return 1 / ((1 + hertz / WEIGHT_KNEE_HZ) * (1 + bass * bass));
 }
@@ -112,13 +112,17 @@ void sv_melp_target_measure(struct sv_melp_target *target, const struct sv_melp_
 
 	cumulative_power(fft, below, windowed);
 	sv_melp_lines_init(&target->lines, pitch);
+
+	float reach = target->lines.spacing / 2;
+
 	for (int k = 0; k < target->lines.count; k++) {
-		float spacing = target->lines.spacing, frequency = (float)(k + 1) * spacing;
-		double power = power_below(below, frequency + spacing / 2) -
-		               power_below(below, frequency - spacing / 2);
+		float frequency = (float)(k + 1) * target->lines.spacing;
+		double power = power_below(below, frequency + reach) -
+		               power_below(below, frequency - reach);
 
 		target->loudness[k] = sv_melp_loudness(fmaxf((float)power, 1));
-		target->weight[k] = importance(frequency / SV_MELP_HZ);
+		/* The same difference is more audible in a valley than on a peak. */
+		target->weight[k] = importance(frequency / SV_MELP_HZ) / target->loudness[k];
 		total += target->weight[k] * target->loudness[k] * target->loudness[k];
 	}
 	for (int k = 0; k < target->lines.count; k++)

@@ -1,19 +1,17 @@
 #include "frame/melp/synthesis.h"
 
-#include "frame/melp/envelope.h"
+#include "frame/melp/enhance.h"
 
 /* Pulse dispersion: the highest harmonics lag the lowest by this many samples, which takes the
  * buzz out of a pulse without touching its spectrum. */
 #define DISPERSION 12.0f
-#define NOISE_PITCH 128.0f /* spaces the lines of noise; longer than a grain, so it never repeats  \
-	                    */
+#define SHAPE_RATE 0.08f /* the share of the way that a harmonic turns in one grain */
+#define NOISE_PITCH                                                                                \
+	128.0f /* spaces the lines of noise; longer than a grain, so it never repeats              \
+	        */
 
 enum {
 	GRAIN = 2 * SV_MELP_HOP,
-};
-
-struct phasor {
-	float x, y;
 };
 
 /* Sinusoids, each by its first sample and the one before it. Those not in use are 0. */
@@ -21,14 +19,14 @@ struct oscillators {
 	float now[SV_MELP_LINES_MAX], before[SV_MELP_LINES_MAX];
 };
 
-static struct phasor at_angle(float angle)
+static struct sv_melp_phasor at_angle(float angle)
 {
-	return (struct phasor){ cosf(angle), sinf(angle) };
+	return (struct sv_melp_phasor){ cosf(angle), sinf(angle) };
 }
 
-static struct phasor times(struct phasor a, struct phasor b)
+static struct sv_melp_phasor times(struct sv_melp_phasor a, struct sv_melp_phasor b)
 {
-	return (struct phasor){ a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
+	return (struct sv_melp_phasor){ a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
 }
 
 static float random_signed(struct sv_dice *dice)
@@ -49,7 +47,7 @@ void sv_melp_synthesiser_init(struct sv_melp_synthesiser *synthesiser)
 }
 
 static void start(struct oscillators *bank, const struct sv_melp_lines *lines, int k, float power,
-                  struct phasor phase)
+                  struct sv_melp_phasor phase)
 {
 	float amplitude = sqrtf(2 * SV_MAX(power, 0)), cosine = lines->cosine[k];
 
@@ -86,47 +84,80 @@ struct mix {
 	float pulse[SV_MELP_LINES_MAX], noise[SV_MELP_LINES_MAX];
 };
 
-static void share_out(struct mix *mix, const struct sv_melp_grain *grain)
+/* Yields the loudness of the lines: at the grain's gain, and then enhanced. */
+static void render(float loudness[static SV_MELP_LINES_MAX], struct mix *mix,
+                   const struct sv_melp_grain *grain)
 {
-	float power[SV_MELP_LINES_MAX], total = 0;
+	float total = 0;
 
 	sv_melp_lines_init(&mix->lines, grain->pitch);
 	sv_melp_envelope_at(&mix->envelope, &mix->lines, grain->lsf);
 	for (int k = 0; k < mix->lines.count; k++) {
-		power[k] = mix->envelope.power[k];
+		loudness[k] = sv_melp_loudness(mix->envelope.power[k]);
 		if (k < SV_MELP_MAGNITUDES)
-			power[k] *= sv_melp_power(grain->magnitudes[k]);
-		total += power[k];
+			loudness[k] *= grain->magnitudes[k];
+		total += sv_melp_power(loudness[k]);
 	}
+
+	float scale = sv_melp_loudness(grain->rms * grain->rms / total);
+
+	for (int k = 0; k < mix->lines.count; k++)
+		loudness[k] *= scale;
+	sv_melp_enhance_lines(loudness, &mix->lines, grain->enhancement);
+}
+
+static void share_out(struct mix *mix, const struct sv_melp_grain *grain)
+{
+	float loudness[SV_MELP_LINES_MAX];
+
+	render(loudness, mix, grain);
 	for (int k = 0, band = 0; k < mix->lines.count; k++) {
-		float scaled = power[k] / total * grain->rms * grain->rms;
+		float power = sv_melp_power(loudness[k]);
 
 		while ((float)(k + 1) * SV_MELP_RATE > sv_melp_band_edge(band + 1) * grain->pitch)
 			band++;
-		mix->pulse[k] = scaled * grain->periodic[band];
-		mix->noise[k] = scaled * (1 - grain->periodic[band]);
+		mix->pulse[k] = power * grain->periodic[band];
+		mix->noise[k] = power * (1 - grain->periodic[band]);
 	}
 }
 
 /* The phase of 1 / A at a line. */
-static struct phasor envelope_phase(const struct mix *mix, int k)
+static struct sv_melp_phasor envelope_phase(const struct mix *mix, int k)
 {
 	float cosine = mix->lines.cosine[k], power = mix->envelope.power[k];
 
-	return (struct phasor){ mix->envelope.even[k] * sqrtf((1 + cosine) * power),
-		                -mix->envelope.odd[k] * sqrtf((1 - cosine) * power) };
+	return (struct sv_melp_phasor){ mix->envelope.even[k] * sqrtf((1 + cosine) * power),
+		                        -mix->envelope.odd[k] * sqrtf((1 - cosine) * power) };
+}
+
+/* A pulse takes the envelope's phase, but slowly: a harmonic whose phase followed each quantised
+ * envelope at once would waver in frequency. */
+static void reshape(struct sv_melp_synthesiser *synthesiser, const struct mix *mix)
+{
+	float rate = synthesiser->pulsed ? SHAPE_RATE : 1;
+
+	for (int k = 0; k < mix->lines.count; k++) {
+		struct sv_melp_phasor *shape = &synthesiser->shape[k],
+				      goal = envelope_phase(mix, k);
+		float x = shape->x + rate * (goal.x - shape->x),
+		      y = shape->y + rate * (goal.y - shape->y);
+		float length = sqrtf(x * x + y * y) + 1e-9f;
+
+		*shape = (struct sv_melp_phasor){ x / length, y / length };
+	}
 }
 
 static void add_pulses(struct sv_melp_synthesiser *synthesiser, float sound[static GRAIN],
                        const struct mix *mix)
 {
 	float spacing = mix->lines.spacing, chirp = -DISPERSION * spacing * spacing / SV_MELP_PI;
-	struct phasor step = at_angle(synthesiser->phase - spacing * SV_MELP_HOP + chirp / 2);
-	struct phasor bend = at_angle(chirp), pulse = step;
+	struct sv_melp_phasor step =
+		at_angle(synthesiser->phase - spacing * SV_MELP_HOP + chirp / 2);
+	struct sv_melp_phasor bend = at_angle(chirp), pulse = step;
 	struct oscillators bank = { 0 };
 
 	for (int k = 0; k < mix->lines.count; k++) {
-		start(&bank, &mix->lines, k, mix->pulse[k], times(pulse, envelope_phase(mix, k)));
+		start(&bank, &mix->lines, k, mix->pulse[k], times(pulse, synthesiser->shape[k]));
 		step = times(step, bend);
 		pulse = times(pulse, step);
 	}
@@ -179,7 +210,11 @@ void sv_melp_synthesise(struct sv_melp_synthesiser *synthesiser, float samples[s
 	share_out(&mix, grain);
 	advance_phase(synthesiser, mix.lines.spacing, grain->jitter);
 	memcpy(sound, synthesiser->tail, sizeof(synthesiser->tail));
-	add_pulses(synthesiser, sound, &mix);
+	if (grain->periodic[0] > 0) {
+		reshape(synthesiser, &mix);
+		add_pulses(synthesiser, sound, &mix);
+	}
+	synthesiser->pulsed = grain->periodic[0] > 0;
 	add_noise(synthesiser, sound, &mix);
 	memcpy(samples, sound, sizeof(synthesiser->tail));
 	memcpy(synthesiser->tail, sound + SV_MELP_HOP, sizeof(synthesiser->tail));

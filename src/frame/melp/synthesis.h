@@ -20,12 +20,19 @@ struct sv_melp_grain {
 	float periodic[SV_MELP_BANDS]; /* the share of each band's power that is not noise */
 	float pitch;
 	float jitter; /* by how much of itself the pitch may stray at random */
+	float enhancement;
 	float rms;
+};
+
+struct sv_melp_phasor {
+	float x, y;
 };
 
 struct sv_melp_synthesiser {
 	struct sv_dice dice;
 	float phase, frequency; /* of the fundamental, at the last grain's centre */
+	bool pulsed;            /* whether that grain had harmonics */
+	struct sv_melp_phasor shape[SV_MELP_LINES_MAX]; /* their phases within a pulse */
 	float tail[SV_MELP_HOP];
 	float pulse_window[2 * SV_MELP_HOP], noise_window[2 * SV_MELP_HOP];
 };

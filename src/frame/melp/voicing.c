@@ -1,10 +1,15 @@
 #include "frame/melp/voicing.h"
 
+#include "frame/melp/lanes.h"
+
 /* Correlations across one period. */
-#define VOICED_ABOVE 0.5f
-#define BAND_VOICED_ABOVE 0.5f
+#define VOICED_ABOVE 0.35f
+#define HISS_VOICED_ABOVE 0.55f
+#define BAND_VOICED_ABOVE 0.65f
 #define APERIODIC_BELOW 0.5f
 #define ENVELOPE_HANDICAP 0.1f
+
+#define HISS_BELOW 0.3f /* the correlation of neighbouring samples */
 
 /* Lone pulses correlate poorly, but show in the residual's ratio of RMS to mean magnitude, which is
  * 1.25 for Gaussian noise. */
@@ -12,7 +17,7 @@
 #define VERY_PEAKY_ABOVE 1.6f
 
 enum {
-	PEAKINESS_WINDOW = 160,
+	WINDOW = 160,
 	VERY_PEAKY_BANDS = 3,
 	ENVELOPE_LOW_HZ = 70,
 	ENVELOPE_HIGH_HZ = 500,
@@ -47,14 +52,23 @@ static float band_strength(const struct sv_melp_band *band, float pitch)
 
 static float peakiness(const float residual[static SV_MELP_SPAN])
 {
-	const float *window = residual + (SV_MELP_SPAN - PEAKINESS_WINDOW) / 2;
+	const float *window = residual + (SV_MELP_SPAN - WINDOW) / 2;
 	float energy = 0, magnitude = 1;
 
-	for (int n = 0; n < PEAKINESS_WINDOW; n++) {
+	for (int n = 0; n < WINDOW; n++) {
 		energy += window[n] * window[n];
 		magnitude += fabsf(window[n]);
 	}
-	return sqrtf(energy * PEAKINESS_WINDOW) / magnitude;
+	return sqrtf(energy * WINDOW) / magnitude;
+}
+
+/* Whether the high frequencies dominate. Some lag always correlates a little by chance, and a pitch
+ * given to a fricative buzzes. */
+static bool hisses(const float speech[static SV_MELP_SPAN])
+{
+	const float *window = speech + (SV_MELP_SPAN - WINDOW) / 2;
+
+	return sv_dot(window, window + 1, WINDOW) < HISS_BELOW * sv_dot(window, window, WINDOW);
 }
 
 void sv_melp_voicing_decide(struct sv_melp_voicing *voicing, struct sv_melp_model *model,
@@ -63,6 +77,9 @@ void sv_melp_voicing_decide(struct sv_melp_voicing *voicing, struct sv_melp_mode
 {
 	float peaks = peakiness(residual);
 	bool voiced = period.strength > VOICED_ABOVE || peaks > PEAKY_ABOVE;
+
+	if (hisses(speech))
+		voiced = period.strength > HISS_VOICED_ABOVE;
 
 	model->voiced[0] = voiced;
 	model->aperiodic = voiced && period.strength < APERIODIC_BELOW;
