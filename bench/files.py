@@ -62,17 +62,18 @@ def stream(svoice: str, folder: Path, gigabytes: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--svoice", default="build/src/svoice", type=os.path.abspath)
+    parser.add_argument("--svoice", default="build/src/svoice")
     parser.add_argument("--folder", default="/dev/shm", help="needs three times the file's size")
     parser.add_argument("--mib", default=1024, type=int)
     parser.add_argument("--rounds", default=3, type=int)
     parser.add_argument("--stream", metavar="GB", type=int, help="pipe this much instead")
     options = parser.parse_args()
+    svoice = os.path.abspath(options.svoice)
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         if options.stream:
-            stream(options.svoice, Path(folder), options.stream)
+            stream(svoice, Path(folder), options.stream)
         else:
-            compare(options.svoice, Path(folder), options.mib, options.rounds)
+            compare(svoice, Path(folder), options.mib, options.rounds)
 
 
 if __name__ == "__main__":

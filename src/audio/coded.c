@@ -95,7 +95,9 @@ static bool open_as_wav(struct sv_coded *coded)
 		INT32_MAX / SV_MAX(wav->block_frames, block_bytes) / 4 * 4 * block_bytes;
 	uint8_t *head = coded->head_storage;
 
-	memcpy(head, wav->big_endian ? "RIFX....WAVEfmt " : "RIFF....WAVEfmt ", 16);
+	memcpy(head, "RIFF....WAVEfmt ", sizeof "RIFF....WAVEfmt ");
+	if (wav->big_endian)
+		head[3] = 'X';
 	store32(head + 4, 20 + format_len + data_bytes);
 	store32(head + 16, format_len);
 	memcpy(head + 20, wav->format, format_len);
