@@ -36,10 +36,12 @@ def compare(svoice: str, folder: Path, mib: int, rounds: int) -> None:
         "svoice decrypt": [svoice, "decrypt", "-i", "svoice.key", "-o", "out", "sealed"],
     }
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for turn in range(rounds):
+    for turn in range(1 + rounds):  # the first touches fresh memory, and is not counted
         for name, command in commands.items():
             (folder / ("sealed" if "encrypt" in name else "out")).unlink(missing_ok=True)
-            results[name].append(run(command, folder))
+            result = run(command, folder)
+            if turn > 0:
+                results[name].append(result)
         if turn == 0 and not filecmp.cmp(folder / "plain", folder / "out", shallow=False):
             raise SystemExit("svoice did not give the file back")
 
