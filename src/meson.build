@@ -9,7 +9,13 @@ else
   sources += files('net/ice_absent.c')
 endif
 
-core_library = static_library('svoice', sources, c_args: strict_warnings, dependencies: libraries)
+core_args = strict_warnings
+if get_option('fuzz')
+  core_args += ['-fsanitize=fuzzer-no-link',
+    '-fsanitize-coverage-ignorelist=' + meson.project_source_root() / 'tests/fuzz/unguided.txt']
+endif
+
+core_library = static_library('svoice', sources, c_args: core_args, dependencies: libraries)
 core = declare_dependency(link_with: core_library, include_directories: '.', dependencies: libraries)
 
 svoice = executable('svoice', 'cli/main.c', c_args: strict_warnings, link_whole: core_library,

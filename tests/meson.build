@@ -20,24 +20,26 @@ support = declare_dependency(
   link_with: static_library('support', support_sources, dependencies: test_libraries),
   dependencies: test_libraries)
 
-foreach source : run_command('find', 'unit', '-name', 'test_*.c', check: true).stdout().split()
-  name = fs.stem(source)
-  test(name, executable(name, source, dependencies: support),
-    env: test_environment, suite: 'unit', timeout: 300)
-endforeach
-
+helpers = [svoice]
 foreach source : run_command('find', '.', '-path', './programs/*.c', check: true).stdout().split()
-  executable(fs.stem(source), source, dependencies: support)
+  helpers += executable(fs.stem(source), source, dependencies: support)
 endforeach
 
 foreach source : run_command('find', '.', '-path', './plugins/*.c', check: true).stdout().split()
-  shared_module(fs.stem(source), source, c_args: '-DPIC', name_prefix: '', dependencies: libraries)
+  helpers += shared_module(fs.stem(source), source, c_args: '-DPIC', name_prefix: '', dependencies: libraries)
+endforeach
+
+foreach source : run_command('find', 'unit', '-name', 'test_*.c', check: true).stdout().split()
+  name = fs.stem(source)
+  test(name, executable(name, source, dependencies: support),
+    env: test_environment, depends: helpers, suite: 'unit', timeout: 300)
 endforeach
 
 python = find_program('/usr/bin/python3', 'python3')
 foreach source : run_command('find', 'e2e', '-name', 'test_*.py', check: true).stdout().split()
   test('e2e_' + fs.stem(source), python, args: ['-m', 'pytest', '-q', files(source)],
-    env: test_environment, depends: svoice, suite: 'e2e', timeout: 600)
+    env: test_environment, depends: helpers, timeout: 600,
+    suite: ['e2e'] + (fs.stem(source) in ['test_call', 'test_network', 'test_latency', 'test_trust', 'test_files', 'test_devices', 'test_nat'] ? ['threads'] : []))
 endforeach
 
 if get_option('fuzz')
