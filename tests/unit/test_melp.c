@@ -249,7 +249,7 @@ static void any_bits_decode_to_no_more_than_their_gain(void **state)
 
 		float stated = fmaxf(last_gain, fmaxf(model.middle_gain, model.gain));
 
-		assert_true(clip_decibels(heard, FRAME) + 20 * log10(SV_MELP_FULL_SCALE) <
+		assert_true(clip_decibels(heard, FRAME) + 20 * log10f(SV_MELP_FULL_SCALE) <
 		            stated + 8);
 		last_gain = model.gain;
 	}

@@ -18,7 +18,7 @@ static const char preamble[] =
 	"/* Written by tools/melp/train.sh: do not edit.\n"
 	" *\n"
 	" * These are averages over speech by Carlo Flora and Maxim Topal (CC BY 3.0) and by "
-        "Nickolay V.\n"
+	"Nickolay V.\n"
 	" * Shmyrev. The NOTICE file in this folder has the credits and the terms. */\n"
 	"#include \"frame/melp/codebooks.h\"\n"
 	"\n"

@@ -35,13 +35,14 @@ static void smooth(float *means, const float *values, const struct sv_melp_lines
 {
 	float decay = expf(-lines->spacing / (REACH_HZ * SV_MELP_HZ));
 	float weights[SV_MELP_LINES_MAX], sum = 0, weight = 0;
+	int k = 0;
 
-	for (int k = 0; k < lines->count; k++) {
+	for (; k < lines->count; k++) {
 		means[k] = sum = decay * sum + values[k];
 		weights[k] = weight = decay * weight + 1;
 	}
 	sum = weight = 0;
-	for (int k = lines->count - 1; k >= 0; k--) {
+	while (k-- > 0) {
 		means[k] = (means[k] + sum) / (weights[k] + weight);
 		sum = decay * (sum + values[k]);
 		weight = decay * (weight + 1);

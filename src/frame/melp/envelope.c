@@ -9,7 +9,7 @@ void sv_melp_lines_init(struct sv_melp_lines *lines, float pitch)
 	lines->count = sv_melp_line_count(pitch);
 	lines->spacing = 2 * SV_MELP_PI / pitch;
 
-	double first = cos(lines->spacing), before = 1, now = first;
+	double first = cos((double)lines->spacing), before = 1, now = first;
 
 	for (int k = 0; k < lines->count || k % SV_LANES; k++) {
 		double next = 2 * first * now - before;

@@ -5,7 +5,7 @@
 /* `zero` is where the edge's zeros lie: at z = 1 for a high-pass, at -1 for a low-pass. */
 static void add_edge(struct sv_melp_filter *filter, float hertz, double zero)
 {
-	double cosine = cos(hertz * SV_MELP_HZ), sine = sin(hertz * SV_MELP_HZ);
+	double angle = hertz * SV_MELP_HZ, cosine = cos(angle), sine = sin(angle);
 
 	for (int pair = 0; pair < 2; pair++) {
 		double damping = sine * cos(M_PI * (2 * pair + 1) / 8);

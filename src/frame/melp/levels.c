@@ -58,13 +58,13 @@ static float middle_gain_at(int level, float before, float after)
 
 uint8_t sv_melp_middle_gain_level(float middle_gain, float before, float after)
 {
-	uint8_t best = 0;
+	int best = 0;
 
-	for (uint8_t level = 1; level < SV_MELP_MIDDLE_GAIN_LEVELS; level++)
+	for (int level = 1; level < SV_MELP_MIDDLE_GAIN_LEVELS; level++)
 		if (fabsf(middle_gain_at(level, before, after) - middle_gain) <
 		    fabsf(middle_gain_at(best, before, after) - middle_gain))
 			best = level;
-	return best;
+	return (uint8_t)best;
 }
 
 void sv_melp_lsf_at(float lsf[static SV_MELP_ORDER], const struct sv_melp_codebooks *books,
