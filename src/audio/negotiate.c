@@ -63,14 +63,15 @@ static int choose_sound(snd_pcm_t *handle, snd_pcm_hw_params_t *params,
 	return rc;
 }
 
-static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params,
+static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params, unsigned doublings,
                         struct sv_stream_format *format)
 {
 	/* A card with few periods must make them long, if the buffer is to hold two frames. */
 	snd_pcm_uframes_t least = format->rate / 16;
 
 	(void)snd_pcm_hw_params_set_buffer_size_min(handle, params, &least);
-	format->period = (snd_pcm_uframes_t)format->rate * PERIOD_SAMPLES / SV_SAMPLE_RATE;
+	format->period =
+		(snd_pcm_uframes_t)format->rate * (PERIOD_SAMPLES << doublings) / SV_SAMPLE_RATE;
 
 	int rc = snd_pcm_hw_params_set_period_size_near(handle, params, &format->period, NULL);
 
@@ -80,7 +81,7 @@ static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params,
 	return snd_pcm_hw_params_set_buffer_size_near(handle, params, &format->buffer);
 }
 
-static int set_hardware(snd_pcm_t *handle, struct sv_stream_format *format)
+static int set_hardware(snd_pcm_t *handle, unsigned doublings, struct sv_stream_format *format)
 {
 	snd_pcm_hw_params_t *params;
 	int rc = snd_pcm_hw_params_malloc(&params);
@@ -91,7 +92,7 @@ static int set_hardware(snd_pcm_t *handle, struct sv_stream_format *format)
 	if (rc >= 0)
 		rc = choose_sound(handle, params, format);
 	if (rc >= 0)
-		rc = choose_sizes(handle, params, format);
+		rc = choose_sizes(handle, params, doublings, format);
 	if (rc >= 0)
 		rc = snd_pcm_hw_params(handle, params);
 	snd_pcm_hw_params_free(params);
@@ -118,13 +119,13 @@ static int set_software(snd_pcm_t *handle, const struct sv_stream_format *format
 
 /* Returns an error from opening, or -ENOTSUP if the device opens but no terms are agreed. */
 static int open_with(snd_pcm_t **handle, const char *name, snd_pcm_stream_t direction, int mode,
-                     struct sv_stream_format *format)
+                     unsigned doublings, struct sv_stream_format *format)
 {
 	int rc = snd_pcm_open(handle, name, direction, SND_PCM_NONBLOCK | mode);
 
 	if (rc < 0)
 		return rc;
-	rc = set_hardware(*handle, format);
+	rc = set_hardware(*handle, doublings, format);
 	if (rc >= 0)
 		rc = set_software(*handle, format);
 	if (rc >= 0)
@@ -159,7 +160,7 @@ static void explain(int rc, const char *name, snd_pcm_stream_t direction, struct
 	                is_capture ? "capture" : "playback");
 }
 
-snd_pcm_t *sv_negotiate(const char *name, snd_pcm_stream_t direction,
+snd_pcm_t *sv_negotiate(const char *name, snd_pcm_stream_t direction, unsigned doublings,
                         struct sv_stream_format *format, struct sv_error *err)
 {
 	snd_pcm_t *handle;
@@ -167,12 +168,12 @@ snd_pcm_t *sv_negotiate(const char *name, snd_pcm_stream_t direction,
 
 	sv_alsa_silence();
 
-	int rc = open_with(&handle, name, direction, NO_CONVERSIONS, format);
+	int rc = open_with(&handle, name, direction, NO_CONVERSIONS, doublings, format);
 
 	/* What we cannot convert, such as planar or companded samples, ALSA can. */
 	if (rc == -ENOTSUP &&
 	    snprintf(converted, sizeof converted, "plug:'%s'", name) < (int)sizeof converted &&
-	    open_with(&handle, converted, direction, 0, format) == 0)
+	    open_with(&handle, converted, direction, 0, doublings, format) == 0)
 		return handle;
 	if (rc == 0)
 		return handle;

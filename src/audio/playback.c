@@ -24,6 +24,15 @@
 #define GLANCES_TO_TRUST 24
 #define STEP_MAX (50 * SV_MS)
 
+#define PACE_WINDOW (250 * SV_MS)
+#define SLOW_WINDOWS_MAX 3
+
+/* Whether the device takes sound as fast as it should. */
+struct pace {
+	struct sv_stream_look window_start;
+	unsigned slow_windows; /* in a row */
+};
+
 struct sv_playback {
 	struct sv_slot slot;
 	bool is_running, is_stalled;
@@ -31,6 +40,7 @@ struct sv_playback {
 	struct sv_card_clock clock;
 	double written; /* the position of the next sample */
 	double taken;   /* the device's position at the last look */
+	struct pace pace;
 	struct sv_margin margin;
 	struct sv_envelope coarseness; /* how far the position that the device reports lags */
 	unsigned glances;
@@ -130,6 +140,7 @@ static void start_stream(struct sv_playback *playback)
 		return;
 	playback->last_start = now;
 	playback->taken = 0;
+	playback->pace = (struct pace){ 0 };
 
 	int rc = sv_stream_start(playback->slot.stream,
 	                         (size_t)sv_time_to_samples(lead_time(playback)));
@@ -150,6 +161,21 @@ void sv_playback_start(struct sv_playback *playback)
 	sv_card_clock_set(&playback->clock, 0, sv_now() + lead_time(playback));
 }
 
+/* PipeWire takes at most a few periods in each of its cycles, so where those are long, as in
+ * virtual machines, it plays short periods at half speed or less. */
+static bool is_too_slow(struct pace *pace, const struct sv_stream_look *look)
+{
+	sv_time elapsed = look->instant - pace->window_start.instant;
+	sv_time played =
+		sv_samples_to_time((int64_t)(look->position - pace->window_start.position));
+
+	if (elapsed < PACE_WINDOW)
+		return false;
+	pace->slow_windows = played < elapsed * 3 / 5 ? pace->slow_windows + 1 : 0;
+	pace->window_start = *look;
+	return pace->slow_windows > SLOW_WINDOWS_MAX;
+}
+
 /* Returns how far the device's position lags the clock, or 0 if that could not be seen. */
 static sv_time look_at_device(struct sv_playback *playback)
 {
@@ -168,6 +194,10 @@ static sv_time look_at_device(struct sv_playback *playback)
 		if (playback->is_stalled)
 			falter(playback, 0);
 		return playback->is_stalled ? 0 : late;
+	}
+	if (is_too_slow(&playback->pace, &look) && sv_slot_lengthen_period(&playback->slot)) {
+		playback->is_running = false;
+		return 0;
 	}
 	if (playback->is_stalled)
 		sv_card_clock_set(&playback->clock, look.position, look.instant);

@@ -10,10 +10,12 @@
 #define PROBATION (400 * SV_MS)
 
 #define ATTEMPT_INTERVAL (200 * SV_MS)
+#define PERIOD_DOUBLINGS_MAX 4
 
 static bool offer_stream(struct sv_slot *slot, struct sv_error *err)
 {
-	struct sv_stream *stream = sv_stream_open(slot->name, slot->direction, err);
+	struct sv_stream *stream = sv_stream_open(slot->name, slot->direction,
+	                                          atomic_load(&slot->period_doublings), err);
 
 	if (!stream)
 		return false;
@@ -57,7 +59,6 @@ void sv_slot_close(struct sv_slot *slot)
 enum sv_device_news sv_slot_maintain(struct sv_slot *slot)
 {
 	struct sv_stream *failed = atomic_exchange(&slot->failed, NULL);
-	bool is_lost = failed || atomic_load(&slot->is_lost);
 	struct sv_error ignored;
 
 	if (failed) {
@@ -67,7 +68,12 @@ enum sv_device_news sv_slot_maintain(struct sv_slot *slot)
 	if (slot->needs_opening && sv_now() >= slot->next_attempt) {
 		slot->needs_opening = !offer_stream(slot, &ignored);
 		slot->next_attempt = sv_now() + ATTEMPT_INTERVAL;
+		if (slot->needs_opening)
+			atomic_store(&slot->is_lost, true);
 	}
+
+	bool is_lost = atomic_load(&slot->is_lost);
+
 	if (is_lost == slot->status.is_lost)
 		return SV_DEVICE_NO_NEWS;
 	slot->status.is_lost = is_lost;
@@ -112,6 +118,16 @@ void sv_slot_faltered(struct sv_slot *slot, long error, sv_time now)
 	atomic_store(&slot->is_lost, true);
 	atomic_store(&slot->failed, slot->stream);
 	slot->stream = NULL;
+}
+
+bool sv_slot_lengthen_period(struct sv_slot *slot)
+{
+	if (atomic_load(&slot->period_doublings) == PERIOD_DOUBLINGS_MAX)
+		return false;
+	atomic_fetch_add(&slot->period_doublings, 1);
+	atomic_store(&slot->failed, slot->stream);
+	slot->stream = NULL;
+	return true;
 }
 
 void sv_slot_excuse(struct sv_slot *slot, sv_time absence)

@@ -18,7 +18,7 @@ struct sv_slot {
 	/* Between the threads. */
 	_Atomic(struct sv_stream *) fresh, failed;
 	atomic_bool is_lost, has_worked;
-	atomic_uint xruns, latency_us;
+	atomic_uint xruns, latency_us, period_doublings;
 
 	/* The maintaining thread's. */
 	struct sv_device_status status;
@@ -44,6 +44,10 @@ void sv_slot_worked(struct sv_slot *slot, sv_time now);
 /* The stream has not: it gave `error`, or with 0 just did nothing. Gives it up if the error is
  * final or it has been idle for too long. */
 void sv_slot_faltered(struct sv_slot *slot, long error, sv_time now);
+
+/* Gives the stream up, without news, for one with twice the period. False if it is too long
+ * already. */
+bool sv_slot_lengthen_period(struct sv_slot *slot);
 
 /* The thread itself was away for this long, which is not to be held against the stream. */
 void sv_slot_excuse(struct sv_slot *slot, sv_time absence);

@@ -52,10 +52,11 @@ static bool set_up_resampler(struct sv_stream *stream, struct sv_error *err)
 	return stream->resampler;
 }
 
-struct sv_stream *sv_stream_open(const char *name, snd_pcm_stream_t direction, struct sv_error *err)
+struct sv_stream *sv_stream_open(const char *name, snd_pcm_stream_t direction, unsigned doublings,
+                                 struct sv_error *err)
 {
 	struct sv_stream_format format;
-	snd_pcm_t *handle = sv_negotiate(name, direction, &format, err);
+	snd_pcm_t *handle = sv_negotiate(name, direction, doublings, &format, err);
 
 	if (!handle)
 		return NULL;

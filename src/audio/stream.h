@@ -29,9 +29,9 @@ struct sv_stream_look {
 
 struct sv_stream;
 
-/* NULL on failure. */
+/* `doublings` lengthens the period. NULL on failure. */
 SV_MUST_USE struct sv_stream *sv_stream_open(const char *name, snd_pcm_stream_t direction,
-                                             struct sv_error *err);
+                                             unsigned doublings, struct sv_error *err);
 void sv_stream_close(struct sv_stream *stream); /* takes NULL */
 
 struct sv_stream_format sv_stream_format(const struct sv_stream *stream);

@@ -36,6 +36,7 @@ struct sv_echo {
 	double lag;   /* of the strongest path, as last seen while the filter matched it */
 	double delay; /* of the filter's first tap */
 	unsigned silent_frames, unseen_frames;
+	unsigned gap_frames; /* until the last gap has reached the microphone */
 };
 
 struct sv_echo *sv_echo_create(void)
@@ -76,7 +77,8 @@ static void feed(struct sv_echo *echo, size_t age)
 	sv_reference_read(&echo->reference, echo->alignment.position - back, step, played);
 	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
 		power += played[i] * played[i] / SV_FRAME_SAMPLES;
-	echo->silent_frames = power < SILENT ? SV_MIN(echo->silent_frames, 2 * MEMORY_FRAMES) + 1 : 0;
+	echo->silent_frames =
+		power < SILENT ? SV_MIN(echo->silent_frames, 2 * MEMORY_FRAMES) + 1 : 0;
 	echo->unseen_frames += power > LOUD;
 	if (echo->silent_frames > 2 * MEMORY_FRAMES)
 		return;
@@ -115,7 +117,8 @@ static bool heed(struct sv_echo *echo, const struct sv_sighting *sighting)
 	}
 	if (left < 0.1F)
 		echo->lag = sighting->lag;
-	if (left < 0.7F || fabs(shift) < 2 || (echo->suppressor.mistaken_frames == 0 && left < 1.2F))
+	if (left < 0.7F || fabs(shift) < 2 ||
+	    (echo->suppressor.mistaken_frames == 0 && left < 1.2F))
 		return false;
 	echo->lag += shift;
 	echo->delay += shift;
@@ -129,8 +132,8 @@ static bool search(struct sv_echo *echo, const float *frame)
 	struct sv_sighting sighting;
 
 	sv_slide_in(echo->heard, SV_BLOCK, frame);
-	sv_reference_copy(&echo->reference, llround(echo->alignment.position) + 1 - SV_BLOCK, played,
-	                  SV_BLOCK);
+	sv_reference_copy(&echo->reference, llround(echo->alignment.position) + 1 - SV_BLOCK,
+	                  played, SV_BLOCK);
 	return sv_finder_run(&echo->finder, &echo->tools, played, echo->heard, &sighting) &&
 	       heed(echo, &sighting);
 }
@@ -148,13 +151,25 @@ static void remove_echo(struct sv_echo *echo, float *frame)
 	echo->is_found = echo->unseen_frames < PATIENCE;
 }
 
+/* Timestamps bridge a gap only roughly, and one in the playing takes a while to be heard. */
+static void watch_gaps(struct sv_echo *echo, bool has_gap)
+{
+	if (has_gap)
+		echo->gap_frames = 2 + (unsigned)(fmax(echo->lag, 0) / SV_FRAME_SAMPLES);
+	if (echo->gap_frames == 0)
+		return;
+	echo->gap_frames--;
+	sv_alignment_doubt_position(&echo->alignment);
+	sv_suppressor_distrust(&echo->suppressor);
+}
+
 void sv_echo_cancel(struct sv_echo *echo, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
 {
-	sv_reference_collect(&echo->reference);
+	bool has_gap = sv_reference_collect(&echo->reference);
+	bool has_moved = sv_alignment_advance(&echo->alignment, &echo->reference, captured_at,
+	                                      echo->is_found);
 
-	bool has_moved =
-		sv_alignment_advance(&echo->alignment, &echo->reference, captured_at, echo->is_found);
-
+	watch_gaps(echo, has_gap || has_moved);
 	has_moved |= search(echo, frame);
 	sv_canceller_hear(&echo->canceller, frame);
 	if (echo->is_found && has_moved)

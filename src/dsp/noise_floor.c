@@ -10,7 +10,7 @@ static float bias(size_t band)
 }
 
 void sv_noise_floor_update(struct sv_noise_floor *noise, const float power[static SV_BANDS],
- const float *other)
+                           const float *other)
 {
 	size_t spans = SV_MIN(noise->frames / SPAN_FRAMES + 1, SV_NOISE_SPANS);
 	float *least = noise->least[noise->frames / SPAN_FRAMES % SV_NOISE_SPANS];

@@ -3,7 +3,8 @@
 #include <math.h>
 
 #define BINS (SV_BANDS_FFT / 2)
-#define PAST (SV_BANDS_FFT - SV_FRAME_SAMPLES) /* also the longest filter that cannot wrap round */
+#define PAST (SV_BANDS_FFT - SV_FRAME_SAMPLES) /* also the longest filter that cannot wrap round   \
+	                                        */
 #define CROSSFADE 144
 
 /* Draws straight lines, in decibels, between the middles of the bands. */
@@ -17,7 +18,8 @@ static void spread_log_gain(const struct sv_bands *bands, const float *gain,
 	for (size_t band = 0; band <= SV_BANDS; band++) {
 		bool is_past_end = band == SV_BANDS;
 		size_t start = bin;
-		size_t end = is_past_end ? BINS + 1 : (bands->edge[band] + bands->edge[band + 1]) / 2;
+		size_t end =
+			is_past_end ? BINS + 1 : (bands->edge[band] + bands->edge[band + 1]) / 2;
 		float to = is_past_end ? from : logf(gain[band]);
 
 		for (; bin < end; bin++)

@@ -5,6 +5,7 @@
  *
  * rate, channels, format   all that it accepts (48000, 1, S16_LE); little-endian signed integers
  * period_min               the shortest period, in frames (16)
+ * period_needed N          with a shorter period than this it runs at half speed
  * power_of_two 1           periods are powers of two
  * planar 1                 channels are not interleaved
  * bursts 1                 it moves a period at a time, and fetches a period ahead
@@ -41,7 +42,7 @@ struct mapping {
 struct card {
 	snd_pcm_ioplug_t plug;
 	struct mapping microphone, speaker, fault;
-	long bursts, voice_channel, ppm, epoch_us, echo_percent;
+	int64_t period_needed, bursts, voice_channel, ppm, epoch_us, echo_percent;
 	bool is_running, is_dead;
 	int64_t first;                      /* the tape's sample at which the stream started */
 	int64_t written;                    /* frames, since the stream was prepared */
@@ -66,7 +67,9 @@ static bool plays(const struct card *card)
 
 static double frames_per_second(const struct card *card)
 {
-	return card->plug.rate * (1 + (double)card->ppm / 1e6);
+	double speed = (long)card->plug.period_size < card->period_needed ? 0.5 : 1;
+
+	return card->plug.rate * (speed + (double)card->ppm / 1e6);
 }
 
 static int64_t sample_now(const struct card *card)
@@ -237,13 +240,13 @@ static int on_close(snd_pcm_ioplug_t *plug)
 	return 0;
 }
 
-static long number(snd_config_t *config, const char *key, long otherwise)
+static int64_t number(snd_config_t *config, const char *key, int64_t otherwise)
 {
 	snd_config_t *entry;
-	double value; /* ALSA gives numbers past 31 bits another type, and this takes both */
+	double value;
 
 	if (snd_config_search(config, key, &entry) == 0 && snd_config_get_ireal(entry, &value) == 0)
-		return (long)value;
+		return (int64_t)value;
 	return otherwise;
 }
 
@@ -313,6 +316,7 @@ static void configure(struct card *card, snd_config_t *config)
 	card->microphone = map_file(text(config, "microphone", ""));
 	card->speaker = map_file(text(config, "speaker", ""));
 	card->fault = map_file(text(config, "fault", ""));
+	card->period_needed = number(config, "period_needed", 0);
 	card->bursts = number(config, "bursts", 0);
 	card->voice_channel = number(config, "voice_channel", 0);
 	card->ppm = number(config, "ppm", 0);

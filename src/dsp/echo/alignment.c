@@ -18,6 +18,11 @@
 /* Corrections take two frames to show, so larger ones would overshoot. */
 #define GAIN_MAX 0.3
 
+void sv_alignment_doubt_position(struct sv_alignment *alignment)
+{
+	alignment->position_variance += 1;
+}
+
 void sv_alignment_unsettle(struct sv_alignment *alignment)
 {
 	alignment->position_variance = 0.1;

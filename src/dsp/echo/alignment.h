@@ -22,7 +22,8 @@ struct sv_alignment {
 bool sv_alignment_advance(struct sv_alignment *alignment, const struct sv_reference *reference,
                           sv_time captured_at, bool follows_echo);
 
-/* Drops its confidence in the position and the drift. */
+/* Drop its confidence: in the position, and in the drift as well. */
+void sv_alignment_doubt_position(struct sv_alignment *alignment);
 void sv_alignment_unsettle(struct sv_alignment *alignment);
 
 void sv_alignment_correct(struct sv_alignment *alignment, struct sv_timing_error error);

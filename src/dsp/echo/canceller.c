@@ -99,7 +99,7 @@ struct sv_timing_error sv_canceller_run(struct sv_canceller *canceller,
 {
 	const struct sv_excitation *excitation = &canceller->excitation;
 	float steady[SV_BLOCK], nimble[SV_BLOCK];
-	struct sv_timing_error timing;
+	struct sv_timing_error timing = { 0 };
 
 	sv_filter_predict(&canceller->steady, excitation, tools, steady);
 	sv_filter_predict(&canceller->nimble, excitation, tools, nimble);
@@ -112,8 +112,10 @@ struct sv_timing_error sv_canceller_run(struct sv_canceller *canceller,
 
 	sv_filter_loosen(&canceller->steady, STEADY_CHANGE);
 	sv_filter_loosen(&canceller->nimble, is_mistaken ? SUDDEN_CHANGE : NIMBLE_CHANGE);
-	sv_filter_learn(&canceller->steady, excitation, tools, canceller->heard, steady, &timing);
-	sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard, nimble, NULL);
+	sv_filter_learn(&canceller->steady, excitation, tools, canceller->heard, steady,
+	                best == steady ? &timing : NULL);
+	sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard, nimble,
+	                best == nimble ? &timing : NULL);
 	replace_loser(canceller);
 	return timing;
 }

@@ -72,18 +72,22 @@ static void jump(struct sv_reference *reference, int64_t distance)
 	reference->end += distance;
 }
 
-void sv_reference_collect(struct sv_reference *reference)
+bool sv_reference_collect(struct sv_reference *reference)
 {
 	struct piece piece;
+	bool has_jumped = false;
 
 	while (sv_ring_read(&reference->pieces, &piece, 1)) {
-		if (llabs(piece.heard_at - reference->end_heard) > SV_REFERENCE_JUMP)
+		if (llabs(piece.heard_at - reference->end_heard) > SV_REFERENCE_JUMP) {
+			has_jumped = true;
 			jump(reference, llround(sv_reference_position(reference, piece.heard_at)) -
 			                        reference->end);
+		}
 		for (size_t i = 0; i < piece.count; i++)
 			reference->history[slot(reference->end++)] = piece.samples[i];
 		reference->end_heard = piece.heard_at + sv_samples_to_time((int64_t)piece.count);
 	}
+	return has_jumped;
 }
 
 double sv_reference_position(const struct sv_reference *reference, sv_time instant)

@@ -27,8 +27,8 @@ void sv_reference_free(struct sv_reference *reference);
 void sv_reference_put(struct sv_reference *reference, const float *samples, size_t count,
                       sv_time heard_at);
 
-/* Takes in all that has been put. */
-void sv_reference_collect(struct sv_reference *reference);
+/* Takes in all that has been put. Returns whether it held a gap or an overlap. */
+bool sv_reference_collect(struct sv_reference *reference);
 
 /* The position that the devices' clocks say is heard at `instant`. */
 double sv_reference_position(const struct sv_reference *reference, sv_time instant);

@@ -6,18 +6,20 @@
 #define SPEECH_FIRST 2
 #define SPEECH_END 35
 
-#define RINGING_DECAY 0.6F      /* a frame: 60 dB in 0.6 s */
-#define DISTORTION_SPREAD 0.01F /* of the whole echo, into each band */
+#define RINGING_DECAY 0.6F /* a frame: 60 dB in 0.6 s */
+#define TAIL_DECAY 0.7F
+#define DISTORTION_SPREAD 0.005F /* of the whole echo, into each band */
 
 #define LEAK_START 0.01F
 #define LEAK_MIN 1e-5F
 #define LEAK_MAX 0.1F
 
-#define LIKENESS_MISTAKEN 0.25F
+#define LIKENESS_MISTAKEN 0.2F
 #define MISTAKEN_FRAMES 8
-#define NEAR_FRAMES 12
+#define NEAR_FRAMES 16
 
 #define GAIN_MIN 3e-4F
+#define TINY 1e-16F
 
 /* One frame's power in each band. */
 struct powers {
@@ -37,6 +39,11 @@ void sv_suppressor_reset(struct sv_suppressor *suppressor)
 		suppressor->leak[level] = LEAK_START;
 	suppressor->likeness = 0;
 	suppressor->mistaken_frames = suppressor->near_frames = 0;
+}
+
+void sv_suppressor_distrust(struct sv_suppressor *suppressor)
+{
+	suppressor->mistaken_frames = MISTAKEN_FRAMES;
 }
 
 void sv_suppressor_play(struct sv_suppressor *suppressor,
@@ -66,9 +73,9 @@ static void watch_for_mistakes(struct sv_suppressor *suppressor, const struct sv
 
 	for (size_t bin = edge[SPEECH_FIRST]; bin < edge[SPEECH_END]; bin++)
 		sum += 2 * (left->re[bin] * echo->re[bin] + left->im[bin] * echo->im[bin]) /
-		       (sv_spectrum_power(left, bin) + sv_spectrum_power(echo, bin) + 1e-16F);
+		       (sv_spectrum_power(left, bin) + sv_spectrum_power(echo, bin) + TINY);
 	sum /= (float)(edge[SPEECH_END] - edge[SPEECH_FIRST]);
-	suppressor->likeness += 0.5F * (sum - suppressor->likeness);
+	suppressor->likeness += 0.35F * (sum - suppressor->likeness);
 	if (fabsf(suppressor->likeness) > LIKENESS_MISTAKEN)
 		suppressor->mistaken_frames = MISTAKEN_FRAMES;
 	else if (suppressor->mistaken_frames > 0)
@@ -93,6 +100,25 @@ static void measure_unlearnt(const struct sv_suppressor *suppressor, const struc
 	}
 }
 
+/* What is played goes on ringing after the filter's end, about as it did in its last partition. */
+static void add_tail(struct sv_suppressor *suppressor, const struct sv_filter *filter,
+                     float unlearnt[static SV_BANDS])
+{
+	const size_t *edge = suppressor->bands.edge;
+
+	for (size_t band = 0; band < SV_BANDS; band++) {
+		float gain = 0, *tail = &suppressor->tail[band];
+
+		for (size_t bin = edge[band]; bin < edge[band + 1]; bin++)
+			gain += sv_spectrum_power(&filter->weights[SV_PARTITIONS - 1],
+			                          bin * (SV_BLOCK / SV_BANDS_FFT));
+		gain /= (float)(edge[band + 1] - edge[band]);
+		*tail = TAIL_DECAY * (*tail + gain * suppressor->played_power[SV_PARTITIONS][band]);
+		*tail = SV_MAX(*tail, TINY);
+		unlearnt[band] += *tail;
+	}
+}
+
 static void measure(struct sv_suppressor *suppressor, const struct sv_filter *filter,
                     struct powers *powers)
 {
@@ -105,6 +131,7 @@ static void measure(struct sv_suppressor *suppressor, const struct sv_filter *fi
 	sv_bands_sum(&suppressor->bands, &left, powers->left);
 	sv_bands_sum(&suppressor->bands, &echo, echo_power);
 	measure_unlearnt(suppressor, filter, powers->unlearnt);
+	add_tail(suppressor, filter, powers->unlearnt);
 	for (size_t band = 0; band < SV_BANDS; band++)
 		suppressor->ringing[band] =
 			SV_MAX(echo_power[band], RINGING_DECAY * suppressor->ringing[band]);
@@ -142,23 +169,26 @@ static float follow_leak(struct sv_suppressor *suppressor, const struct powers *
 	return *leak;
 }
 
+/* It takes more to begin to believe in the near end than to go on. */
 static void listen_for_near_end(struct sv_suppressor *suppressor, const struct powers *powers,
                                 float leak)
 {
-	float share = SV_MAX(10 * leak, 0.03F), excess = 0, explained = 0;
+	bool was_near = suppressor->near_frames > 0;
+	float share = was_near ? SV_MAX(10 * leak, 0.003F) : SV_MAX(30 * leak, 0.03F);
+	float excess = 0, explained = 0;
 
 	for (size_t band = SPEECH_FIRST; band < SPEECH_END; band++) {
-		float most = share * powers->ringing[band] + 4 * powers->unlearnt[band] +
-		             4 * suppressor->noise.power[band];
+		float most = share * powers->ringing[band] +
+		             4 * (powers->unlearnt[band] + suppressor->noise.power[band]);
 
 		excess += SV_MAX(powers->left[band] - most, 0);
 		explained += most;
 	}
 	if (suppressor->mistaken_frames > 0)
 		suppressor->near_frames = 0;
-	else if (excess > 1 * explained)
+	else if (excess > (was_near ? 0.5F : 2) * explained)
 		suppressor->near_frames = NEAR_FRAMES;
-	else if (suppressor->near_frames > 0)
+	else if (was_near)
 		suppressor->near_frames--;
 }
 
@@ -166,8 +196,8 @@ static void choose_gains(const struct sv_suppressor *suppressor, const struct po
                          float leak, float gain[static SV_BANDS])
 {
 	bool is_near = suppressor->near_frames > 0;
-	float share = is_near ? 1 * leak : SV_MAX(30 * leak, 0.03F);
-	float caution = is_near ? 0.5F : 16;
+	float share = is_near ? 0.5F * leak : SV_MAX(30 * leak, 0.1F);
+	float caution = is_near ? 0.2F : 16;
 
 	if (suppressor->mistaken_frames > 0)
 		share = 10;

@@ -19,7 +19,8 @@ struct sv_suppressor {
 	float played[SV_BANDS_FFT], echo[SV_BANDS_FFT], left[SV_BANDS_FFT];
 	float played_power[SV_PARTITIONS + 1][SV_BANDS]; /* the newest first */
 	float ringing[SV_BANDS];                         /* the echo's power, slow to fall */
-	float leak[SV_SUPPRESSOR_LEVELS];                /* the share of that which is left */
+	float tail[SV_BANDS];                            /* its power beyond the filter's end */
+	float leak[SV_SUPPRESSOR_LEVELS];                /* the share of `ringing` that is left */
 	float likeness;                        /* of what is left to the estimate, from -1 to 1 */
 	unsigned mistaken_frames, near_frames; /* for how much longer each is taken to hold */
 };
@@ -29,6 +30,9 @@ void sv_suppressor_init(struct sv_suppressor *suppressor);
 
 /* For a newly found echo. */
 void sv_suppressor_reset(struct sv_suppressor *suppressor);
+
+/* Says that the next few estimates may be wrong. */
+void sv_suppressor_distrust(struct sv_suppressor *suppressor);
 
 /* Takes every frame that the filter is given. */
 void sv_suppressor_play(struct sv_suppressor *suppressor,

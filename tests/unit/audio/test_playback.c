@@ -111,12 +111,12 @@ static void every_card_plays_the_same_tone(void **state)
 	(void)state;
 	for (size_t i = 0; i < SV_COUNT(cards); i++) {
 		struct bench bench = start(TEST_CARD, cards[i].settings, cards[i].rate);
-		struct findings first = play_for(&bench, 3), found = play_for(&bench, 4);
+		struct findings first = play_for(&bench, 9), found = play_for(&bench, 2);
 
 		print_message("card { %s }\n", cards[i].settings);
 		assert_int_equal(first.xruns, 0);
 		assert_played_tone(&bench, found);
-		assert_true(sv_milliseconds(found.wait_max) < cards[i].wait_ms);
+		assert_in_range(found.wait_max, SV_MARGIN_MIN / 2, cards[i].wait_ms * SV_MS);
 		sv_playback_close(bench.playback);
 	}
 }
@@ -175,6 +175,17 @@ static void a_stopped_process_costs_one_xrun_and_no_delay(void **state)
 	sv_playback_close(bench.playback);
 }
 
+static void a_device_that_lags_on_short_periods_is_given_longer_ones(void **state)
+{
+	struct bench bench = start(TEST_CARD, "period_needed 500 bursts 1", 48000);
+
+	(void)state;
+	assert_int_equal(play_for(&bench, 4).lost, 0);
+	assert_played_tone(&bench, play_for(&bench, 2));
+	assert_int_equal(sv_playback_status(bench.playback).period, SV_FRAME_NS / 2);
+	sv_playback_close(bench.playback);
+}
+
 static void assert_kept_pace(struct findings found, sv_time slack)
 {
 	assert_true(llabs(sv_samples_to_time((int64_t)found.samples) - (found.to - found.from)) <
@@ -195,7 +206,7 @@ static void a_broken_card_is_reported_once_and_comes_back(void **state)
 
 		print_message("fault %c\n", *fault);
 		assert_true(broken.lost == 1 && broken.back == 0);
-		assert_kept_pace(broken, 100 * SV_MS);
+		assert_kept_pace(broken, 200 * SV_MS); /* each reopening may gain a frame */
 		assert_true(made_up.waits < 1500);
 		*bench.card.fault = 0;
 		assert_int_equal(play_for(&bench, 1.5).back, 1);
@@ -230,6 +241,7 @@ int main(void)
 		cmocka_unit_test(sound_is_heard_when_it_is_said_to_be),
 		cmocka_unit_test(the_buffer_grows_on_a_slow_machine_and_shrinks_again),
 		cmocka_unit_test(a_stopped_process_costs_one_xrun_and_no_delay),
+		cmocka_unit_test(a_device_that_lags_on_short_periods_is_given_longer_ones),
 		cmocka_unit_test(a_broken_card_is_reported_once_and_comes_back),
 		cmocka_unit_test(devices_without_a_clock_are_paced_by_a_timer),
 	};
