@@ -16,18 +16,20 @@ TAPE_SECONDS = 120
 class Card:
     """A person's default device. Its microphone says `said` over and over."""
 
-    def __init__(self, person, settings="", said=(0,)):
+    def __init__(self, person, settings="", said=()):
         self.fault, self.speaker = person.home / "fault", person.home / "speaker"
         microphone, config = person.home / "microphone", person.home / "alsa.conf"
-        np.resize((np.array(said) * 32767).astype("<i2"), TAPE_SECONDS * RATE).tofile(microphone)
-        np.zeros(TAPE_SECONDS * RATE, "<i2").tofile(self.speaker)
+        rounds = TAPE_SECONDS * RATE // len(said) if len(said) else 0
+        microphone.write_bytes((np.array(said) * 32767).astype("<i2").tobytes() * rounds)
+        with open(self.speaker, "wb") as tape:
+            tape.truncate(2 * TAPE_SECONDS * RATE)
         self.fault.write_text("-")
         config.write_text(f"""
             defaults.namehint.showall off
             pcm_type.awkward.lib "{PLUGIN}"
             pcm.default {{ type awkward {settings} epoch_us {time.monotonic_ns() // 1000}
                 microphone "{microphone}" speaker "{self.speaker}" fault "{self.fault}" }}
-            pcm.desk {{ type null hint.description "Desk\\nmicrophone\\033[2J" }}
+            pcm.desk {{ type null hint.description "Desk\nmicrophone\\033[2J" }}
             pcm.upmix {{ type null hint.description "A converter" }}""")
         person.env["ALSA_CONFIG_PATH"] = str(config)
 

@@ -23,7 +23,8 @@ static void say_syllable(float *sound, size_t count, double pitch, struct sv_dic
 		pull[f] = 2 * damping *
 		          cos(2 * M_PI * (1000 * f + between(dice, 250, 900)) / SV_SAMPLE_RATE);
 	for (size_t i = 0; i < count; i++) {
-		double along = (double)i / (double)count, push = between(dice, -0.02, 0.02), sum = 0;
+		double along = (double)i / (double)count, push = between(dice, -0.02, 0.02),
+		       sum = 0;
 
 		phase += pitch * (1 + glide * along) / SV_SAMPLE_RATE;
 		push += floor(phase);
@@ -53,8 +54,8 @@ void babble(float *sound, size_t count, uint64_t seed)
 		if (done + length > count)
 			return;
 		say_syllable(sound + done, length, pitch, &dice);
-		done += length +
-		        (size_t)(between(&dice, 0.2, 1) * (syllables % 6 ? 0.05 : 0.5) * SV_SAMPLE_RATE);
+		done += length + (size_t)(between(&dice, 0.2, 1) * (syllables % 6 ? 0.05 : 0.5) *
+		                          SV_SAMPLE_RATE);
 	}
 }
 
