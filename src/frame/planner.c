@@ -15,10 +15,11 @@ enum {
 };
 
 #define MEMORY_SECONDS K("MEMORY", 20)
+#define MISHAP_SPAN (300 * SV_MS)
+#define CUSHION_MAX (5 * SV_MS)
 #define STALE_MEMORY_SECONDS 2.0
 #define CALM_SECONDS 5.0
 #define TROUBLES_OVERDUE 12.0
-#define PRIOR_PACKETS K("PRIOR", 30) /* as if these had come on time: one mishap proves little */
 #define REGRET_MAX K("REGRET", 0.3)  /* about what a change of delay costs, in points x seconds */
 #define REPAIR_TICKS K("REPAIR", 2.4) /* the longest wait for parity, beyond that for jitter */
 
@@ -64,6 +65,15 @@ static sv_time spare_transit(const struct sv_planner *planner, enum sv_scheme_id
 	return next == SV_NEVER ? SV_NEVER : next + SV_FRAME_NS;
 }
 
+static void count_mishap(struct sv_planner *planner, int64_t counter, size_t needed_ms)
+{
+	for (size_t ms = 0; ms < needed_ms; ms++)
+		if (counter >= planner->next_mishap[ms]) {
+			planner->mishaps[ms]++;
+			planner->next_mishap[ms] = counter + MISHAP_SPAN / planner->arrivals.tick;
+		}
+}
+
 static void track_calm(struct sv_planner *planner, bool is_troubled)
 {
 	planner->calm += sv_seconds(planner->arrivals.tick);
@@ -99,6 +109,7 @@ static void judge(struct sv_planner *planner, int64_t counter)
 		enter(planner, id, NEVER_BIN, spare, imagined);
 	}
 
+	count_mishap(planner, counter, bin_of(own, least));
 	track_calm(planner, bin_of(own, least) > TROUBLE_MS);
 
 	double share = 1 / SV_CLAMP(planner->weight, 1, STATS_PACKETS);
@@ -136,6 +147,7 @@ static double delay_cost(size_t ms)
 struct prospect {
 	double coarseness, weight;
 	size_t tick_ms;
+	const float *mishaps;
 	float later[SV_WAIT_BINS];   /* the weight of packets that needed a longer wait */
 	float overdue[SV_WAIT_BINS]; /* that weight times the milliseconds longer */
 };
@@ -145,7 +157,8 @@ static void survey(struct prospect *prospect, const struct sv_planner *planner, 
 	float later = 0, overdue = 0;
 
 	prospect->coarseness = coarseness(planner, id);
-	prospect->weight = planner->weight + PRIOR_PACKETS / planner->format.frames_per_packet;
+	prospect->weight = planner->weight;
+	prospect->mishaps = planner->mishaps;
 	prospect->tick_ms = (size_t)(planner->arrivals.tick / SV_MS);
 	for (size_t ms = SV_WAIT_BINS; ms--;) {
 		prospect->later[ms] = later;
@@ -162,8 +175,9 @@ static double cost_at(const struct prospect *prospect, size_t ms)
 	double unheard = (prospect->overdue[ms] - prospect->overdue[end]) / (double)(end - ms);
 	double unmended = prospect->later[ms + 80];
 	double missed = (unheard + K("STATE", 0.15) * (unmended - unheard)) / prospect->weight;
+	double recurring = 1 - 1 / SV_MAX(prospect->mishaps[ms], 1); /* the first may be the last */
 
-	return delay_cost(ms) + sound_cost(prospect->coarseness + missed);
+	return delay_cost(ms) + sound_cost(prospect->coarseness + recurring * missed);
 }
 
 static size_t best_wait(const struct prospect *prospect, size_t most_ms)
@@ -191,7 +205,7 @@ static bool is_nudge(struct sv_plan from, struct sv_plan to)
 static void replan(struct sv_planner *planner, double elapsed)
 {
 	size_t repair_ms = (size_t)(REPAIR_TICKS * sv_milliseconds(planner->arrivals.tick));
-	size_t most_ms = SV_MIN(repair_ms + (size_t)(K("JX", 4) * planner->jitter_ns / SV_MS), WAIT_MAX_MS);
+	size_t most_ms = SV_MIN(repair_ms + (size_t)(K("JX", 2) * planner->jitter_ns / SV_MS), WAIT_MAX_MS);
 	struct sv_plan best = planner->plan;
 	double least = INFINITY, present = 0;
 
@@ -220,6 +234,15 @@ static void replan(struct sv_planner *planner, double elapsed)
 	if (K("WAIT", -1) >= 0) planner->plan.wait_ms = (size_t)K("WAIT", -1);
 }
 
+static void fade(float histogram[static SV_WAIT_BINS], float kept)
+{
+	for (size_t ms = 0; ms < SV_WAIT_BINS; ms++) {
+		float left = histogram[ms] * kept;
+
+		histogram[ms] = left > 1e-6F ? left : 0; /* denormals are slow */
+	}
+}
+
 static void forget(struct sv_planner *planner, double elapsed)
 {
 	/* A calm too long to be chance means that the network has changed. */
@@ -228,12 +251,9 @@ static void forget(struct sv_planner *planner, double elapsed)
 	float kept = (float)(1 - elapsed / (is_stale ? STALE_MEMORY_SECONDS : MEMORY_SECONDS));
 
 	planner->weight *= kept;
+	fade(planner->mishaps, kept);
 	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)
-		for (size_t ms = 0; ms < SV_WAIT_BINS; ms++) {
-			float left = planner->needed[id][ms] * kept;
-
-			planner->needed[id][ms] = left > 1e-6F ? left : 0; /* denormals are slow */
-		}
+		fade(planner->needed[id], kept);
 }
 
 void sv_planner_note(struct sv_planner *planner, uint32_t counter, sv_time arrival)
@@ -245,7 +265,7 @@ void sv_planner_note(struct sv_planner *planner, uint32_t counter, sv_time arriv
 	planner->judged = SV_MAX(planner->judged, planner->arrivals.first);
 	while (planner->judged + hindsight(planner) <= planner->arrivals.newest) {
 		judge(planner, planner->judged++);
-		if (planner->judged % packets == 0) {
+		if (planner->judged % packets == 0 && planner->weight > 0) {
 			forget(planner, elapsed);
 			replan(planner, elapsed);
 		}
@@ -266,7 +286,9 @@ sv_time sv_planner_quickest(const struct sv_planner *planner)
 
 sv_time sv_planner_lag(const struct sv_planner *planner)
 {
-	sv_time planned = sv_planner_quickest(planner) + (sv_time)planner->plan.wait_ms * SV_MS;
+	/* The few packets in the jitter's tail understate it more often than not. */
+	sv_time cushion = SV_MIN((sv_time)planner->jitter_ns - SV_MS, CUSHION_MAX);
+	sv_time planned = sv_planner_quickest(planner) + (sv_time)planner->plan.wait_ms * SV_MS + SV_MAX(cushion, 0);
 	sv_time stepped = least_of_last(planner, STEP_PACKETS);
 
 	return SV_MAX(planned, stepped);

@@ -124,6 +124,17 @@ static void the_wait_follows_the_jitter_up_and_down(void **state)
 	expect_delay(outcome, 70, 80, 10, 20);
 }
 
+static void one_mishap_does_not_raise_the_wait(void **state)
+{
+	(void)state;
+	struct sim_scene scenes[] = { scene_of(12), scene_of(12) };
+
+	scenes[0].stall = scenes[1].spell = (struct sim_span){ 4, 4.1 };
+	scenes[1].spell_network.loss = 1;
+	for (size_t i = 0; i < SV_COUNT(scenes); i++)
+		expect_normal(sim_run(&scenes[i]), 7, 12);
+}
+
 static void protection_follows_the_loss(void **state)
 {
 	(void)state;
@@ -285,6 +296,7 @@ int main(void)
 		cmocka_unit_test(a_clean_link_gets_no_buffer_to_speak_of),
 		cmocka_unit_test(duplicates_change_nothing),
 		cmocka_unit_test(the_wait_follows_the_jitter_up_and_down),
+		cmocka_unit_test(one_mishap_does_not_raise_the_wait),
 		cmocka_unit_test(protection_follows_the_loss),
 		cmocka_unit_test(loss_that_nothing_can_repair_is_not_waited_for),
 		cmocka_unit_test(a_short_backlog_is_heard_and_shed_within_3_s),
