@@ -49,7 +49,8 @@ void sv_sustain(struct sv_sustain *sustain, float frame[static SV_FRAME_SAMPLES]
 	if (sustain->period && (is_missing || sustain->was_missing))
 		for (int i = 0; i < SV_FRAME_SAMPLES; i++) {
 			int back = i - sustain->period;
-			float earlier = back < 0 ? sustain->last[SV_FRAME_SAMPLES + back] : frame[back];
+			float earlier =
+				back < 0 ? sustain->last[SV_FRAME_SAMPLES + back] : frame[back];
 
 			/* Left to decay for ever, it would reach the slow denormals. */
 			if (fabsf(earlier) > 1e-9F)

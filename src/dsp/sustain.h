@@ -8,7 +8,7 @@
 struct sv_sustain {
 	float last[SV_FRAME_SAMPLES];
 	bool was_missing;
-	int period; /* 0 if the sound before the gap had no pitch */
+	int period;  /* 0 if the sound before the gap had no pitch */
 	float decay; /* from one period to the next */
 };
 

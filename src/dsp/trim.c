@@ -19,7 +19,7 @@ void sv_trim_init(struct sv_trim *trim)
 	for (int phase = 0; phase <= SV_TRIM_PHASES; phase++)
 		for (int i = 0; i < SV_TRIM_TAPS; i++)
 			trim->filters[phase][i] =
-			        (float)tap(i + 1 - SV_TRIM_DELAY - (double)phase / SV_TRIM_PHASES);
+				(float)tap(i + 1 - SV_TRIM_DELAY - (double)phase / SV_TRIM_PHASES);
 }
 
 static float interpolate(const struct sv_trim *trim)

@@ -74,7 +74,7 @@ static bool spread(sv_time known[static WINDOW], const struct sv_parity *parity,
 }
 
 sv_time sv_arrivals_by_parity(const struct sv_arrivals *arrivals, enum sv_scheme_id id,
-                                  int64_t counter)
+                              int64_t counter)
 {
 	const struct sv_scheme *scheme = &sv_schemes[id];
 	sv_time arrived[WINDOW], known[WINDOW];
@@ -84,15 +84,17 @@ sv_time sv_arrivals_by_parity(const struct sv_arrivals *arrivals, enum sv_scheme
 	for (int64_t i = 0; i < WINDOW; i++) {
 		sv_time transit = sv_arrivals_transit(arrivals, counter + i - NEIGHBOURS);
 
-		known[i] = arrived[i] =
-			transit == SV_NEVER ? SV_NEVER : transit + (i - NEIGHBOURS) * arrivals->tick;
+		known[i] = arrived[i] = transit == SV_NEVER
+		                                ? SV_NEVER
+		                                : transit + (i - NEIGHBOURS) * arrivals->tick;
 	}
 	known[NEIGHBOURS] = arrived[NEIGHBOURS] = SV_NEVER;
 	for (bool progress = true; progress;) {
 		progress = false;
 		for (size_t carrier = SV_SCHEME_REACH; carrier < WINDOW; carrier++)
 			for (unsigned p = 0; p < scheme->parity_count; p++)
-				progress |= spread(known, &scheme->parity[p], carrier, arrived[carrier]);
+				progress |= spread(known, &scheme->parity[p], carrier,
+				                   arrived[carrier]);
 	}
 	return known[NEIGHBOURS];
 }

@@ -1,6 +1,7 @@
 /* When the latest packets arrived, and what would have followed under each scheme of protection.
  *
- * A packet's transit is its arrival less its counter's time: its delay, plus an unknown constant. */
+ * A packet's transit is its arrival less its counter's time: its delay, plus an unknown constant.
+ */
 #pragma once
 
 #include "frame/payload.h"
@@ -32,4 +33,4 @@ sv_time sv_arrivals_least_transit(const struct sv_arrivals *arrivals, int64_t fr
 
 /* The transit of a packet's content, had it been rebuilt from the scheme's parity alone. */
 sv_time sv_arrivals_by_parity(const struct sv_arrivals *arrivals, enum sv_scheme_id id,
-                                  int64_t counter);
+                              int64_t counter);

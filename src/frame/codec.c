@@ -9,7 +9,6 @@
 #include "dsp/resample.h"
 #include "dsp/sustain.h"
 #include "frame/melp/melp.h"
-#include "frame/knob.h"
 
 enum {
 	/* Opus has no 22.5 ms frame, so its clock is scaled: it takes ours for one of 20 ms. */
@@ -75,7 +74,8 @@ static struct sv_resampler *create_resampler(unsigned from_samples, unsigned to_
 static void clip(const float *sound, float *clipped)
 {
 	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-		clipped[i] = fabsf(sound[i]) <= 1 ? sound[i] : (float)((sound[i] > 0) - (sound[i] < 0));
+		clipped[i] =
+			fabsf(sound[i]) <= 1 ? sound[i] : (float)((sound[i] > 0) - (sound[i] < 0));
 }
 
 static OpusEncoder *create_opus_encoder(void)
@@ -84,7 +84,7 @@ static OpusEncoder *create_opus_encoder(void)
 
 	if (opus) {
 		opus_encoder_ctl(opus, OPUS_SET_SIGNAL(OPUS_SIGNAL_VOICE));
-		opus_encoder_ctl(opus, OPUS_SET_COMPLEXITY((int)K("CPLX", 10)));
+		opus_encoder_ctl(opus, OPUS_SET_COMPLEXITY(10));
 		opus_encoder_ctl(opus, OPUS_SET_VBR(0));
 		opus_encoder_ctl(opus, OPUS_SET_DTX(0));
 	}
@@ -132,8 +132,8 @@ static int opus_bandwidth(const struct sv_encoder *encoder, opus_int32 bytes)
 	return bytes >= WIDEBAND_BYTES_MIN ? OPUS_BANDWIDTH_WIDEBAND : OPUS_BANDWIDTH_NARROWBAND;
 }
 
-static void encode_opus(struct sv_encoder *encoder, const float *samples, uint8_t *frame, opus_int32 bytes,
-                        bool with_rough_copy)
+static void encode_opus(struct sv_encoder *encoder, const float *samples, uint8_t *frame,
+                        opus_int32 bytes, bool with_rough_copy)
 {
 	OpusEncoder *opus = encoder->opus;
 

@@ -2,12 +2,10 @@
 
 #include <math.h>
 
-#include "frame/knob.h"
-
 #define BLOCK (500 * SV_MS)
-#define POINTS_AT_FIRST K("DP0", 4) /* as if the clocks had been seen to agree, against early noise */
+#define POINTS_AT_FIRST 4 /* as if the clocks had been seen to agree, against early noise */
 #define POINTS_MAX 80
-#define STEP_SECONDS K("DSTEP", 0.003) /* a surprise this large is a new route or an xrun, not drift */
+#define STEP_SECONDS 0.003 /* a surprise this large is a new route or an xrun, not drift */
 #define GAIN_MAX 0.003
 
 void sv_drift_init(struct sv_drift *drift)

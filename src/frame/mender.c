@@ -32,7 +32,8 @@ static enum sv_source decode(struct sv_decoder *decoder, const struct sv_store *
 	if (is_exact(source))
 		sv_decode_sized(decoder, frame, sv_store_read(store, number, frame), sound);
 	else if (source == SV_SOURCE_ROUGH_COPY)
-		sv_decode_rough_copy(decoder, frame, sv_store_read(store, number + 1, frame), sound);
+		sv_decode_rough_copy(decoder, frame, sv_store_read(store, number + 1, frame),
+		                     sound);
 	else
 		sv_conceal(decoder, sound);
 	return source;

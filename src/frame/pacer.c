@@ -4,15 +4,25 @@
 #include <stdlib.h>
 
 #include "dsp/trim.h"
-#include "frame/knob.h"
 
 #define DEVICE_STALL (100 * SV_MS)
-#define PULL_PER_SECOND K("KP", 0.3)
-#define PULL_MAX K("PULL", 0.001)
+#define PULL_PER_SECOND 0.3
+#define PULL_MAX 0.001
+
+/* How long to hope for a pause, in milliseconds of error times seconds. */
+#define PATIENCE_TO_SHORTEN 50
+#define PATIENCE_TO_LENGTHEN 10
+#define SPLICE_ERROR_MIN_MS 8
+
+/* Ratios of power. */
+#define INAUDIBLE 1e-7F /* to full scale */
+#define FAINT 0.003F    /* to the speech */
+#define NOISE_MAX 0.05F /* to the speech */
 
 enum {
 	/* Speech is spliced by at most this much a frame, on average. */
 	SPLICE_RATE = SV_FRAME_SAMPLES / 4,
+	PAUSE_FRAMES = 3,
 	ALLOWANCE_MAX = 2 * SV_PERIOD_MAX,
 };
 
@@ -43,7 +53,7 @@ double sv_pacer_haste(const struct sv_pacer *pacer, sv_time excess, sv_time wait
 	/* The shorter the wait, the less room there is to fall behind. */
 	if (excess < 0)
 		pull *= 1 + 50 / (4 + sv_milliseconds(wait));
-	return SV_CLAMP(pacer->drift.gain * K("DG", 1) + pull, -SV_TRIM_MAX, SV_TRIM_MAX);
+	return SV_CLAMP(pacer->drift.gain + pull, -SV_TRIM_MAX, SV_TRIM_MAX);
 }
 
 /* An error in the delay that is left to resampling. */
@@ -54,7 +64,7 @@ static sv_time slack(sv_time wait)
 
 size_t sv_pacer_shortfall(sv_time excess, sv_time wait)
 {
-	return -excess > slack(wait) && K("FREE", 1) ? (size_t)sv_time_to_samples(-excess) : 0;
+	return -excess > slack(wait) ? (size_t)sv_time_to_samples(-excess) : 0;
 }
 
 static void listen_for_pause(struct sv_pacer *pacer, const float *frame)
@@ -67,8 +77,8 @@ static void listen_for_pause(struct sv_pacer *pacer, const float *frame)
 	pacer->speech_level = SV_MAX(level, pacer->speech_level * 0.99F);
 	pacer->noise_level = SV_MIN(level, SV_MAX(pacer->noise_level, 1e-8F) * 1.05F);
 
-	bool is_faint = level < 1e-7F || level < pacer->speech_level * K("QUIET", 0.003);
-	bool is_noise = level < 3 * pacer->noise_level && level < pacer->speech_level * K("NOISE", 0.05);
+	bool is_faint = level < INAUDIBLE || level < pacer->speech_level * FAINT;
+	bool is_noise = level < 3 * pacer->noise_level && level < pacer->speech_level * NOISE_MAX;
 
 	pacer->quiet_frames = is_faint || is_noise ? pacer->quiet_frames + 1 : 0;
 }
@@ -112,10 +122,11 @@ int sv_pacer_splice(struct sv_pacer *pacer, const float *frame, bool is_conceale
 	}
 	if (is_concealed)
 		return most == -SV_PERIOD_MAX ? find_periods(frame, most).offset : 0;
-	if (pacer->quiet_frames >= K("PAUSEN", 3))
+	if (pacer->quiet_frames >= PAUSE_FRAMES)
 		return most;
-	pacer->impatience += error_ms * (excess > 0 ? K("DOWN", 0.02) : K("UP", 0.1)) * sv_seconds(SV_FRAME_NS);
-	if (pacer->impatience < 1 || error_ms < K("SPMIN", 8))
+	pacer->impatience += error_ms * sv_seconds(SV_FRAME_NS) /
+	                     (excess > 0 ? PATIENCE_TO_SHORTEN : PATIENCE_TO_LENGTHEN);
+	if (pacer->impatience < 1 || error_ms < SPLICE_ERROR_MIN_MS)
 		return 0;
 	return splice_speech(pacer, frame, most);
 }

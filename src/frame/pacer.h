@@ -11,7 +11,8 @@ struct sv_pacer {
 	struct sv_drift drift;
 
 	int64_t played;                       /* samples */
-	sv_time call_offsets[SV_PACER_CALLS]; /* from the sound played to the device's latest calls */
+	sv_time call_offsets[SV_PACER_CALLS]; /* from the sound played to the device's latest calls
+	                                       */
 	size_t calls;
 
 	float speech_level, noise_level;
@@ -22,7 +23,8 @@ struct sv_pacer {
 
 void sv_pacer_init(struct sv_pacer *pacer);
 
-/* Once a frame: the earliest that the device might have asked for it, given that it did so `now`. */
+/* Once a frame: the earliest that the device might have asked for it, given that it did so `now`.
+ */
 sv_time sv_pacer_deadline(struct sv_pacer *pacer, sv_time now);
 
 /* Below, `excess` is how much longer the delay is than it should be, and `wait` is how long the

@@ -43,7 +43,8 @@ bool sv_scheme_fits(enum sv_scheme_id id, const struct sv_voice_format *format)
 }
 
 /* Bits count from the highest of the first byte. The rest of the last byte written is cleared. */
-static void copy_bits(uint8_t *to, size_t to_bit, const uint8_t *from, size_t from_bit, size_t count)
+static void copy_bits(uint8_t *to, size_t to_bit, const uint8_t *from, size_t from_bit,
+                      size_t count)
 {
 	for (size_t end = to_bit + count; to_bit < end; to_bit++, from_bit++) {
 		unsigned bit = from[from_bit / 8] >> (7 - from_bit % 8) & 1U;

@@ -2,26 +2,28 @@
 
 #include <math.h>
 
-#include "frame/knob.h"
-
 enum {
 	NEVER_BIN = SV_WAIT_BINS - 1,
 	WAIT_MAX_MS = 400,
 	PLAN_EVERY = 8,   /* frames */
 	STEP_PACKETS = 4, /* all as late as each other, and the route has changed */
 	NUDGE_MS = 3,     /* a change of delay so small that resampling makes it unheard */
+	MEND_MS = 80,     /* a packet up to this late still helps those after it */
 	TROUBLE_MS = 5,
+	YOUNG_PACKETS = 400, /* until it knows this many, it changes its mind more readily */
 	STATS_PACKETS = 200,
 };
 
-#define MEMORY_SECONDS K("MEMORY", 20)
+#define MEMORY_SECONDS 20
 #define MISHAP_SPAN (300 * SV_MS)
 #define CUSHION_MAX (5 * SV_MS)
+#define ROUGH_COPY_WORTH 0.88F
+#define AFTERMATH_SHARE 0.15 /* of the harm of a loss, done to the frames after it */
 #define STALE_MEMORY_SECONDS 2.0
 #define CALM_SECONDS 5.0
 #define TROUBLES_OVERDUE 12.0
-#define REGRET_MAX K("REGRET", 0.3)  /* about what a change of delay costs, in points x seconds */
-#define REPAIR_TICKS K("REPAIR", 2.4) /* the longest wait for parity, beyond that for jitter */
+#define REGRET_MAX 0.3   /* about what a change of delay costs, in points x seconds */
+#define REPAIR_TICKS 2.4 /* the longest wait for parity, beyond that for jitter */
 
 void sv_planner_init(struct sv_planner *planner, const struct sv_voice_format *format)
 {
@@ -32,7 +34,8 @@ void sv_planner_init(struct sv_planner *planner, const struct sv_voice_format *f
 /* How many packets to wait before taking one for lost. */
 static int64_t hindsight(const struct sv_planner *planner)
 {
-	return SV_MAX(16 / (int64_t)planner->format.frames_per_packet, 2 * (int64_t)SV_SCHEME_REACH);
+	return SV_MAX(16 / (int64_t)planner->format.frames_per_packet,
+	              2 * (int64_t)SV_SCHEME_REACH);
 }
 
 static size_t bin_of(sv_time transit, sv_time least)
@@ -50,12 +53,13 @@ static void enter(struct sv_planner *planner, enum sv_scheme_id id, size_t own, 
 
 	/* A rough copy undoes most of the harm of a loss, but only for a packet's last frame. */
 	if (id == SV_SCHEME_ROUGH_COPY)
-		saved *= (float)K("ROUGH", 0.88) / (float)planner->format.frames_per_packet;
+		saved *= ROUGH_COPY_WORTH / (float)planner->format.frames_per_packet;
 	planner->needed[id][SV_MIN(own, spare)] += saved;
 	planner->needed[id][own] += weight - saved;
 }
 
-static sv_time spare_transit(const struct sv_planner *planner, enum sv_scheme_id id, int64_t counter)
+static sv_time spare_transit(const struct sv_planner *planner, enum sv_scheme_id id,
+                             int64_t counter)
 {
 	if (id != SV_SCHEME_ROUGH_COPY)
 		return sv_arrivals_by_parity(&planner->arrivals, id, counter);
@@ -96,16 +100,15 @@ static void judge(struct sv_planner *planner, int64_t counter)
 	if (least == SV_NEVER)
 		return;
 
-	/* Double losses are too rare to learn from quickly, so each packet also counts a little as if it
-	 * had been lost. */
-	float imagined = (float)(K("IMAG", 1) * planner->loss);
+	/* Double losses are too rare to learn from quickly, so each packet also counts a little as
+	 * if it had been lost, and a real loss counts half. */
+	float imagined = (float)planner->loss;
 
 	planner->weight += 1 + imagined;
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		size_t spare = bin_of(spare_transit(planner, id, counter), least);
 
-		enter(planner, id, bin_of(own, least), spare, 1);
-		if (own == SV_NEVER) enter(planner, id, NEVER_BIN, spare, -(float)K("DISC", .5));
+		enter(planner, id, bin_of(own, least), spare, own == SV_NEVER ? 0.5F : 1);
 		enter(planner, id, NEVER_BIN, spare, imagined);
 	}
 
@@ -130,17 +133,17 @@ static double coarseness(const struct sv_planner *planner, enum sv_scheme_id id)
 		return 0;
 	if (id == SV_SCHEME_ROUGH_COPY)
 		bytes *= 0.67;
-	return K("CODE", 0.006) * pow(45 / bytes, K("CP", 4.3));
+	return 0.006 * pow(45 / bytes, 4.3);
 }
 
 static double sound_cost(double missed)
 {
-	return 55 * missed / (1 + K("SAT", 9) * missed);
+	return 55 * missed / (1 + 9 * missed);
 }
 
 static double delay_cost(size_t ms)
 {
-	return (double)ms * (K("L1", 0.002) + K("L3", 3.2) * 1e-7 * (double)(ms * ms));
+	return (double)ms * (0.002 + 3.2e-7 * (double)(ms * ms));
 }
 
 /* What a scheme would cost at each wait. */
@@ -152,7 +155,8 @@ struct prospect {
 	float overdue[SV_WAIT_BINS]; /* that weight times the milliseconds longer */
 };
 
-static void survey(struct prospect *prospect, const struct sv_planner *planner, enum sv_scheme_id id)
+static void survey(struct prospect *prospect, const struct sv_planner *planner,
+                   enum sv_scheme_id id)
 {
 	float later = 0, overdue = 0;
 
@@ -173,8 +177,8 @@ static double cost_at(const struct prospect *prospect, size_t ms)
 {
 	size_t end = SV_MIN(ms + prospect->tick_ms, NEVER_BIN);
 	double unheard = (prospect->overdue[ms] - prospect->overdue[end]) / (double)(end - ms);
-	double unmended = prospect->later[ms + 80];
-	double missed = (unheard + K("STATE", 0.15) * (unmended - unheard)) / prospect->weight;
+	double unmended = prospect->later[ms + MEND_MS];
+	double missed = (unheard + AFTERMATH_SHARE * (unmended - unheard)) / prospect->weight;
 	double recurring = 1 - 1 / SV_MAX(prospect->mishaps[ms], 1); /* the first may be the last */
 
 	return delay_cost(ms) + sound_cost(prospect->coarseness + recurring * missed);
@@ -202,21 +206,31 @@ static bool is_nudge(struct sv_plan from, struct sv_plan to)
 	       from.wait_ms <= to.wait_ms + NUDGE_MS;
 }
 
+static bool is_regretted(const struct sv_planner *planner)
+{
+	return planner->regret > REGRET_MAX * SV_MIN(planner->weight / YOUNG_PACKETS, 1);
+}
+
+static size_t longest_wait(const struct sv_planner *planner, enum sv_scheme_id id)
+{
+	double ns = REPAIR_TICKS * (double)planner->arrivals.tick + 2 * planner->jitter_ns;
+
+	return id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : (size_t)SV_MIN(ns / SV_MS, WAIT_MAX_MS);
+}
+
 static void replan(struct sv_planner *planner, double elapsed)
 {
-	size_t repair_ms = (size_t)(REPAIR_TICKS * sv_milliseconds(planner->arrivals.tick));
-	size_t most_ms = SV_MIN(repair_ms + (size_t)(K("JX", 2) * planner->jitter_ns / SV_MS), WAIT_MAX_MS);
 	struct sv_plan best = planner->plan;
 	double least = INFINITY, present = 0;
 
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		struct prospect prospect;
 
-		if (!sv_scheme_fits(id, &planner->format) || ((int)K("BAN", 0) >> id & 1))
+		if (!sv_scheme_fits(id, &planner->format))
 			continue;
 		survey(&prospect, planner, id);
 
-		size_t ms = best_wait(&prospect, id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : most_ms);
+		size_t ms = best_wait(&prospect, longest_wait(planner, id));
 
 		if (id == planner->plan.scheme)
 			present = cost_at(&prospect, planner->plan.wait_ms);
@@ -226,12 +240,10 @@ static void replan(struct sv_planner *planner, double elapsed)
 		}
 	}
 	planner->regret = SV_MAX(planner->regret + (present - least) * elapsed, 0);
-	if (is_nudge(planner->plan, best) || planner->regret > REGRET_MAX * SV_MIN(1, planner->weight / K("YOUNG", 400))) {
+	if (is_nudge(planner->plan, best) || is_regretted(planner)) {
 		planner->plan = best;
 		planner->regret = 0;
 	}
-	if (K("SCHEME", -1) >= 0) planner->plan.scheme = (enum sv_scheme_id)K("SCHEME", -1);
-	if (K("WAIT", -1) >= 0) planner->plan.wait_ms = (size_t)K("WAIT", -1);
 }
 
 static void fade(float histogram[static SV_WAIT_BINS], float kept)
@@ -288,7 +300,8 @@ sv_time sv_planner_lag(const struct sv_planner *planner)
 {
 	/* The few packets in the jitter's tail understate it more often than not. */
 	sv_time cushion = SV_MIN((sv_time)planner->jitter_ns - SV_MS, CUSHION_MAX);
-	sv_time planned = sv_planner_quickest(planner) + (sv_time)planner->plan.wait_ms * SV_MS + SV_MAX(cushion, 0);
+	sv_time planned = sv_planner_quickest(planner) + (sv_time)planner->plan.wait_ms * SV_MS +
+	                  SV_MAX(cushion, 0);
 	sv_time stepped = least_of_last(planner, STEP_PACKETS);
 
 	return SV_MAX(planned, stepped);

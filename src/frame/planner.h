@@ -22,8 +22,8 @@ struct sv_planner {
 	float needed[SV_SCHEME_COUNT][SV_WAIT_BINS]; /* the last bin stands for never */
 	double weight;                               /* of all that a histogram holds */
 
-	/* For each wait, the separate mishaps that it would have been too short for, and the counter at
-	 * which the next can begin. */
+	/* For each wait, the separate mishaps that it would have been too short for, and the
+	 * counter at which the next can begin. */
 	float mishaps[SV_WAIT_BINS];
 	int64_t next_mishap[SV_WAIT_BINS];
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "dsp/trim.h"
-#include "frame/knob.h"
 #include "frame/mender.h"
 #include "frame/pacer.h"
 #include "frame/planner.h"
@@ -18,7 +17,7 @@ enum {
 	SILENT_FROM = 10,
 };
 
-#define MARGIN ((sv_time)(K("MARGIN", 1.5) * 1e6))
+#define MARGIN (1500 * SV_US)     /* beyond the planned wait */
 #define BACKLOG_MAX (750 * SV_MS) /* any more could not be caught up with soon, and is dropped */
 
 struct sv_playout {
@@ -169,7 +168,8 @@ static void take_frame(struct sv_playout *playout, int64_t number)
 	playout->position = 0;
 	playout->gain_before = playout->gain;
 	memmove(playout->sound, playout->sound + SV_FRAME_SAMPLES, SV_PERIOD_MAX * sizeof(float));
-	playout->source = sv_mender_render(&playout->mender, &playout->store, number, frame_of(playout));
+	playout->source =
+		sv_mender_render(&playout->mender, &playout->store, number, frame_of(playout));
 	if (playout->source != SV_SOURCE_NONE)
 		playout->last_real = number;
 	fade(playout, frame_of(playout));
@@ -188,7 +188,7 @@ static void count_splice(struct sv_playout *playout, int offset)
 static void revise(struct sv_playout *playout)
 {
 	float better[SV_FRAME_SAMPLES], *frame = frame_of(playout);
-	size_t at = playout->position, seam = SV_MIN((size_t)K("SEAM", 120), SV_FRAME_SAMPLES - at);
+	size_t at = playout->position, seam = SV_MIN(SHORT_PIECE, SV_FRAME_SAMPLES - at);
 
 	if (!sv_mender_revise(&playout->mender, &playout->store, better))
 		return;
@@ -202,7 +202,8 @@ static void revise(struct sv_playout *playout)
 	count_splice(playout, -(int)back);
 	playout->position -= back;
 	sv_crossfade(frame + at, better + at - back, seam, better + at - back);
-	memcpy(frame + at - back, better + at - back, (SV_FRAME_SAMPLES - at + back) * sizeof *frame);
+	memcpy(frame + at - back, better + at - back,
+	       (SV_FRAME_SAMPLES - at + back) * sizeof *frame);
 }
 
 /* Moves on to another frame, and returns the offset at which to splice it. */
@@ -217,8 +218,9 @@ static int advance(struct sv_playout *playout, sv_time now)
 
 	playout->excess = due - playout->number * SV_FRAME_NS;
 	playout->stats.target = lag - sv_planner_quickest(&playout->planner);
-	return sv_pacer_splice(&playout->pacer, frame_of(playout), playout->source == SV_SOURCE_NONE,
-	                       playout->excess, playout->stats.target);
+	return sv_pacer_splice(&playout->pacer, frame_of(playout),
+	                       playout->source == SV_SOURCE_NONE, playout->excess,
+	                       playout->stats.target);
 }
 
 static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time now)
@@ -244,7 +246,8 @@ static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time n
 	return count;
 }
 
-size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now, sv_time heard_at)
+size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now,
+                       sv_time heard_at)
 {
 	struct sv_pacer *pacer = &playout->pacer;
 	float untrimmed[SV_FRAME_SAMPLES + SV_PERIOD_MAX];
@@ -255,7 +258,8 @@ size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_M
 		count = next_untrimmed(playout, untrimmed, now);
 	else
 		memset(untrimmed, 0, count * sizeof *untrimmed);
-	count = sv_trim_run(&playout->trim, untrimmed, count, sv_pacer_haste(pacer, playout->excess, playout->stats.target), sound);
+	count = sv_trim_run(&playout->trim, untrimmed, count,
+	                    sv_pacer_haste(pacer, playout->excess, playout->stats.target), sound);
 	pacer->played += (int64_t)count;
 	return count;
 }
@@ -275,6 +279,7 @@ struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout)
 	stats.jitter = (sv_time)planner->jitter_ns;
 	stats.loss = planner->loss;
 	stats.drift_ppm = playout->pacer.drift.gain * 1e6;
-	stats.lost = (uint64_t)(planner->arrivals.newest + 1 - playout->first_counter) - stats.received;
+	stats.lost =
+		(uint64_t)(planner->arrivals.newest + 1 - playout->first_counter) - stats.received;
 	return stats;
 }

@@ -53,14 +53,16 @@ static bool is_whole(const struct sv_store *store, const struct sv_stored *frame
 /* If just one term of a parity piece is unknown, rebuilds it and returns true. */
 static bool solve(struct sv_store *store, const struct sv_stored *carrier, unsigned parity_index)
 {
-	const struct sv_parity *parity = &sv_schemes[scheme_of(store, carrier)].parity[parity_index];
+	const struct sv_parity *parity =
+		&sv_schemes[scheme_of(store, carrier)].parity[parity_index];
 	size_t bytes = piece_bytes(store, carrier);
 	const struct sv_stored *other = NULL;
 	unsigned unknown_count = 0;
 	int64_t unknown = 0;
 
 	for (unsigned t = 0; t < parity->term_count; t++) {
-		int64_t number = carrier->number - parity->back[t] * store->format.frames_per_packet;
+		int64_t number =
+			carrier->number - parity->back[t] * store->format.frames_per_packet;
 		const struct sv_stored *term = find(store, number);
 
 		if (term && term->known >= bytes) {
@@ -93,7 +95,8 @@ static void rebuild_around(struct sv_store *store, int64_t number)
 
 			if (!carrier || !carrier->received)
 				continue;
-			for (unsigned p = 0; p < sv_schemes[scheme_of(store, carrier)].parity_count; p++)
+			for (unsigned p = 0; p < sv_schemes[scheme_of(store, carrier)].parity_count;
+			     p++)
 				progress |= solve(store, carrier, p);
 		}
 	}

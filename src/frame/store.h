@@ -28,7 +28,8 @@ enum sv_source {
 void sv_store_init(struct sv_store *store, const struct sv_voice_format *format);
 
 /* False if the packet is already there, or too old to keep. */
-bool sv_store_put(struct sv_store *store, uint32_t counter, const uint8_t *payload, sv_time arrival);
+bool sv_store_put(struct sv_store *store, uint32_t counter, const uint8_t *payload,
+                  sv_time arrival);
 
 enum sv_source sv_store_source(const struct sv_store *store, int64_t number);
 

@@ -25,7 +25,8 @@ static void play_until_now(struct player *player)
 {
 	for (; player->next_piece <= player->now && player->pieces < PIECES_MAX; player->pieces++) {
 		float sound[SV_PIECE_MAX];
-		size_t count = sv_playout_next(player->playout, sound, player->now, player->next_piece);
+		size_t count =
+			sv_playout_next(player->playout, sound, player->now, player->next_piece);
 		struct sv_playout_stats stats = sv_playout_stats(player->playout);
 
 		if (count == 0 || count > SV_PIECE_MAX || stats.lost > UINT32_MAX ||

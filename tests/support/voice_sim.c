@@ -76,8 +76,8 @@ static void transmit(struct sim *sim, struct packet *packet)
 	const struct sim_network *network =
 		is_within(scene->spell, packet->sent) ? &scene->spell_network : &scene->network;
 	double extra_ms = -network->jitter_ms * log(1 - sv_dice_unit(&sim->network_dice));
-	sv_time released =
-		is_within(scene->stall, packet->sent) ? from_seconds(scene->stall.to) : packet->sent;
+	sv_time released = is_within(scene->stall, packet->sent) ? from_seconds(scene->stall.to)
+	                                                         : packet->sent;
 
 	if (is_lost(sim, network))
 		return;
@@ -180,7 +180,8 @@ static size_t play(struct sim *sim, sv_time due, float sound[static SV_PIECE_MAX
 	}
 	deliver(sim, now);
 
-	size_t count = sv_playout_next(sim->playout, sound, START + now, START + due + SPEAKER_DELAY);
+	size_t count =
+		sv_playout_next(sim->playout, sound, START + now, START + due + SPEAKER_DELAY);
 
 	observe(sim, now);
 	return count;
@@ -210,7 +211,8 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 			       SV_MIN(count, total - played) * sizeof *sound);
 	}
 	for (size_t s = 0; s < SIM_SECONDS_MAX; s++)
-		sim.outcome.delay_ms[s] = sim.marks[s] ? sim.outcome.delay_ms[s] / sim.marks[s] : NAN;
+		sim.outcome.delay_ms[s] =
+			sim.marks[s] ? sim.outcome.delay_ms[s] / sim.marks[s] : NAN;
 	sim.outcome.reported_loss = sv_packer_peer_loss(sim.packer);
 	sv_packer_free(sim.packer);
 	sv_playout_free(sim.playout);

@@ -34,7 +34,8 @@ struct sim_scene {
 
 	const float *speech; /* spoken in a loop */
 	size_t speech_samples;
-	bool is_canned; /* encode only the first packets and send those again and again, for speed */
+	bool is_canned; /* encode only the first packets and send those again and again, for speed
+	                 */
 	float *heard;   /* NULL, or room for `seconds` of what the speaker plays */
 };
 
@@ -44,8 +45,8 @@ struct sim_outcome {
 	struct sv_playout_stats stats;
 	double reported_loss; /* as the sender last heard it */
 
-	/* By the second: the mean time from a packet's sending to its first frame's playing, which is
-	 * NaN if none played, and the count of frames concealed. */
+	/* By the second: the mean time from a packet's sending to its first frame's playing, which
+	 * is NaN if none played, and the count of frames concealed. */
 	double delay_ms[SIM_SECONDS_MAX];
 	unsigned concealed[SIM_SECONDS_MAX];
 };

@@ -25,7 +25,8 @@ static struct sv_resampler *create(unsigned from, unsigned to)
 static size_t convert_whole(struct sv_resampler *resampler)
 {
 	size_t taken = LENGTH;
-	size_t count = sv_resample(resampler, in, &taken, out, sv_resampler_room(resampler, LENGTH));
+	size_t count =
+		sv_resample(resampler, in, &taken, out, sv_resampler_room(resampler, LENGTH));
 
 	assert_int_equal(taken, LENGTH);
 	return count;
@@ -43,7 +44,8 @@ static void pitch_level_and_delay_are_as_stated(void **state)
 
 		size_t count = convert_whole(resampler), delay = sv_resampler_delay(resampler);
 
-		assert_in_range(count, LENGTH * 48000 / rates[i] - 1, LENGTH * 48000 / rates[i] + 1);
+		assert_in_range(count, LENGTH * 48000 / rates[i] - 1,
+		                LENGTH * 48000 / rates[i] + 1);
 		tone_make(again, count, 440.0 / 48000, 0.5);
 		assert_true(sound_correlation(again, out + delay, count - delay) > 0.999);
 		assert_float_equal(tone_amplitude(out, count, 440.0 / 48000), 0.5, 0.005);

@@ -94,7 +94,8 @@ static void wild_samples_leave_no_lasting_harm(void **state)
 		said[i] = wild[i % SV_COUNT(wild)];
 	for (size_t i = 0; i < SV_COUNT(formats); i++) {
 		pass_through(&formats[i]);
-		assert_float_equal(sound_rms(heard + HALF, HALF) / sound_rms(said + HALF, HALF), 1, 0.3);
+		assert_float_equal(sound_rms(heard + HALF, HALF) / sound_rms(said + HALF, HALF), 1,
+		                   0.3);
 	}
 }
 

@@ -21,7 +21,8 @@ static size_t payload_bytes(const char *codec, double kbit_per_s, unsigned frame
 	return sv_voice_payload_bytes(&format);
 }
 
-static void expect_refusal(const char *codec, double kbit_per_s, unsigned frames, const char *advice)
+static void expect_refusal(const char *codec, double kbit_per_s, unsigned frames,
+                           const char *advice)
 {
 	struct sv_voice_format format;
 	struct sv_error err;
@@ -83,8 +84,9 @@ static void ends_agree_on_the_lower_rate_and_the_longer_packet(void **state)
 			assert_true(sv_voice_format_valid(&agreed));
 			assert_int_equal(agreed.frame_bytes,
 			                 SV_MIN(all[i].frame_bytes, all[k].frame_bytes));
-			assert_int_equal(agreed.frames_per_packet,
-			                 SV_MAX(all[i].frames_per_packet, all[k].frames_per_packet));
+			assert_int_equal(
+				agreed.frames_per_packet,
+				SV_MAX(all[i].frames_per_packet, all[k].frames_per_packet));
 		}
 }
 

@@ -265,9 +265,11 @@ static void the_planner_foresees_what_the_store_rebuilds(void **state)
 				sv_store_put(&store, n, payloads[n], 0);
 				sv_arrivals_note(&arrivals, n, n * SV_FRAME_NS);
 				if (sv_store_source(&store, wanted) == SV_SOURCE_PARITY)
-					rebuilt_after = SV_MIN(rebuilt_after, (n - wanted) * SV_FRAME_NS);
+					rebuilt_after =
+						SV_MIN(rebuilt_after, (n - wanted) * SV_FRAME_NS);
 			}
-			assert_int_equal(sv_arrivals_by_parity(&arrivals, scheme, wanted), rebuilt_after);
+			assert_int_equal(sv_arrivals_by_parity(&arrivals, scheme, wanted),
+			                 rebuilt_after);
 		}
 	}
 }

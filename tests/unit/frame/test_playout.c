@@ -45,11 +45,13 @@ static struct sim_scene with_tone(struct sim_scene scene)
 	return scene;
 }
 
-static void expect_delay(const struct sim_outcome *outcome, int from, int to, double low, double high)
+static void expect_delay(const struct sim_outcome *outcome, int from, int to, double low,
+                         double high)
 {
 	for (int second = from; second < to; second++)
 		if (!(outcome->delay_ms[second] >= low && outcome->delay_ms[second] <= high))
-			fail_msg("the delay in second %d is %.1f ms", second, outcome->delay_ms[second]);
+			fail_msg("the delay in second %d is %.1f ms", second,
+			         outcome->delay_ms[second]);
 }
 
 static unsigned concealed(const struct sim_outcome *outcome, int from, int to)
@@ -89,7 +91,8 @@ static void a_clean_link_gets_no_buffer_to_speak_of(void **state)
 		const struct sim_outcome *outcome = sim_run(&scene);
 
 		expect_normal(outcome, 4, 6);
-		assert_int_equal(outcome->stats.late + outcome->stats.lost + outcome->stats.concealed, 0);
+		assert_int_equal(
+			outcome->stats.late + outcome->stats.lost + outcome->stats.concealed, 0);
 	}
 }
 
