@@ -3,123 +3,22 @@
 #include <math.h>
 
 enum {
-	NEVER_BIN = SV_WAIT_BINS - 1,
 	WAIT_MAX_MS = 400,
-	PLAN_EVERY = 8,   /* frames */
-	STEP_PACKETS = 4, /* all as late as each other, and the route has changed */
-	NUDGE_MS = 3,     /* a change of delay so small that resampling makes it unheard */
-	MEND_MS = 80,     /* a packet up to this late still helps those after it */
-	TROUBLE_MS = 5,
+	STEP_PACKETS = 4,    /* all late in a row, and the route has changed */
+	NUDGE_MS = 3,        /* a change of delay so small that resampling makes it unheard */
+	MEND_MS = 80,        /* a packet up to this late still helps those after it */
 	YOUNG_PACKETS = 400, /* until it knows this many, it changes its mind more readily */
-	STATS_PACKETS = 200,
 };
 
-#define MEMORY_SECONDS 20
-#define MISHAP_SPAN (300 * SV_MS)
-#define CUSHION_MAX (5 * SV_MS)
-#define ROUGH_COPY_WORTH 0.88F
 #define AFTERMATH_SHARE 0.15 /* of the harm of a loss, done to the frames after it */
-#define STALE_MEMORY_SECONDS 2.0
-#define CALM_SECONDS 5.0
-#define TROUBLES_OVERDUE 12.0
-#define REGRET_MAX 0.3   /* about what a change of delay costs, in points x seconds */
-#define REPAIR_TICKS 2.4 /* the longest wait for parity, beyond that for jitter */
+#define REGRET_MAX 0.3       /* about what a change of delay costs, in points x seconds */
+#define REPAIR_TICKS 2.4     /* the longest wait for parity, beyond that for jitter */
+#define CUSHION_MAX (5 * SV_MS)
 
 void sv_planner_init(struct sv_planner *planner, const struct sv_voice_format *format)
 {
-	*planner = (struct sv_planner){ .format = *format, .plan.wait_ms = NUDGE_MS };
-	sv_arrivals_init(&planner->arrivals, sv_voice_tick(format));
-}
-
-/* How many packets to wait before taking one for lost. */
-static int64_t hindsight(const struct sv_planner *planner)
-{
-	return SV_MAX(16 / (int64_t)planner->format.frames_per_packet,
-	              2 * (int64_t)SV_SCHEME_REACH);
-}
-
-static size_t bin_of(sv_time transit, sv_time least)
-{
-	if (transit == SV_NEVER)
-		return NEVER_BIN;
-	return (size_t)SV_CLAMP((transit - least + SV_MS / 2) / SV_MS, 0, NEVER_BIN);
-}
-
-/* Enters a packet whose own transit was `own`, and which protection had to offer by `spare`. */
-static void enter(struct sv_planner *planner, enum sv_scheme_id id, size_t own, size_t spare,
-                  float weight)
-{
-	float saved = weight;
-
-	/* A rough copy undoes most of the harm of a loss, but only for a packet's last frame. */
-	if (id == SV_SCHEME_ROUGH_COPY)
-		saved *= ROUGH_COPY_WORTH / (float)planner->format.frames_per_packet;
-	planner->needed[id][SV_MIN(own, spare)] += saved;
-	planner->needed[id][own] += weight - saved;
-}
-
-static sv_time spare_transit(const struct sv_planner *planner, enum sv_scheme_id id,
-                             int64_t counter)
-{
-	if (id != SV_SCHEME_ROUGH_COPY)
-		return sv_arrivals_by_parity(&planner->arrivals, id, counter);
-
-	sv_time next = sv_arrivals_transit(&planner->arrivals, counter + 1);
-
-	return next == SV_NEVER ? SV_NEVER : next + SV_FRAME_NS;
-}
-
-static void count_mishap(struct sv_planner *planner, int64_t counter, size_t needed_ms)
-{
-	for (size_t ms = 0; ms < needed_ms; ms++)
-		if (counter >= planner->next_mishap[ms]) {
-			planner->mishaps[ms]++;
-			planner->next_mishap[ms] = counter + MISHAP_SPAN / planner->arrivals.tick;
-		}
-}
-
-static void track_calm(struct sv_planner *planner, bool is_troubled)
-{
-	planner->calm += sv_seconds(planner->arrivals.tick);
-	if (is_troubled) {
-		planner->troubles = planner->troubles * exp(-planner->calm / MEMORY_SECONDS) + 1;
-		planner->calm = 0;
-	}
-}
-
-static void judge(struct sv_planner *planner, int64_t counter)
-{
-	const struct sv_arrivals *arrivals = &planner->arrivals;
-	int64_t span = hindsight(planner);
-
-	/* The later of the two floors keeps a lasting step in delay from passing for jitter. */
-	sv_time before = sv_arrivals_least_transit(arrivals, counter - 2 * span, counter);
-	sv_time after = sv_arrivals_least_transit(arrivals, counter, counter + span);
-	sv_time least = SV_MAX(before, after), own = sv_arrivals_transit(arrivals, counter);
-
-	if (least == SV_NEVER)
-		return;
-
-	/* Double losses are too rare to learn from quickly, so each packet also counts a little as
-	 * if it had been lost, and a real loss counts half. */
-	float imagined = (float)planner->loss;
-
-	planner->weight += 1 + imagined;
-	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
-		size_t spare = bin_of(spare_transit(planner, id, counter), least);
-
-		enter(planner, id, bin_of(own, least), spare, own == SV_NEVER ? 0.5F : 1);
-		enter(planner, id, NEVER_BIN, spare, imagined);
-	}
-
-	count_mishap(planner, counter, bin_of(own, least));
-	track_calm(planner, bin_of(own, least) > TROUBLE_MS);
-
-	double share = 1 / SV_CLAMP(planner->weight, 1, STATS_PACKETS);
-
-	planner->loss += share * ((own == SV_NEVER) - planner->loss);
-	if (own != SV_NEVER)
-		planner->jitter_ns += share * ((double)(own - least) - planner->jitter_ns);
+	*planner = (struct sv_planner){ .plan.wait_ms = NUDGE_MS };
+	sv_survey_init(&planner->survey, format);
 }
 
 /* Costs are in points of PESQ, fitted to measurements: see docs/voice-path.md. */
@@ -127,12 +26,12 @@ static void judge(struct sv_planner *planner, int64_t counter)
 /* The share of frames whose loss would do as much harm as the scheme's coarser coding. */
 static double coarseness(const struct sv_planner *planner, enum sv_scheme_id id)
 {
-	double bytes = (double)sv_scheme_piece_bytes(id, &planner->format);
+	double bytes = (double)sv_scheme_piece_bytes(id, &planner->survey.format);
 
-	if (planner->format.codec != SV_CODEC_OPUS)
+	if (planner->survey.format.codec != SV_CODEC_OPUS)
 		return 0;
 	if (id == SV_SCHEME_ROUGH_COPY)
-		bytes *= 0.67;
+		bytes *= 0.67; /* Opus spends the rest on the copy */
 	return 0.006 * pow(45 / bytes, 4.3);
 }
 
@@ -155,19 +54,19 @@ struct prospect {
 	float overdue[SV_WAIT_BINS]; /* that weight times the milliseconds longer */
 };
 
-static void survey(struct prospect *prospect, const struct sv_planner *planner,
-                   enum sv_scheme_id id)
+static void foresee(struct prospect *prospect, const struct sv_planner *planner,
+                    enum sv_scheme_id id)
 {
 	float later = 0, overdue = 0;
 
 	prospect->coarseness = coarseness(planner, id);
-	prospect->weight = planner->weight;
-	prospect->mishaps = planner->mishaps;
-	prospect->tick_ms = (size_t)(planner->arrivals.tick / SV_MS);
+	prospect->weight = planner->survey.weight;
+	prospect->mishaps = planner->survey.mishaps;
+	prospect->tick_ms = (size_t)(planner->survey.arrivals.tick / SV_MS);
 	for (size_t ms = SV_WAIT_BINS; ms--;) {
 		prospect->later[ms] = later;
 		prospect->overdue[ms] = overdue += later;
-		later += planner->needed[id][ms];
+		later += planner->survey.needed[id][ms];
 	}
 }
 
@@ -175,7 +74,7 @@ static void survey(struct prospect *prospect, const struct sv_planner *planner,
  * that comes much later puts the decoder right for those after it. */
 static double cost_at(const struct prospect *prospect, size_t ms)
 {
-	size_t end = SV_MIN(ms + prospect->tick_ms, NEVER_BIN);
+	size_t end = SV_MIN(ms + prospect->tick_ms, SV_WAIT_BINS - 1);
 	double unheard = (prospect->overdue[ms] - prospect->overdue[end]) / (double)(end - ms);
 	double unmended = prospect->later[ms + MEND_MS];
 	double missed = (unheard + AFTERMATH_SHARE * (unmended - unheard)) / prospect->weight;
@@ -208,12 +107,13 @@ static bool is_nudge(struct sv_plan from, struct sv_plan to)
 
 static bool is_regretted(const struct sv_planner *planner)
 {
-	return planner->regret > REGRET_MAX * SV_MIN(planner->weight / YOUNG_PACKETS, 1);
+	return planner->regret > REGRET_MAX * SV_MIN(planner->survey.weight / YOUNG_PACKETS, 1);
 }
 
 static size_t longest_wait(const struct sv_planner *planner, enum sv_scheme_id id)
 {
-	double ns = REPAIR_TICKS * (double)planner->arrivals.tick + 2 * planner->jitter_ns;
+	double ns = REPAIR_TICKS * (double)planner->survey.arrivals.tick +
+	            2 * planner->survey.jitter_ns;
 
 	return id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : (size_t)SV_MIN(ns / SV_MS, WAIT_MAX_MS);
 }
@@ -226,9 +126,9 @@ static void replan(struct sv_planner *planner, double elapsed)
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		struct prospect prospect;
 
-		if (!sv_scheme_fits(id, &planner->format))
+		if (!sv_scheme_fits(id, &planner->survey.format))
 			continue;
-		survey(&prospect, planner, id);
+		foresee(&prospect, planner, id);
 
 		size_t ms = best_wait(&prospect, longest_wait(planner, id));
 
@@ -246,63 +146,25 @@ static void replan(struct sv_planner *planner, double elapsed)
 	}
 }
 
-static void fade(float histogram[static SV_WAIT_BINS], float kept)
-{
-	for (size_t ms = 0; ms < SV_WAIT_BINS; ms++) {
-		float left = histogram[ms] * kept;
-
-		histogram[ms] = left > 1e-6F ? left : 0; /* denormals are slow */
-	}
-}
-
-static void forget(struct sv_planner *planner, double elapsed)
-{
-	/* A calm too long to be chance means that the network has changed. */
-	bool is_stale = planner->calm > CALM_SECONDS &&
-	                planner->troubles * planner->calm / MEMORY_SECONDS > TROUBLES_OVERDUE;
-	float kept = (float)(1 - elapsed / (is_stale ? STALE_MEMORY_SECONDS : MEMORY_SECONDS));
-
-	planner->weight *= kept;
-	fade(planner->mishaps, kept);
-	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)
-		fade(planner->needed[id], kept);
-}
-
 void sv_planner_note(struct sv_planner *planner, uint32_t counter, sv_time arrival)
 {
-	int64_t packets = PLAN_EVERY / planner->format.frames_per_packet;
-	double elapsed = sv_seconds(packets * planner->arrivals.tick);
+	double elapsed = sv_survey_note(&planner->survey, counter, arrival);
 
-	sv_arrivals_note(&planner->arrivals, counter, arrival);
-	planner->judged = SV_MAX(planner->judged, planner->arrivals.first);
-	while (planner->judged + hindsight(planner) <= planner->arrivals.newest) {
-		judge(planner, planner->judged++);
-		if (planner->judged % packets == 0 && planner->weight > 0) {
-			forget(planner, elapsed);
-			replan(planner, elapsed);
-		}
-	}
-}
-
-static sv_time least_of_last(const struct sv_planner *planner, int64_t packets)
-{
-	int64_t newest = planner->arrivals.newest;
-
-	return sv_arrivals_least_transit(&planner->arrivals, newest + 1 - packets, newest);
-}
-
-sv_time sv_planner_quickest(const struct sv_planner *planner)
-{
-	return least_of_last(planner, 2 * hindsight(planner));
+	if (elapsed > 0)
+		replan(planner, elapsed);
 }
 
 sv_time sv_planner_lag(const struct sv_planner *planner)
 {
+	const struct sv_survey *survey = &planner->survey;
+	int64_t newest = survey->arrivals.newest;
+	sv_time stepped =
+		sv_arrivals_least_transit(&survey->arrivals, newest + 1 - STEP_PACKETS, newest);
+
 	/* The few packets in the jitter's tail understate it more often than not. */
-	sv_time cushion = SV_MIN((sv_time)planner->jitter_ns - SV_MS, CUSHION_MAX);
-	sv_time planned = sv_planner_quickest(planner) + (sv_time)planner->plan.wait_ms * SV_MS +
-	                  SV_MAX(cushion, 0);
-	sv_time stepped = least_of_last(planner, STEP_PACKETS);
+	sv_time cushion = SV_CLAMP((sv_time)survey->jitter_ns - SV_MS, 0, CUSHION_MAX);
+	sv_time planned =
+		sv_survey_quickest(survey) + (sv_time)planner->plan.wait_ms * SV_MS + cushion;
 
 	return SV_MAX(planned, stepped);
 }

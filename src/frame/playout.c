@@ -104,7 +104,7 @@ void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t 
 	if (!playout->stats.received++ || counter < playout->first_counter)
 		playout->first_counter = counter;
 	playout->stats.late += number <= playout->number;
-	if (counter > playout->planner.arrivals.newest)
+	if (counter > playout->planner.survey.arrivals.newest)
 		consider_resuming(playout, number);
 	sv_planner_note(&playout->planner, counter, arrival);
 	sv_drift_note_sent(&playout->pacer.drift, arrival - number * SV_FRAME_NS);
@@ -217,7 +217,7 @@ static int advance(struct sv_playout *playout, sv_time now)
 	mark(playout, now);
 
 	playout->excess = due - playout->number * SV_FRAME_NS;
-	playout->stats.target = lag - sv_planner_quickest(&playout->planner);
+	playout->stats.target = lag - sv_survey_quickest(&playout->planner.survey);
 	return sv_pacer_splice(&playout->pacer, frame_of(playout),
 	                       playout->source == SV_SOURCE_NONE, playout->excess,
 	                       playout->stats.target);
@@ -268,7 +268,7 @@ uint16_t sv_playout_report(const struct sv_playout *playout)
 {
 	const struct sv_planner *planner = &playout->planner;
 
-	return sv_report_pack((struct sv_report){ planner->plan.scheme, planner->loss });
+	return sv_report_pack((struct sv_report){ planner->plan.scheme, planner->survey.loss });
 }
 
 struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout)
@@ -276,10 +276,10 @@ struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout)
 	const struct sv_planner *planner = &playout->planner;
 	struct sv_playout_stats stats = playout->stats;
 
-	stats.jitter = (sv_time)planner->jitter_ns;
-	stats.loss = planner->loss;
+	stats.jitter = (sv_time)planner->survey.jitter_ns;
+	stats.loss = planner->survey.loss;
 	stats.drift_ppm = playout->pacer.drift.gain * 1e6;
-	stats.lost =
-		(uint64_t)(planner->arrivals.newest + 1 - playout->first_counter) - stats.received;
+	stats.lost = (uint64_t)(planner->survey.arrivals.newest + 1 - playout->first_counter) -
+	             stats.received;
 	return stats;
 }
