@@ -4,15 +4,26 @@
 
 #include "crypto/secret.h"
 
-/* Without optimisation, forced inlining would only make huge stack frames. */
-#if defined(__OPTIMIZE__)
+#if defined(__SANITIZE_ADDRESS__)
+#define SV_CHECKING_ADDRESSES
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SV_CHECKING_ADDRESSES
+#endif
+#endif
+
+/* Without optimisation, flattening would only make huge stack frames; under AddressSanitizer, a
+ * build that takes minutes. */
+#if defined(__OPTIMIZE__) && !defined(SV_CHECKING_ADDRESSES)
 #define SV_FLAT static inline __attribute__((always_inline))
 #else
 #define SV_FLAT static inline
 #endif
 
 /* Precedes a loop of at most 64 turns, whose count is known once its function is inlined. */
-#if defined(__clang__)
+#if defined(SV_CHECKING_ADDRESSES)
+#define SV_UNROLLED
+#elif defined(__clang__)
 #define SV_UNROLLED _Pragma("clang loop unroll(full)")
 #pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers can stand in the way */
 #else
