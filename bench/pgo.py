@@ -45,11 +45,10 @@ def time_into(best: Timings, folder: Path, operations: list[str]) -> None:
 
 
 def compare(work: Path, operations: list[str]) -> None:
-    if not (work / "guided").exists():
-        build(work / "plain", "off")
-        build(work / "guided", "generate")
-        time_into({}, work / "guided", operations)
-        build(work / "guided", "use")
+    build(work / "plain", "off")
+    build(work / "guided", "generate")
+    time_into({}, work / "guided", operations)
+    build(work / "guided", "use")
     plain: Timings = {}
     guided: Timings = {}
     for _ in range(TURNS):
@@ -65,11 +64,9 @@ def compare(work: Path, operations: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("operations", nargs="*", default=OPERATIONS, metavar="OPERATION")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER",
-                        help="keep the two builds here, and use them again if they exist")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        compare(options.keep or Path(scratch), options.operations)
+        compare(Path(scratch), options.operations)
 
 
 if __name__ == "__main__":
