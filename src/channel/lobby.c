@@ -44,8 +44,10 @@ static void hash_message1(uint8_t digest[static SV_SHA256_LEN], const uint8_t *b
 	sv_sha256(digest, bytes + after_cookie, len - after_cookie);
 }
 
+/* An old handshake is left to expire. If repeats kept it, a message 3 that was held back could ring
+ * in its sender's name at any later time, and the keys would stay unwiped until then. */
 static struct sv_visitor *find_repeat(struct sv_lobby *lobby, const uint8_t *bytes, size_t len,
-                                      const struct sv_path *from)
+                                      const struct sv_path *from, sv_time now)
 {
 	uint8_t digest[SV_SHA256_LEN];
 	bool hashed = false;
@@ -54,6 +56,7 @@ static struct sv_visitor *find_repeat(struct sv_lobby *lobby, const uint8_t *byt
 		struct sv_visitor *visitor = &lobby->seats[i];
 
 		if (!visitor->present || visitor->handshake.peer_id != sv_preamble_id(bytes) ||
+		    now - visitor->handshake.began >= SV_HALF_OPEN_LIFETIME ||
 		    memcmp(&visitor->handshake.path, from, sizeof *from) != 0)
 			continue;
 		if (!hashed)
@@ -153,7 +156,7 @@ enum sv_verdict sv_lobby_take_message1(struct sv_lobby *lobby, const uint8_t *by
 	}
 	if (len < SV_MESSAGE1_BYTES)
 		return SV_MALFORMED;
-	struct sv_visitor *visitor = find_repeat(lobby, bytes, len, from);
+	struct sv_visitor *visitor = find_repeat(lobby, bytes, len, from, now);
 
 	if (!visitor)
 		return take_newcomer(lobby, bytes, len, from, now);

@@ -4,9 +4,12 @@
 
 #include "channel/notes.h"
 
-/* The rest is a multiple of the trial, and doubles with each trial that runs out. */
+/* The rest is a multiple of the trial. It doubles with each trial's worth of time that proves
+ * nothing, in one piece or many, and only a calm spell undoes that: a peer can end a trial or prove
+ * an address of its own whenever it likes. */
 #define REST_FACTOR_MIN 2
 #define REST_FACTOR_MAX 32
+#define CALM (30 * SV_SECOND)
 #define GUESSES_MAX 128
 
 static void take_route(struct sv_roaming *roaming, const struct sv_path *path, int32_t challenge)
@@ -35,15 +38,20 @@ static void begin_trial(struct sv_roaming *roaming, const struct sv_path *path, 
 	take_route(roaming, path, (int32_t)(random >> (32 - 2 * SV_NOTE_VALUE_BITS)));
 	roaming->trial_start = now;
 	roaming->trial_end = now + length;
-	roaming->guesses = 0;
+	if (now - roaming->rest_end >= CALM)
+		roaming->rest_factor = REST_FACTOR_MIN;
 }
 
 static void abandon_trial(struct sv_roaming *roaming, sv_time now)
 {
 	sv_time spent = SV_MIN(now, roaming->trial_end) - roaming->trial_start;
 
-	if (now >= roaming->trial_end)
+	roaming->wasted += spent;
+	if (roaming->wasted >= roaming->trial_end - roaming->trial_start) {
 		roaming->rest_factor = SV_MIN(2 * roaming->rest_factor, REST_FACTOR_MAX);
+		roaming->wasted = 0;
+		roaming->guesses = 0;
+	}
 	roaming->rest_end = now + roaming->rest_factor * spent;
 	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
 }
@@ -76,7 +84,7 @@ bool sv_roaming_take_proof(struct sv_roaming *roaming, bool high_half, unsigned 
 	if (roaming->proof != (uint32_t)roaming->route.challenge)
 		return false;
 	roaming->proved = roaming->route.path;
-	roaming->rest_factor = REST_FACTOR_MIN;
+	roaming->guesses = 0;
 	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
 	return true;
 }

@@ -16,6 +16,7 @@ struct sv_roaming {
 	bool route_changed; /* the owner clears it once the sender knows */
 	struct sv_path proved;
 	sv_time trial_start, trial_end, rest_end;
+	sv_time wasted; /* on failed trials, since the factor last doubled */
 	int rest_factor;
 	uint32_t proof;
 	unsigned guesses;

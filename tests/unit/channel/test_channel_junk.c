@@ -137,6 +137,23 @@ static void message_2_is_sent_only_in_reply_and_its_keys_expire(UNUSED_STATE)
 	assert_int_equal(listener->due, SV_NEVER);
 }
 
+static void a_repeated_message_1_cannot_keep_a_held_message_3_good(UNUSED_STATE)
+{
+	world_dial(caller, listener);
+	world_run(world, 2 * world->delay);
+	struct flight first = world->last_sent[SV_TYPE_MESSAGE1];
+	struct flight third = world->last_sent[SV_TYPE_MESSAGE3];
+
+	world->flight_count = 0;
+	caller->dead = true;
+	for (sv_time waited = 0; waited <= 2 * SV_HALF_OPEN_LIFETIME; waited += SV_SECOND) {
+		world_inject(listener, &first.from, first.bytes, first.len);
+		world_run(world, SV_SECOND);
+	}
+	world_inject(listener, &third.from, third.bytes, third.len);
+	assert_int_equal(listener->seen[SV_EVENT_RINGING], 0);
+}
+
 static bool drop_unless_to_a_party(struct world *in, struct flight *flight)
 {
 	for (size_t i = 0; i < in->party_count; i++)
@@ -208,6 +225,7 @@ int main(void)
 		scene_test(an_altered_first_message_does_not_spoil_the_true_one),
 		scene_test(replayed_and_reflected_datagrams_change_nothing),
 		scene_test(message_2_is_sent_only_in_reply_and_its_keys_expire),
+		scene_test(a_repeated_message_1_cannot_keep_a_held_message_3_good),
 		scene_test(a_flood_gets_cookies_and_a_true_caller_gets_through),
 		scene_test(a_host_with_cookies_gets_only_its_share),
 	};

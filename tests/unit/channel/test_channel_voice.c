@@ -244,6 +244,44 @@ static void an_address_that_proves_nothing_gets_only_short_bursts(UNUSED_STATE)
 	assert_int_equal(listener->seen[SV_EVENT_MOVED], 0);
 }
 
+static bool end_each_trial_early(struct world *in, struct flight *flight)
+{
+	struct sv_address own = flight->from;
+
+	forge_callers_address(in, flight);
+	if (sv_packet_counter(flight->bytes) % 30 == 0)
+		flight->from = own;
+	return true;
+}
+
+static void ending_trials_early_earns_no_more_bursts(UNUSED_STATE)
+{
+	size_t at_stranger = 0;
+
+	scene_connect();
+	world->tap = end_each_trial_early;
+	world->context = &at_stranger;
+	world_run(world, 120 * SV_SECOND);
+	assert_in_range(at_stranger, 1, listener->counter / 15);
+}
+
+static void true_moves_in_between_earn_no_more_bursts(UNUSED_STATE)
+{
+	size_t at_stranger = 0;
+
+	scene_connect();
+	world->context = &at_stranger;
+	for (unsigned host = 100; host < 130; host++) {
+		world->tap = forge_callers_address;
+		world_run(world, SV_SECOND);
+		world->tap = NULL;
+		world_run(world, 3 * SV_SECOND);
+		caller->address = world_address(host);
+		world_run(world, SV_SECOND / 4);
+	}
+	assert_in_range(at_stranger, 1, listener->counter / 15);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -258,6 +296,8 @@ int main(void)
 		scene_test(a_hang_up_gets_through_when_nothing_is_sealed),
 		scene_test(a_call_follows_a_peer_that_moves),
 		scene_test(an_address_that_proves_nothing_gets_only_short_bursts),
+		scene_test(ending_trials_early_earns_no_more_bursts),
+		scene_test(true_moves_in_between_earn_no_more_bursts),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
