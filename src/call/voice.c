@@ -22,11 +22,21 @@ static bool is_real(const char *device)
 	return strcmp(device, SV_DEVICE_NONE) != 0;
 }
 
+/* A sound server records from the moment that a device is opened, and would hand over later what
+ * was said during the ring. So the microphone is only tried here, and opened anew at the answer. */
+static bool try_microphone(const char *name, struct sv_error *err)
+{
+	struct sv_capture *capture = sv_capture_open(name, err);
+
+	sv_capture_close(capture);
+	return capture != NULL;
+}
+
 static bool open_devices(struct sv_voice *voice, struct sv_error *err)
 {
 	const struct sv_voice_config *config = &voice->config;
 
-	if (!(voice->capture = sv_capture_open(config->capture, err)) ||
+	if (!try_microphone(config->capture, err) ||
 	    !(voice->playback = sv_playback_open(config->playback, err)))
 		return false;
 	if (!config->cancels_echo || !is_real(config->capture) || !is_real(config->playback))
@@ -62,7 +72,6 @@ bool sv_voice_connect(struct sv_voice *voice, const struct sv_voice_format *form
                       struct sv_sender *sender, struct sv_error *err)
 {
 	struct sv_uplink_config config = {
-		.capture = voice->capture,
 		.echo = voice->echo,
 		.denoises = voice->config.denoises,
 		.is_muted = &voice->is_muted,
@@ -74,7 +83,8 @@ bool sv_voice_connect(struct sv_voice *voice, const struct sv_voice_format *form
 
 	voice->sender = sender;
 	voice->tick = sv_voice_tick(format);
-	return sv_downlink_connect(voice->downlink, format, sender, err) &&
+	config.capture = voice->capture = sv_capture_open(voice->config.capture, err);
+	return voice->capture && sv_downlink_connect(voice->downlink, format, sender, err) &&
 	       (voice->uplink = sv_uplink_start(&config, err));
 }
 
@@ -120,15 +130,17 @@ void sv_voice_mute(struct sv_voice *voice, bool is_muted)
 
 struct sv_voice_news sv_voice_maintain(struct sv_voice *voice)
 {
-	return (struct sv_voice_news){ sv_capture_maintain(voice->capture),
+	return (struct sv_voice_news){ voice->capture ? sv_capture_maintain(voice->capture)
+		                                      : SV_DEVICE_NO_NEWS,
 		                       sv_playback_maintain(voice->playback) };
 }
 
 struct sv_voice_status sv_voice_status(struct sv_voice *voice)
 {
-	struct sv_voice_status status = { .microphone = sv_capture_status(voice->capture),
-		                          .speaker = sv_playback_status(voice->playback) };
+	struct sv_voice_status status = { .speaker = sv_playback_status(voice->playback) };
 
+	if (voice->capture)
+		status.microphone = sv_capture_status(voice->capture);
 	if (voice->uplink)
 		status.up = sv_uplink_status(voice->uplink);
 	if (voice->downlink)

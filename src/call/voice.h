@@ -23,14 +23,15 @@ struct sv_voice_news {
 
 struct sv_voice;
 
-/* Opens the devices; nothing is captured or played yet. NULL on failure. */
+/* Opens the speaker, and checks that the microphone opens; plays nothing yet. NULL on failure. */
 struct sv_voice *sv_voice_open(const struct sv_voice_config *config, struct sv_error *err);
 
 /* Starts the speaker, for tones. `line` must outlive the voice. */
 SV_MUST_USE bool sv_voice_attach(struct sv_voice *voice, struct sv_line *line, sv_call_number call,
                                  struct sv_error *err);
 
-/* Starts the voice both ways, after attach. Takes over `sender`, on failure too. */
+/* After attach, opens the microphone and starts the voice both ways. Takes over `sender`, on
+ * failure too. */
 SV_MUST_USE bool sv_voice_connect(struct sv_voice *voice, const struct sv_voice_format *format,
                                   struct sv_sender *sender, struct sv_error *err);
 

@@ -1,5 +1,3 @@
-#include <stdio.h>
-
 #include "cli/commands.h"
 #include "cli/session/announce.h"
 #include "cli/session/confinement.h"
@@ -24,17 +22,14 @@ static bool check_names(const char *names, const struct sv_peers *peers, struct 
 	if (!names || strcmp(names, SV_ANYONE) == 0)
 		return true;
 	do {
-		char name[2 * SV_PEER_NAME_SIZE];
-		size_t len = strcspn(names, ", ");
+		char name[SV_LISTED_NAME_SIZE];
 
-		snprintf(name, sizeof name, "%.*s", (int)len, names);
-		if (!sv_peers_find_name(peers, name))
+		if (!sv_party_next_listed(peers, &names, name))
 			return sv_fail(
 				err, SV_EXIT_USAGE,
 				"svoice peers lists the names; verify a call or use svoice peers "
 				"add to save one; or write --auto-answer anyone",
 				"--auto-answer: there is no saved peer named \"%s\"", name);
-		names += len + strspn(names + len, ", ");
 	} while (*names);
 	return true;
 }
@@ -68,7 +63,7 @@ static bool make_plan(struct sv_session *session, const struct sv_args *args, st
 
 static bool get_ready(struct sv_session *session, struct sv_error *err)
 {
-	return sv_session_open(session, err) && sv_confinement_enter(&session->settings.voice, err);
+	return sv_session_open(session, err) && sv_confinement_enter(&session->settings, err);
 }
 
 static bool listen_directly(struct sv_session *session, struct sv_address *local,

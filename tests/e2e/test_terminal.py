@@ -104,6 +104,38 @@ def test_a_name_can_still_be_given_after_the_hang_up(alice, bob):
     assert "bob" in alice.run("peers").stdout
 
 
+def test_a_ring_does_not_turn_a_half_typed_name_into_keys(alice, bob, carol):
+    with listener(bob) as terminal:
+        address = address_on(terminal)
+        with call(alice, address) as calling:
+            terminal.expect(r"\[a\] answer")
+            terminal.press("a")
+            calling.expect("connected")
+            terminal.expect("the words match")
+            terminal.press("v")
+            terminal.expect("Their name")
+            terminal.press("al")
+        terminal.expect("hung up")
+        with call(carol, address) as stranger:
+            terminal.expect("Call from someone new(?s:.*)Their name")
+            terminal.press("ma\n")
+            terminal.expect(r"saved as alma(?s:.*)new, not verified(?s:.*)\[a\] answer")
+            terminal.press("h")
+            assert stranger.finish(4).last("ended")["reason"] == "declined"
+    assert alice.run("id", "--export").stdout.strip() in (bob.config / "peers").read_text()
+
+
+def test_what_was_typed_after_a_name_does_not_act_as_keys(alice, bob):
+    with listen(bob, "--auto-answer", "anyone") as answering, \
+         Terminal(alice, SVOICE, "call", answering.address, "--device", "none") as terminal:
+        terminal.expect("the words match")
+        terminal.press("v")
+        terminal.expect("Their name")
+        terminal.press("bob\nsmith")
+        terminal.expect("saved as bob(?s:.*)0:01")
+        assert "MUTED" not in terminal.screen and terminal.process.poll() is None
+
+
 def test_a_narrow_window_without_colour_loses_nothing(alice, bob):
     with listener(bob, columns=26, NO_COLOR="1") as terminal, \
          call(alice, address_on(terminal)) as calling:

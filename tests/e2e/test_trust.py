@@ -1,5 +1,6 @@
 """New, verified and changed peers, in real calls."""
 import json
+import tempfile
 
 from calls import call, listen
 
@@ -90,6 +91,23 @@ def test_only_the_named_are_answered_without_asking(alice, bob, carol):
             assert answering.expect("ringing")["peer"] == "al"
             answering.type("hangup")
             assert calling.finish(4).last("ended")["reason"] == "declined"
+
+
+def test_any_name_of_a_key_serves_for_auto_answer(alice, bob):
+    introduce(bob, "alice", alice)
+    introduce(bob, "door", alice)
+    with listen(bob, "--auto-answer", "door") as answering:
+        with call(alice, answering.address):
+            assert answering.expect("connected")["peer"] == "alice"
+
+
+def test_a_confined_listener_can_save_its_first_peer(alice, bob):
+    """Its folder is not there yet, nor under /tmp, where it may always write."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as elsewhere:
+        bob.env["XDG_CONFIG_HOME"] = elsewhere
+        with listen(bob, *ANYONE, "-i", "second") as answering:
+            meet(alice, answering)
+        assert "alice" in saved(bob)
 
 
 def test_another_identity_is_another_person(alice, bob):

@@ -172,15 +172,15 @@ void sv_announce_connected(const struct sv_call_state *call, const struct sv_ter
 	sv_json_end(&json);
 }
 
-void sv_announce_verified(const struct sv_call_state *call, bool is_saved)
+void sv_announce_verified(const struct sv_party *party, bool is_saved)
 {
 	struct sv_json json;
 
 	sv_say(is_saved ? "Verified, and saved as %s." : "Verified as %s, for this call only.",
-	       call->party.name);
+	       party->name);
 	if (!sv_announce_event(&json, "verified"))
 		return;
-	add_party(&json, &call->party);
+	add_party(&json, party);
 	sv_json_bool(&json, "saved", is_saved);
 	sv_json_end(&json);
 }

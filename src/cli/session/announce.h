@@ -14,7 +14,7 @@ void sv_announce_listening(const struct sv_address *bound, const struct sv_ident
 void sv_announce_calling(const char *whom);
 void sv_announce_ringing(const struct sv_call_state *call, bool needs_answer);
 void sv_announce_connected(const struct sv_call_state *call, const struct sv_terms *wishes);
-void sv_announce_verified(const struct sv_call_state *call, bool is_saved);
+void sv_announce_verified(const struct sv_party *party, bool is_saved);
 void sv_announce_mute(bool is_muted);
 void sv_announce_moved(const struct sv_call_state *call);
 void sv_announce_flow(const struct sv_call_state *call);

@@ -45,11 +45,23 @@ static void *try_confined(void *argument)
 	return NULL;
 }
 
-bool sv_confinement_enter(const struct sv_voice_config *devices, struct sv_error *err)
+/* Only a folder that exists can be allowed. A failure shows when a peer is to be saved. */
+static void make_own_folder(void)
 {
-	struct trial trial = { .devices = *devices };
+	char path[PATH_MAX];
+	struct sv_error ignored;
+
+	if (sv_folder_path(path, "peers", &ignored))
+		(void)!sv_folder_make(path, &ignored);
+}
+
+bool sv_confinement_enter(const struct sv_settings *settings, struct sv_error *err)
+{
+	struct trial trial = { .devices = settings->voice };
 	struct sv_thread thread = { .is_running = false };
 
+	if (settings->saves)
+		make_own_folder();
 	/* Unconfined first: a sound server's library may have folders to make. Then on a thread of
 	 * its own, since an ALSA plugin may write anywhere and the limits cannot be lifted. */
 	trial.devices.cancels_echo = false;

@@ -1,8 +1,8 @@
 /* A listener faces strangers for months, so once it is set up it gives up what it does not need. */
 #pragma once
 
-#include "call/voice.h"
+#include "cli/session/settings.h"
 
 /* Checks that the devices open, and confines the calling thread and those that it starts. Where
  * the kernel cannot confine, or the devices would then not open, it runs on with less. */
-SV_MUST_USE bool sv_confinement_enter(const struct sv_voice_config *devices, struct sv_error *err);
+SV_MUST_USE bool sv_confinement_enter(const struct sv_settings *settings, struct sv_error *err);

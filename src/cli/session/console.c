@@ -107,8 +107,11 @@ static void update_mode(void)
 
 void sv_console_want_keys(bool wants_keys)
 {
-	if (wants_keys && console.is_terminal)
-		console.start = console.len; /* what was typed as text must not act as keys */
+	/* What was typed as text must not act as keys. */
+	if (wants_keys && console.is_terminal && !console.wants_keys) {
+		console.start = console.len;
+		sv_terminal_drop_input();
+	}
 	console.wants_keys = wants_keys && console.is_terminal;
 	update_mode();
 }

@@ -24,8 +24,7 @@ static bool answer(struct sv_session *session, const char *operand, struct sv_er
 static bool set_mute(struct sv_session *session, bool is_muted)
 {
 	session->call.is_muted = is_muted;
-	if (session->voice)
-		sv_voice_mute(session->voice, is_muted);
+	sv_life_apply_mute(session);
 	sv_announce_mute(is_muted);
 	return true;
 }
@@ -42,21 +41,31 @@ static bool unmute(struct sv_session *session, const char *operand, struct sv_er
 	return set_mute(session, false);
 }
 
-static bool verify(struct sv_session *session, const char *name, struct sv_error *err)
+static bool give_name(struct sv_session *session, struct sv_party party, const char *name,
+                      struct sv_error *err)
 {
-	struct sv_party *party = &session->call.party;
+	struct sv_party *present = &session->call.party;
 	bool saves = session->settings.saves;
 
-	if (session->call.stage != SV_STAGE_TALKING && !session->is_naming)
+	if (!sv_peer_name_check(name, err) ||
+	    (saves && !sv_peers_save(name, &party.key, session->plan.dialled, err)))
+		return false;
+	party.trust = SV_TRUST_VERIFIED;
+	snprintf(party.name, sizeof party.name, "%s", name);
+	if (sv_public_key_same_person(&party.key, &present->key)) {
+		party.address = present->address;
+		*present = party;
+	}
+	sv_announce_verified(&party, saves);
+	return true;
+}
+
+static bool verify(struct sv_session *session, const char *name, struct sv_error *err)
+{
+	if (session->call.stage != SV_STAGE_TALKING)
 		return sv_fail(err, SV_EXIT_USAGE, "verify during a call, once the words agree",
 		               "there is nobody to verify");
-	if (!sv_peer_name_check(name, err) ||
-	    (saves && !sv_peers_save(name, &party->key, session->plan.dialled, err)))
-		return false;
-	party->trust = SV_TRUST_VERIFIED;
-	snprintf(party->name, sizeof party->name, "%s", name);
-	sv_announce_verified(&session->call, saves);
-	return true;
+	return give_name(session, session->call.party, name, err);
 }
 
 static bool reply(struct sv_session *session, const char *code, struct sv_error *err)
@@ -78,9 +87,18 @@ static bool hang_up(struct sv_session *session, const char *operand, struct sv_e
 	return true;
 }
 
+static void stop_naming(struct sv_session *session)
+{
+	session->is_naming = false;
+	sv_console_want_keys(true);
+}
+
 static bool quit(struct sv_session *session, const char *operand, struct sv_error *err)
 {
-	sv_controls_stop_naming(session);
+	if (session->is_naming) {
+		stop_naming(session);
+		sv_say("%s", "");
+	}
 	session->should_quit = true;
 	return hang_up(session, operand, err);
 }
@@ -107,33 +125,25 @@ static bool obey_line(struct sv_session *session, const char *line, struct sv_er
 	return !*line || sv_fail(err, SV_EXIT_USAGE, COMMANDS, "cannot obey \"%.80s\"", line);
 }
 
-void sv_controls_ask_name(void)
+void sv_controls_ask_name(const struct sv_session *session)
 {
 	sv_talk_hide_footer();
+	if (!sv_public_key_same_person(&session->unnamed.key, &session->call.party.key))
+		sv_say("First name the earlier caller, whose words you confirmed.");
 	fputs("Their name (or nothing, if the words differ): ", stderr);
 	fflush(stderr);
-}
-
-void sv_controls_stop_naming(struct sv_session *session)
-{
-	if (!session->is_naming)
-		return;
-	session->is_naming = false;
-	sv_console_want_keys(true);
-	sv_say("%s", "");
 }
 
 static void take_name(struct sv_session *session, const char *name)
 {
 	struct sv_error problem;
 
-	if (*name && !verify(session, name, &problem)) {
+	if (*name && !give_name(session, session->unnamed, name, &problem)) {
 		sv_announce_problem(&problem);
-		sv_controls_ask_name();
+		sv_controls_ask_name(session);
 		return;
 	}
-	session->is_naming = false;
-	sv_console_want_keys(true);
+	stop_naming(session);
 }
 
 static const char *command_of_key(const struct sv_call_state *call, char key)
@@ -166,8 +176,9 @@ void sv_controls_obey(struct sv_session *session, const struct sv_input *input)
 	} else if (input->kind == SV_INPUT_KEY && tolower((unsigned char)input->key) == 'v' &&
 	           call->stage == SV_STAGE_TALKING && call->party.trust != SV_TRUST_VERIFIED) {
 		session->is_naming = true;
+		session->unnamed = call->party;
 		sv_console_want_keys(false);
-		sv_controls_ask_name();
+		sv_controls_ask_name(session);
 	} else if (!obey_line(session, line, &problem)) {
 		sv_announce_problem(&problem);
 	}

@@ -1,7 +1,5 @@
 #include "cli/session/life.h"
 
-#include <strings.h>
-
 #include "cli/session/announce.h"
 #include "cli/session/controls.h"
 #include "cli/session/ending.h"
@@ -10,8 +8,17 @@
 /* Lets the codec's last samples, and the packets that protect them, leave before the hang-up. */
 #define INPUT_TAIL (100 * SV_MS)
 
+void sv_life_apply_mute(struct sv_session *session)
+{
+	if (session->voice)
+		sv_voice_mute(session->voice,
+		              session->call.is_muted || session->call.is_hanging_up);
+}
+
 void sv_life_hang_up(struct sv_session *session)
 {
+	session->call.is_hanging_up = true;
+	sv_life_apply_mute(session);
 	session->hang_up_at = SV_NEVER;
 	sv_line_hang_up(session->line, session->call.number);
 }
@@ -32,35 +39,35 @@ static void abandon_call(struct sv_session *session, const struct sv_error *fail
 	sv_life_hang_up(session);
 }
 
-static bool answers_by_itself(const struct sv_plan *plan, const struct sv_party *party)
+static bool answers_by_itself(const char *names, const struct sv_peers *peers,
+                              const struct sv_public_key *caller)
 {
-	if (!plan->auto_answer)
-		return false;
-	if (strcmp(plan->auto_answer, SV_ANYONE) == 0)
-		return true;
-	for (const char *name = plan->auto_answer; *name; name += strspn(name, ", ")) {
-		size_t len = strcspn(name, ", ");
+	char name[SV_LISTED_NAME_SIZE];
 
-		if (party->trust == SV_TRUST_VERIFIED && len == strlen(party->name) &&
-		    strncasecmp(name, party->name, len) == 0)
+	if (!names || strcmp(names, SV_ANYONE) == 0)
+		return names != NULL;
+	while (*names) {
+		const struct sv_peer *peer = sv_party_next_listed(peers, &names, name);
+
+		if (peer && sv_public_key_same_person(&peer->key, caller))
 			return true;
-		name += len;
 	}
 	return false;
 }
 
 /* The list is read at every ring, so that a listener that runs for months sees it change. */
-static struct sv_party identify(const struct sv_session *session, const struct sv_line_event *event)
+static void identify(struct sv_session *session, const struct sv_line_event *event)
 {
+	const struct sv_plan *plan = &session->plan;
 	struct sv_peers peers;
 	struct sv_error problem;
 
 	if (!sv_peers_load(&peers, &problem))
 		sv_announce_problem(&problem);
-	struct sv_party party = sv_party_identify(&peers, &event->peer, &event->what.path.remote,
-	                                          session->plan.dialled);
+	session->call.party =
+		sv_party_identify(&peers, &event->peer, &event->what.path.remote, plan->dialled);
+	session->is_auto_answered = answers_by_itself(plan->auto_answer, &peers, &event->peer);
 	sv_peers_free(&peers);
-	return party;
 }
 
 static void on_ringing(struct sv_session *session, const struct sv_line_event *event)
@@ -68,18 +75,16 @@ static void on_ringing(struct sv_session *session, const struct sv_line_event *e
 	struct sv_call_state *call = &session->call;
 	struct sv_error failure;
 
-	sv_controls_stop_naming(session);
 	session->give_up_at = SV_NEVER;
 	*call = (struct sv_call_state){
 		.stage = SV_STAGE_RINGING,
 		.number = event->call,
 		.is_incoming = session->plan.listens,
 		.began_at = session->plan.listens ? event->at : call->began_at,
-		.party = identify(session, event),
 		.is_muted = call->is_muted,
+		.is_hanging_up = call->is_hanging_up,
 	};
-	session->is_auto_answered =
-		call->is_incoming && answers_by_itself(&session->plan, &call->party);
+	identify(session, event);
 	sv_announce_ringing(call, call->is_incoming && !session->is_auto_answered);
 	if (!(session->voice || sv_session_open_voice(session, &failure)) ||
 	    !sv_voice_attach(session->voice, session->line, call->number, &failure)) {
@@ -112,7 +117,7 @@ static void on_answered(struct sv_session *session, const struct sv_line_event *
 	memcpy(call->words, event->words, sizeof call->words);
 	if (session->settings.duration != SV_NEVER)
 		session->hang_up_at = event->at + session->settings.duration;
-	sv_voice_mute(session->voice, call->is_muted);
+	sv_life_apply_mute(session);
 	sv_voice_play(session->voice, session->is_auto_answered ? SV_TONE_OPENED : SV_TONE_NONE);
 	if (!sv_voice_connect(session->voice, &call->terms.format, event->what.sender, &failure))
 		abandon_call(session, &failure);
@@ -177,15 +182,16 @@ static void on_ended(struct sv_session *session, const struct sv_line_event *eve
 		session->counted_before = sv_line_stats(session->line);
 		sv_announce_summary(call);
 		sv_voice_finish(session->voice);
-		call->is_muted = session->settings.starts_muted;
+		/* Or one who is answered without asking could undo a mute by calling again. */
+		call->is_muted = session->settings.starts_muted ||
+		                 (call->is_muted && session->plan.auto_answer);
 	}
 	sv_session_close_voice(session);
 	if (call->stage == SV_STAGE_TALKING)
 		sv_media_rewind(&session->media);
 	call->stage = SV_STAGE_IDLE;
+	call->is_hanging_up = false;
 	session->hang_up_at = SV_NEVER;
-	if (session->is_naming)
-		sv_controls_ask_name();
 }
 
 static void on_turned_away(struct sv_session *session, const struct sv_event *event)
@@ -224,6 +230,9 @@ void sv_life_take_event(struct sv_session *session, const struct sv_line_event *
 		on_turned_away(session, &event->what);
 		break;
 	}
+	/* No event withdraws the question: the rest of the name would then act as keys. */
+	if (session->is_naming)
+		sv_controls_ask_name(session);
 }
 
 static void tend_voice(struct sv_session *session, sv_time now)

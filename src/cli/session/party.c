@@ -71,6 +71,16 @@ struct sv_party sv_party_identify(const struct sv_peers *peers, const struct sv_
 	return party;
 }
 
+const struct sv_peer *sv_party_next_listed(const struct sv_peers *peers, const char **names,
+                                           char name[static SV_LISTED_NAME_SIZE])
+{
+	size_t len = strcspn(*names, ", ");
+
+	snprintf(name, (size_t)SV_LISTED_NAME_SIZE, "%.*s", (int)len, *names);
+	*names += len + strspn(*names + len, ", ");
+	return sv_peers_find_name(peers, name);
+}
+
 const char *sv_trust_name(enum sv_trust trust)
 {
 	static const char *const names[] = { [SV_TRUST_NEW] = "new",

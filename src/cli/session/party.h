@@ -24,5 +24,12 @@ struct sv_party {
 struct sv_party sv_party_identify(const struct sv_peers *peers, const struct sv_public_key *key,
                                   const struct sv_address *address, const char *dialled);
 
+/* Too long for a name, so that a longer one is not cut down to another's. */
+#define SV_LISTED_NAME_SIZE (2 * SV_PEER_NAME_SIZE)
+
+/* Takes the first of `*names`, which have commas between, into `name`. Gives its peer, or NULL. */
+const struct sv_peer *sv_party_next_listed(const struct sv_peers *peers, const char **names,
+                                           char name[static SV_LISTED_NAME_SIZE]);
+
 /* As JSON spells it. */
 const char *sv_trust_name(enum sv_trust trust);

@@ -38,7 +38,8 @@ struct sv_session {
 	struct sv_call_state call;
 	struct sv_channel_stats counted_before;
 	bool is_auto_answered;
-	bool is_naming; /* the terminal is asking what to call the peer */
+	bool is_naming;          /* the terminal is asking what to call `unnamed` */
+	struct sv_party unnamed; /* whose words were confirmed; its call may be over */
 	bool should_quit;
 	sv_time hang_up_at, give_up_at;
 	struct sv_error failure; /* the outcome; its status is SV_EXIT_OK until something fails */

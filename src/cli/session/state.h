@@ -22,6 +22,7 @@ struct sv_call_state {
 	struct sv_terms terms;
 
 	bool is_muted;
+	bool is_hanging_up; /* a few packets are still to leave */
 	bool is_hearing, is_heard;
 	struct sv_voice_status voice;
 	struct sv_channel_stats network; /* counted since the previous call */

@@ -1,13 +1,14 @@
 #include "cli/session/terminal.h"
 
 #include <signal.h>
+#include <stdbool.h>
 #include <termios.h>
 #include <unistd.h>
 
 static struct termios original;
 static volatile sig_atomic_t is_changed;
 
-bool sv_terminal_is_foreground(void)
+static bool is_foreground(void)
 {
 	pid_t owner = tcgetpgrp(STDIN_FILENO);
 
@@ -27,10 +28,16 @@ void sv_terminal_take_keys(void)
 	tcsetattr(STDIN_FILENO, TCSANOW, &keys);
 }
 
+void sv_terminal_drop_input(void)
+{
+	if (is_foreground())
+		tcflush(STDIN_FILENO, TCIFLUSH);
+}
+
 void sv_terminal_restore(void)
 {
 	/* In the background the terminal's mode is the shell's business. */
-	if (is_changed && sv_terminal_is_foreground())
+	if (is_changed && is_foreground())
 		tcsetattr(STDIN_FILENO, TCSANOW, &original);
 	is_changed = false;
 }
