@@ -24,6 +24,14 @@
 /* Frames of loud playing with no sign of an echo, after which it is taken to have gone. */
 #define PATIENCE 150
 
+/* Shares of the microphone's energy that a filter may leave. */
+#define OF_USE 0.7F
+#define WORSE_THAN_NOTHING 1.2F
+
+#define ROOM_GAIN 2 /* of all paths, over the strongest */
+#define SHIFT_MIN 2 /* samples; the alignment follows less by itself */
+#define LOUDER 6    /* such an echo is a new one, as when a headset is unplugged */
+
 struct sv_echo {
 	struct sv_reference reference;
 	struct sv_alignment alignment;
@@ -34,6 +42,7 @@ struct sv_echo {
 	float heard[SV_BLOCK];
 	bool is_found;
 	double lag;   /* of the strongest path, as last seen while the filter matched it */
+	float gain;   /* of that path */
 	double delay; /* of the filter's first tap */
 	unsigned silent_frames, unseen_frames;
 	unsigned gap_frames; /* until the last gap has reached the microphone */
@@ -97,31 +106,43 @@ static void engage(struct sv_echo *echo, const struct sv_sighting *sighting)
 {
 	echo->is_found = true;
 	echo->lag = sighting->lag;
+	echo->gain = sighting->gain;
 	echo->delay = round(sighting->lag - SV_CLAMP(sighting->lag + LEAD_MIN, LEAD_MIN, LEAD_MAX));
-	sv_canceller_reset(&echo->canceller, 2 * sighting->gain);
+	sv_canceller_reset(&echo->canceller, ROOM_GAIN * sighting->gain);
 	sv_suppressor_reset(&echo->suppressor);
 	sv_alignment_unsettle(&echo->alignment);
+}
+
+static bool has_shifted(const struct sv_echo *echo, double lag, float left)
+{
+	bool is_in_reach =
+		lag > echo->delay && lag < echo->delay + SV_PARTITIONS * SV_FRAME_SAMPLES;
+	bool is_wrong = left > WORSE_THAN_NOTHING || echo->suppressor.mistaken_frames > 0;
+
+	return !is_in_reach || (is_wrong && fabs(lag - echo->lag) > SHIFT_MIN);
 }
 
 /* Returns whether the filter's delay has changed. After an xrun the room is as it was, only
  * earlier or later, so the filter is moved and keeps what it has learnt. */
 static bool heed(struct sv_echo *echo, const struct sv_sighting *sighting)
 {
-	double shift = sighting->lag - echo->lag;
 	float left = echo->is_found ? sv_canceller_share_left(&echo->canceller) : 1;
 
 	echo->unseen_frames = 0;
-	if (!echo->is_found) {
+	if (left < SV_CANCELLER_MATCHED) {
+		echo->lag = sighting->lag;
+		echo->gain = SV_MAX(echo->gain, sighting->gain);
+	}
+	if (left < OF_USE)
+		return false;
+	if (!echo->is_found || sighting->gain > LOUDER * echo->gain) {
 		engage(echo, sighting);
 		return true;
 	}
-	if (left < 0.1F)
-		echo->lag = sighting->lag;
-	if (left < 0.7F || fabs(shift) < 2 ||
-	    (echo->suppressor.mistaken_frames == 0 && left < 1.2F))
+	if (!has_shifted(echo, sighting->lag, left))
 		return false;
-	echo->lag += shift;
-	echo->delay += shift;
+	echo->delay += sighting->lag - echo->lag;
+	echo->lag = sighting->lag;
 	sv_alignment_unsettle(&echo->alignment);
 	return true;
 }
@@ -141,12 +162,12 @@ static bool search(struct sv_echo *echo, const float *frame)
 static void remove_echo(struct sv_echo *echo, float *frame)
 {
 	float estimate[SV_FRAME_SAMPLES];
-	struct sv_timing_error timing = sv_canceller_run(
+	struct sv_mismatch mismatch = sv_canceller_run(
 		&echo->canceller, &echo->tools, echo->suppressor.mistaken_frames > 0, estimate);
 
-	sv_alignment_correct(&echo->alignment, timing);
+	sv_alignment_correct(&echo->alignment, mismatch);
 	sv_suppressor_run(&echo->suppressor, sv_canceller_best(&echo->canceller), estimate, frame);
-	if (sv_canceller_share_left(&echo->canceller) < 0.5F)
+	if (sv_canceller_share_left(&echo->canceller) < OF_USE)
 		echo->unseen_frames = 0;
 	echo->is_found = echo->unseen_frames < PATIENCE;
 }

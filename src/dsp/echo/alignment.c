@@ -5,7 +5,13 @@
 
 #define PPM (SV_FRAME_SAMPLES * 1e-6) /* as a drift */
 #define DRIFT_MAX (3000 * PPM)
+
+/* How wrong each is taken to be when an echo is found. */
 #define DRIFT_SPREAD (300 * PPM)
+#define POSITION_SPREAD 0.32
+
+/* Neighbouring bins and frames repeat each other's evidence about this many times. */
+#define OVERLAP 4
 
 /* The variance that each frame adds, as crystals warm and cool. */
 #define POSITION_WANDER 1e-6
@@ -25,7 +31,7 @@ void sv_alignment_doubt_position(struct sv_alignment *alignment)
 
 void sv_alignment_unsettle(struct sv_alignment *alignment)
 {
-	alignment->position_variance = 0.1;
+	alignment->position_variance = POSITION_SPREAD * POSITION_SPREAD;
 	alignment->drift_variance = DRIFT_SPREAD * DRIFT_SPREAD;
 	alignment->covariance = 0;
 }
@@ -67,18 +73,18 @@ bool sv_alignment_advance(struct sv_alignment *alignment, const struct sv_refere
 	return true;
 }
 
-void sv_alignment_correct(struct sv_alignment *alignment, struct sv_timing_error error)
+void sv_alignment_correct(struct sv_alignment *alignment, struct sv_mismatch error)
 {
 	if (error.certainty < 1e-6)
 		return;
 
-	double total = SV_MAX(alignment->position_variance + 4 / error.certainty,
+	double total = SV_MAX(alignment->position_variance + OVERLAP / error.certainty,
 	                      alignment->position_variance / GAIN_MAX);
 	double position_gain = alignment->position_variance / total;
 	double drift_gain = alignment->covariance / total;
 
-	alignment->position += position_gain * error.samples;
-	add_drift(alignment, drift_gain * error.samples);
+	alignment->position += position_gain * error.early;
+	add_drift(alignment, drift_gain * error.early);
 	alignment->drift_variance -= drift_gain * alignment->covariance;
 	alignment->position_variance *= 1 - position_gain;
 	alignment->covariance *= 1 - position_gain;

@@ -26,4 +26,4 @@ bool sv_alignment_advance(struct sv_alignment *alignment, const struct sv_refere
 void sv_alignment_doubt_position(struct sv_alignment *alignment);
 void sv_alignment_unsettle(struct sv_alignment *alignment);
 
-void sv_alignment_correct(struct sv_alignment *alignment, struct sv_timing_error error);
+void sv_alignment_correct(struct sv_alignment *alignment, struct sv_mismatch error);

@@ -12,8 +12,17 @@
 #define NIMBLE_CHANGE 3e-4F
 #define SUDDEN_CHANGE 0.05F
 
+#define VOLUME_RATE 0.7F
+#define VOLUME_STEP_MIN 0.1F
+#define VOLUME_STEP_MAX 0.2F
+
 #define ENERGY_MEMORY 0.8F
 #define ENERGY_MIN 1e-12F
+
+/* The nimble filter's error, as a share of the steady one's. */
+#define AHEAD 0.8F
+#define FAR_AHEAD 0.6F
+#define FAR_BEHIND 4
 
 /* Long enough for the finder to show that the path has only moved in time. */
 #define LEAD_TO_REPLACE 30
@@ -24,6 +33,7 @@ void sv_canceller_reset(struct sv_canceller *canceller, float gain)
 	sv_filter_reset(&canceller->nimble, gain);
 	canceller->heard_energy = canceller->steady_energy = canceller->nimble_energy = ENERGY_MIN;
 	canceller->nimble_lead = 0;
+	canceller->has_matched = false;
 	canceller->last_echo = 0;
 }
 
@@ -64,7 +74,7 @@ static void compare(struct sv_canceller *canceller, const float *steady, const f
 
 const struct sv_filter *sv_canceller_best(const struct sv_canceller *canceller)
 {
-	bool is_nimble = canceller->nimble_energy < 0.8F * canceller->steady_energy;
+	bool is_nimble = canceller->nimble_energy < AHEAD * canceller->steady_energy;
 
 	return is_nimble ? &canceller->nimble : &canceller->steady;
 }
@@ -76,7 +86,7 @@ float sv_canceller_share_left(const struct sv_canceller *canceller)
 
 static void replace_loser(struct sv_canceller *canceller)
 {
-	if (canceller->nimble_energy < 0.6F * canceller->steady_energy)
+	if (canceller->nimble_energy < FAR_AHEAD * canceller->steady_energy)
 		canceller->nimble_lead++;
 	else if (canceller->nimble_energy > canceller->steady_energy && canceller->nimble_lead > 0)
 		canceller->nimble_lead--;
@@ -85,7 +95,7 @@ static void replace_loser(struct sv_canceller *canceller)
 		canceller->steady = canceller->nimble;
 		canceller->steady_energy = canceller->nimble_energy;
 		canceller->nimble_lead = 0;
-	} else if (canceller->nimble_energy > 4 * canceller->steady_energy) {
+	} else if (canceller->nimble_energy > FAR_BEHIND * canceller->steady_energy) {
 		memcpy(canceller->nimble.weights, canceller->steady.weights,
 		       sizeof canceller->nimble.weights);
 		canceller->nimble_energy = canceller->steady_energy;
@@ -93,13 +103,11 @@ static void replace_loser(struct sv_canceller *canceller)
 	}
 }
 
-struct sv_timing_error sv_canceller_run(struct sv_canceller *canceller,
-                                        struct sv_block_tools *tools, bool is_mistaken,
-                                        float echo[static SV_FRAME_SAMPLES])
+struct sv_mismatch sv_canceller_run(struct sv_canceller *canceller, struct sv_block_tools *tools,
+                                    bool is_mistaken, float echo[static SV_FRAME_SAMPLES])
 {
 	const struct sv_excitation *excitation = &canceller->excitation;
 	float steady[SV_BLOCK], nimble[SV_BLOCK];
-	struct sv_timing_error timing = { 0 };
 
 	sv_filter_predict(&canceller->steady, excitation, tools, steady);
 	sv_filter_predict(&canceller->nimble, excitation, tools, nimble);
@@ -112,10 +120,18 @@ struct sv_timing_error sv_canceller_run(struct sv_canceller *canceller,
 
 	sv_filter_loosen(&canceller->steady, STEADY_CHANGE);
 	sv_filter_loosen(&canceller->nimble, is_mistaken ? SUDDEN_CHANGE : NIMBLE_CHANGE);
-	sv_filter_learn(&canceller->steady, excitation, tools, canceller->heard, steady,
-	                best == steady ? &timing : NULL);
-	sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard, nimble,
-	                best == nimble ? &timing : NULL);
+
+	struct sv_mismatch of_steady =
+		sv_filter_learn(&canceller->steady, excitation, tools, canceller->heard, steady);
+	struct sv_mismatch of_nimble =
+		sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard, nimble);
+
+	/* The commonest change of all is someone turning the volume up. Scaling down is left to
+	 * learning: any wrong filter looks too loud, and the suppressor needs its size. */
+	canceller->has_matched |= sv_canceller_share_left(canceller) < SV_CANCELLER_MATCHED;
+	if (is_mistaken && canceller->has_matched && of_steady.louder > VOLUME_STEP_MIN)
+		sv_filter_scale(&canceller->steady,
+		                1 + SV_MIN(VOLUME_RATE * of_steady.louder, VOLUME_STEP_MAX));
 	replace_loser(canceller);
-	return timing;
+	return best == steady ? of_steady : of_nimble;
 }

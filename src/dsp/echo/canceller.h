@@ -5,6 +5,9 @@
 
 #include "dsp/echo/filter.h"
 
+/* A filter that leaves less than this share of the microphone's energy has the path right. */
+#define SV_CANCELLER_MATCHED 0.1F
+
 struct sv_canceller {
 	struct sv_excitation excitation;
 	struct sv_filter steady, nimble;
@@ -16,6 +19,7 @@ struct sv_canceller {
 	/* Recent energy: of the microphone, and of what each filter leaves of it. */
 	float heard_energy, steady_energy, nimble_energy;
 	unsigned nimble_lead; /* frames for which it has been far ahead */
+	bool has_matched;     /* the steady filter, at some time */
 };
 
 /* Forgets the path, and expects one of about this gain in amplitude. */
@@ -28,9 +32,8 @@ void sv_canceller_hear(struct sv_canceller *canceller, const float heard[static 
 
 /* Estimates the echo in the newest frame, and then learns from it. `is_mistaken` says that the
  * estimates have lately been plainly wrong. */
-struct sv_timing_error sv_canceller_run(struct sv_canceller *canceller,
-                                        struct sv_block_tools *tools, bool is_mistaken,
-                                        float echo[static SV_FRAME_SAMPLES]);
+struct sv_mismatch sv_canceller_run(struct sv_canceller *canceller, struct sv_block_tools *tools,
+                                    bool is_mistaken, float echo[static SV_FRAME_SAMPLES]);
 
 /* The filter whose estimate is being used. */
 const struct sv_filter *sv_canceller_best(const struct sv_canceller *canceller);

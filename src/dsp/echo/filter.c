@@ -14,6 +14,9 @@
 #define LEAKAGE 0.03F
 #define BLUR 0.2F
 
+/* An estimate must stand out in about this many bins before its volume is doubted. */
+#define LOUDER_DAMPING 300
+
 #define STEP_MAX 3.0F
 #define NOISE_MIN 1e-9F
 #define DOUBT_MIN 1e-14F
@@ -22,7 +25,9 @@
 #define GROUP 32
 #define GROUPS (SV_BLOCK_BINS / GROUP)
 #define SPEECH_GROUPS 10 /* to 3.75 kHz */
+#define SPEECH_SHARE 0.1F
 #define SHRINK_RATE 0.05F
+#define CARRY 0.2F /* of a partition's strength, to the next */
 
 struct innovation {
 	struct sv_spectrum error;
@@ -111,24 +116,27 @@ static void weigh_error(const struct sv_filter *filter, const struct sv_excitati
 		innovation->weight[bin] = 1 / innovation->weight[bin];
 }
 
-/* A small shift in time leaves an error that is the echo's derivative. */
-static struct sv_timing_error measure_timing(struct sv_block_tools *tools, const float *echo,
-                                             const struct innovation *innovation)
+/* A change of volume leaves an error that is in phase with the estimate, and a small shift in time
+ * one that is its derivative. */
+static struct sv_mismatch measure_mismatch(struct sv_block_tools *tools, const float *echo,
+                                           const struct innovation *innovation)
 {
 	const struct sv_spectrum *error = &innovation->error;
 	struct sv_spectrum estimate;
-	double along = 0, certainty = 0;
+	double along = 0, size = LOUDER_DAMPING, across = 0, certainty = 1e-9;
 
 	sv_block_analyse(tools, echo, 0, &estimate);
 	for (size_t bin = 1; bin < SV_BLOCK_BINS / 3; bin++) {
-		double angle = M_PI * (double)bin / (SV_BLOCK / 2.0);
+		double angle = M_PI * (double)bin / (SV_BLOCK / 2.0),
+		       weight = innovation->weight[bin];
+		double re = estimate.re[bin], im = estimate.im[bin];
 
-		along += angle * innovation->weight[bin] *
-		         (estimate.re[bin] * error->im[bin] - estimate.im[bin] * error->re[bin]);
-		certainty +=
-			angle * angle * innovation->weight[bin] * sv_spectrum_power(&estimate, bin);
+		along += weight * (re * error->re[bin] + im * error->im[bin]);
+		size += weight * (re * re + im * im);
+		across += angle * weight * (re * error->im[bin] - im * error->re[bin]);
+		certainty += angle * angle * weight * (re * re + im * im);
 	}
-	return (struct sv_timing_error){ certainty > 0 ? along / certainty : 0, certainty };
+	return (struct sv_mismatch){ across / certainty, certainty, (float)(along / size) };
 }
 
 /* The weighted error, passed back through the window. */
@@ -195,12 +203,10 @@ static void take_step(struct sv_spectrum *restrict path, float *restrict doubt,
                       const struct sv_spectrum *step, float length, const float *power,
                       const float *weight)
 {
-	float novelty = NOVELTY;
-
 	for (size_t bin = 0; bin < SV_BLOCK_BINS; bin++) {
 		path->re[bin] += length * step->re[bin];
 		path->im[bin] += length * step->im[bin];
-		doubt[bin] *= 1 - novelty * doubt[bin] * power[bin] * weight[bin];
+		doubt[bin] *= 1 - NOVELTY * doubt[bin] * power[bin] * weight[bin];
 	}
 }
 
@@ -222,7 +228,7 @@ static void measure_strength(const struct sv_spectrum *path, float strength[stat
 	}
 	for (size_t group = 0; group < GROUPS; group++)
 		strength[group] =
-			DOUBT_MIN + speech * 0.1F + own[group] / 2 +
+			DOUBT_MIN + speech * SPEECH_SHARE + own[group] / 2 +
 			(own[group ? group - 1 : 0] + own[SV_MIN(group + 1, GROUPS - 1)]) / 4;
 }
 
@@ -230,12 +236,12 @@ static void measure_strength(const struct sv_spectrum *path, float strength[stat
  * partitions in this way leaves all the evidence to the rest. */
 static void shrink_doubt(const struct sv_spectrum *path, float *restrict doubt)
 {
-	float strength[GROUPS], rate = SHRINK_RATE;
+	float strength[GROUPS];
 
 	measure_strength(path, strength);
 	for (size_t group = 0; group < GROUPS; group++, doubt += GROUP)
 		for (size_t i = 0; i < GROUP; i++) {
-			float shrunk = doubt[i] + rate * (2 * strength[group] - doubt[i]);
+			float shrunk = doubt[i] + SHRINK_RATE * (2 * strength[group] - doubt[i]);
 
 			doubt[i] = SV_MIN(doubt[i], shrunk);
 		}
@@ -243,18 +249,18 @@ static void shrink_doubt(const struct sv_spectrum *path, float *restrict doubt)
 
 static void blur_doubt(float *restrict doubt)
 {
-	float before[SV_BLOCK_BINS + 2], blur = BLUR;
+	float before[SV_BLOCK_BINS + 2];
 
 	memcpy(before + 1, doubt, SV_BLOCK_BINS * sizeof *doubt);
 	before[0] = before[1];
 	before[SV_BLOCK_BINS + 1] = before[SV_BLOCK_BINS];
 	for (size_t bin = 0; bin < SV_BLOCK_BINS; bin++)
-		doubt[bin] += blur * (before[bin] + before[bin + 2] - 2 * doubt[bin]);
+		doubt[bin] += BLUR * (before[bin] + before[bin + 2] - 2 * doubt[bin]);
 }
 
-void sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excitation,
-                     struct sv_block_tools *tools, const float heard[static SV_BLOCK],
-                     const float echo[static SV_BLOCK], struct sv_timing_error *timing)
+struct sv_mismatch sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excitation,
+                                   struct sv_block_tools *tools, const float heard[static SV_BLOCK],
+                                   const float echo[static SV_BLOCK])
 {
 	struct innovation innovation;
 	struct sv_spectrum pull, *steps = filter->steps;
@@ -264,8 +270,6 @@ void sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excit
 		error[i] = heard[i] - echo[i];
 	sv_block_analyse(tools, error, 0, &innovation.error);
 	weigh_error(filter, excitation, &innovation);
-	if (timing)
-		*timing = measure_timing(tools, echo, &innovation);
 	find_pull(tools, &innovation, &pull);
 	for (size_t i = 0; i < SV_PARTITIONS; i++)
 		curvature += find_step(tools, &block_of(excitation, i)->spectrum, filter->doubt[i],
@@ -279,6 +283,16 @@ void sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excit
 		blur_doubt(filter->doubt[i]);
 		shrink_doubt(&filter->weights[i], filter->doubt[i]);
 	}
+	return measure_mismatch(tools, echo, &innovation);
+}
+
+void sv_filter_scale(struct sv_filter *filter, float gain)
+{
+	for (size_t partition = 0; partition < SV_PARTITIONS; partition++)
+		for (size_t bin = 0; bin < SV_BLOCK_BINS; bin++) {
+			filter->weights[partition].re[bin] *= gain;
+			filter->weights[partition].im[bin] *= gain;
+		}
 }
 
 void sv_filter_loosen(struct sv_filter *filter, float share)
@@ -294,7 +308,7 @@ void sv_filter_loosen(struct sv_filter *filter, float share)
 
 			for (size_t i = 0; i < GROUP; i++)
 				doubt[i] += share * power;
-			carried[group] = power * 0.2F;
+			carried[group] = power * CARRY;
 		}
 	}
 }

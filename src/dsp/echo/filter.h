@@ -24,9 +24,10 @@ struct sv_filter {
 	struct sv_spectrum steps[SV_PARTITIONS];   /* work space */
 };
 
-/* By how many samples the echo came before its estimate, and 1 / the variance of that. */
-struct sv_timing_error {
-	double samples, certainty;
+/* How an echo differed, as a whole, from its estimate. */
+struct sv_mismatch {
+	double early, certainty; /* in samples, and 1 / the variance of that */
+	float louder;            /* as a share of the estimate's amplitude */
 };
 
 void sv_excitation_add(struct sv_excitation *excitation, struct sv_block_tools *tools,
@@ -39,10 +40,12 @@ void sv_filter_reset(struct sv_filter *filter, float gain);
 void sv_filter_predict(const struct sv_filter *filter, const struct sv_excitation *excitation,
                        struct sv_block_tools *tools, float echo[static SV_BLOCK]);
 
-/* Learns from what was heard and what had been predicted. `timing` may be NULL. */
-void sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excitation,
-                     struct sv_block_tools *tools, const float heard[static SV_BLOCK],
-                     const float echo[static SV_BLOCK], struct sv_timing_error *timing);
+/* Learns from what was heard and what had been predicted. */
+struct sv_mismatch sv_filter_learn(struct sv_filter *filter, const struct sv_excitation *excitation,
+                                   struct sv_block_tools *tools, const float heard[static SV_BLOCK],
+                                   const float echo[static SV_BLOCK]);
+
+void sv_filter_scale(struct sv_filter *filter, float gain);
 
 /* Allows for the path having changed by this share of its power since the last frame. */
 void sv_filter_loosen(struct sv_filter *filter, float share);

@@ -12,8 +12,13 @@
 
 #define LEAK_START 0.01F
 #define LEAK_MIN 1e-5F
+#define LEAK_USUAL 0.03F /* in a poor room */
 #define LEAK_MAX 0.1F
+#define LEAK_FALL 0.2F /* of the way, in decibels */
+#define LEAK_RISE 1.2F
+#define LEAK_RISE_UNDER_NEAR 1.02F
 
+#define LIKENESS_RATE 0.35F
 #define LIKENESS_MISTAKEN 0.2F
 #define MISTAKEN_FRAMES 8
 #define NEAR_FRAMES 16
@@ -27,6 +32,22 @@ struct powers {
 	float ringing[SV_BANDS];  /* the echo, with its reverberation and distortion */
 	float unlearnt[SV_BANDS]; /* what the filter expects to have missed */
 };
+
+/* By how much to overstate the echo that is left. */
+struct caution {
+	float leaks, least_leak, unlearnt;
+};
+
+/* It takes more to begin to believe in the near end than to go on. */
+static const struct caution to_begin_near = { 30, 0.03F, 4 };
+static const struct caution to_keep_near = { 10, 0.003F, 4 };
+#define EXCESS_TO_BEGIN 2.0F
+#define EXCESS_TO_KEEP 0.5F
+#define NOISE_PEAK 4 /* over its mean */
+
+static const struct caution under_near = { 0.5F, 0, 0.2F };
+static const struct caution far_alone = { 30, 0.1F, 16 };
+static const struct caution when_mistaken = { 0, 10, 16 };
 
 void sv_suppressor_init(struct sv_suppressor *suppressor)
 {
@@ -75,7 +96,7 @@ static void watch_for_mistakes(struct sv_suppressor *suppressor, const struct sv
 		sum += 2 * (left->re[bin] * echo->re[bin] + left->im[bin] * echo->im[bin]) /
 		       (sv_spectrum_power(left, bin) + sv_spectrum_power(echo, bin) + TINY);
 	sum /= (float)(edge[SPEECH_END] - edge[SPEECH_FIRST]);
-	suppressor->likeness += 0.35F * (sum - suppressor->likeness);
+	suppressor->likeness += LIKENESS_RATE * (sum - suppressor->likeness);
 	if (fabsf(suppressor->likeness) > LIKENESS_MISTAKEN)
 		suppressor->mistaken_frames = MISTAKEN_FRAMES;
 	else if (suppressor->mistaken_frames > 0)
@@ -148,7 +169,7 @@ static void follow_noise(struct sv_suppressor *suppressor, const struct powers *
 	float echo[SV_BANDS];
 
 	for (size_t band = 0; band < SV_BANDS; band++)
-		echo[band] = 0.03F * suppressor->ringing[band] + powers->unlearnt[band];
+		echo[band] = LEAK_USUAL * suppressor->ringing[band] + powers->unlearnt[band];
 	sv_noise_floor_update(&suppressor->noise, powers->left, echo);
 }
 
@@ -162,31 +183,37 @@ static float follow_leak(struct sv_suppressor *suppressor, const struct powers *
 	float seen = SV_MAX(speech_sum(powers->left) - noise, noise / 4) / ringing;
 
 	if (seen < *leak)
-		*leak *= powf(seen / *leak, 0.2F);
-	else if (seen < 0.1F)
-		*leak *= suppressor->near_frames > 0 ? 1.02F : 1.2F;
+		*leak *= powf(seen / *leak, LEAK_FALL);
+	else if (seen < LEAK_MAX)
+		*leak *= suppressor->near_frames > 0 ? LEAK_RISE_UNDER_NEAR : LEAK_RISE;
 	*leak = SV_CLAMP(*leak, LEAK_MIN, LEAK_MAX);
 	return *leak;
 }
 
-/* It takes more to begin to believe in the near end than to go on. */
+static float echo_left(const struct powers *powers, size_t band, float leak,
+                       const struct caution *caution)
+{
+	return SV_MAX(caution->leaks * leak, caution->least_leak) * powers->ringing[band] +
+	       caution->unlearnt * powers->unlearnt[band];
+}
+
 static void listen_for_near_end(struct sv_suppressor *suppressor, const struct powers *powers,
                                 float leak)
 {
 	bool was_near = suppressor->near_frames > 0;
-	float share = was_near ? SV_MAX(10 * leak, 0.003F) : SV_MAX(30 * leak, 0.03F);
+	const struct caution *caution = was_near ? &to_keep_near : &to_begin_near;
 	float excess = 0, explained = 0;
 
 	for (size_t band = SPEECH_FIRST; band < SPEECH_END; band++) {
-		float most = share * powers->ringing[band] +
-		             4 * (powers->unlearnt[band] + suppressor->noise.power[band]);
+		float most = echo_left(powers, band, leak, caution) +
+		             NOISE_PEAK * suppressor->noise.power[band];
 
 		excess += SV_MAX(powers->left[band] - most, 0);
 		explained += most;
 	}
 	if (suppressor->mistaken_frames > 0)
 		suppressor->near_frames = 0;
-	else if (excess > (was_near ? 0.5F : 2) * explained)
+	else if (excess > (was_near ? EXCESS_TO_KEEP : EXCESS_TO_BEGIN) * explained)
 		suppressor->near_frames = NEAR_FRAMES;
 	else if (was_near)
 		suppressor->near_frames--;
@@ -195,18 +222,15 @@ static void listen_for_near_end(struct sv_suppressor *suppressor, const struct p
 static void choose_gains(const struct sv_suppressor *suppressor, const struct powers *powers,
                          float leak, float gain[static SV_BANDS])
 {
-	bool is_near = suppressor->near_frames > 0;
-	float share = is_near ? 0.5F * leak : SV_MAX(30 * leak, 0.1F);
-	float caution = is_near ? 0.2F : 16;
+	const struct caution *caution = suppressor->near_frames > 0 ? &under_near : &far_alone;
 
 	if (suppressor->mistaken_frames > 0)
-		share = 10;
+		caution = &when_mistaken;
 	for (size_t band = 0; band < SV_BANDS; band++) {
-		float echo = share * powers->ringing[band] + caution * powers->unlearnt[band];
-		float voice = SV_MAX(1 - echo / powers->left[band], 0);
+		float voice = 1 - echo_left(powers, band, leak, caution) / powers->left[band];
 		float noise = sqrtf(suppressor->noise.power[band] / powers->left[band]);
 
-		gain[band] = SV_CLAMP(SV_MAX(voice, noise), GAIN_MIN, 1);
+		gain[band] = SV_CLAMP(fmaxf(voice, noise), GAIN_MIN, 1);
 	}
 }
 

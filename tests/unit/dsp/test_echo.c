@@ -119,7 +119,7 @@ static void run(struct scene scene, uint64_t seed)
 	babble(far, SAMPLES, seed);
 	memset(near, 0, sizeof near);
 	babble(near + quiet, SAMPLES - quiet, seed + 100);
-	add_hiss(near, SAMPLES, HISS, seed);
+	add_hiss(near, SAMPLES, HISS, seed + 200);
 	memcpy(heard, near, sizeof heard);
 
 	const float *air = radiate(&scene);
@@ -209,6 +209,23 @@ static void a_changed_room_is_learnt_again(void **state)
 	expect("from 0.2 s after the room changed", removed_db(CHANGE_SECOND + 0.2), 45);
 }
 
+static void a_faint_echo_can_give_way_to_a_loud_one(void **state)
+{
+	(void)state;
+	run((struct scene){ .room = { 0.003, 0.1, 0.01, 6 }, .later = { 0.7, 40, 0.25, 7 } }, 16);
+	expect("from 0.5 s after a headset came out", removed_db(CHANGE_SECOND + 0.5), 45);
+}
+
+static void the_volume_can_change_in_double_talk(void **state)
+{
+	struct room louder = office;
+
+	(void)state;
+	louder.gain *= 2;
+	run((struct scene){ .room = office, .later = louder, .near_from = 3 }, 17);
+	expect("the near voice a second after the volume doubled", near_fidelity_db(5), 25);
+}
+
 static void an_xrun_does_not_cost_what_was_learnt(void **state)
 {
 	(void)state;
@@ -268,6 +285,8 @@ int main(void)
 		cmocka_unit_test(both_can_talk_from_the_start),
 		cmocka_unit_test(the_near_end_can_break_in),
 		cmocka_unit_test(a_changed_room_is_learnt_again),
+		cmocka_unit_test(a_faint_echo_can_give_way_to_a_loud_one),
+		cmocka_unit_test(the_volume_can_change_in_double_talk),
 		cmocka_unit_test(an_xrun_does_not_cost_what_was_learnt),
 		cmocka_unit_test(plugging_in_a_headset_ends_the_cancelling),
 		cmocka_unit_test(nonsense_stays_bounded),
