@@ -3,21 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/io.h"
 #include "base/privileges.h"
 #include "cli/args.h"
 #include "cli/commands.h"
 #include "cli/talk.h"
 #include "crypto/families.h"
-
-#pragma weak sv_command_listen
-#pragma weak sv_command_call
-#pragma weak sv_command_latency
-#pragma weak sv_command_encrypt
-#pragma weak sv_command_decrypt
-#pragma weak sv_command_id
-#pragma weak sv_command_peers
-#pragma weak sv_command_devices
-#pragma weak sv_command_bench
 
 static const struct sv_command *const commands[] = {
 	&sv_command_listen,  &sv_command_call,    &sv_command_latency,
@@ -31,8 +22,7 @@ static void print_overview(FILE *out)
 	      "Usage: svoice COMMAND [OPTION...]\n\nCommands:\n",
 	      out);
 	for (size_t i = 0; i < SV_COUNT(commands); i++)
-		if (commands[i])
-			fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExamples:\n"
 	      "  svoice listen                  wait for a call, and show how to reach you\n"
 	      "  svoice call 192.0.2.7          call someone who is listening\n"
@@ -44,7 +34,7 @@ static void print_overview(FILE *out)
 static const struct sv_command *find_command(const char *name, struct sv_error *err)
 {
 	for (size_t i = 0; i < SV_COUNT(commands); i++)
-		if (commands[i] && strcmp(commands[i]->name, name) == 0)
+		if (strcmp(commands[i]->name, name) == 0)
 			return commands[i];
 	sv_error_set(err, SV_EXIT_USAGE, "the command comes first; svoice --help lists them",
 	             "there is no command \"%s\"", name);
@@ -97,6 +87,7 @@ int main(int argc, char **argv)
 {
 	struct sv_error err = { .status = SV_EXIT_FAILURE };
 
+	sv_hold_standard_streams();
 	setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 	if (argc < 2) {
 		print_overview(stderr);

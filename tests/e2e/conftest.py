@@ -1,7 +1,7 @@
 """What every end-to-end test starts from."""
 import pytest
 
-from people import SVOICE, Person  # noqa: F401
+from people import Person
 
 
 @pytest.fixture

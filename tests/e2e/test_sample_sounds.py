@@ -11,11 +11,10 @@ from people import Person
 from sounds import FRAME, decibels, read_wav, read_with_libsndfile
 
 FOLDER = pathlib.Path(os.environ.get("SVOICE_WAVS") or "/nonexistent")
-if not FOLDER.is_dir():
-    pytest.skip("configure with -Dwavs=FOLDER to run these", allow_module_level=True)
+pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="configure with -Dwavs=FOLDER")
 
-with open(FOLDER / "MANIFEST.tsv") as manifest:
-    ROWS = list(csv.DictReader(manifest, delimiter="\t"))
+MANIFEST = (FOLDER / "MANIFEST.tsv").read_text() if FOLDER.is_dir() else ""
+ROWS = list(csv.DictReader(MANIFEST.splitlines(), delimiter="\t"))
 PATHS = [FOLDER / row["file"] for row in ROWS]
 
 # libsndfile misreads these; their samples are the last bytes of the file.

@@ -112,7 +112,6 @@ bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 	const struct sv_args *args = batch->args;
 	struct stat status;
 
-	sv_hold_standard_streams();
 	batch->inputs = args->operand_count ? args->operands : standard_input;
 	batch->input_count = SV_MAX(args->operand_count, 1);
 	batch->output = sv_args_value(args, "output");

@@ -20,8 +20,7 @@ static void a_setting_reads_however_it_is_written(void **state)
 	static const char *const ways[] = {
 		"device = hw:CARD=USB,DEV=0",
 		"device=hw:CARD=USB,DEV=0\r\n",
-		"\xef\xbb\xbf"
-		"device = hw:CARD=USB,DEV=0\n",
+		"\ufeffdevice = hw:CARD=USB,DEV=0\n",
 		"# mine\r\r\tDevice\thw:CARD=USB,DEV=0  \r",
 		"--device 'hw:CARD=USB,DEV=0' # the headset\n",
 		"device = old\ndevice = \"hw:CARD=USB,DEV=0\"",

@@ -96,10 +96,7 @@ static void hosts_are_not_taken_for_codes(void **state)
 
 static void a_turn_login_reads_as_editors_save_it(void **state)
 {
-	static const char *const good[] = { "al\np w",
-		                            "\xef\xbb\xbf"
-		                            "al\r\np w\r\n",
-		                            "\n al \n\np w\n\n" };
+	static const char *const good[] = { "al\np w", "\ufeffal\r\np w\r\n", "\n al \n\np w\n\n" };
 	static const char *const bad[] = { "", "al\n", "al\np w\nmore" };
 	struct sv_servers servers = { .login = NULL };
 	struct sv_error err;
