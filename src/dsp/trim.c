@@ -6,7 +6,7 @@
 /* A sinc under a Blackman window. */
 static double tap(double distance)
 {
-	double angle = M_PI * distance, edge = angle / (SV_TRIM_TAPS / 2.0);
+	double angle = M_PI * distance, edge = angle / SV_TRIM_DELAY;
 
 	if (fabs(distance) < 1e-9)
 		return 1;

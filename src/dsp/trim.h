@@ -4,8 +4,8 @@
 
 #include "base/base.h"
 
-#define SV_TRIM_TAPS 16
-#define SV_TRIM_DELAY (SV_TRIM_TAPS / 2) /* samples */
+#define SV_TRIM_DELAY 8 /* samples */
+#define SV_TRIM_TAPS (2 * SV_TRIM_DELAY)
 #define SV_TRIM_PHASES 64
 #define SV_TRIM_MAX 0.005
 #define SV_TRIM_INPUT_MAX 2048

@@ -9,7 +9,7 @@
 
 enum {
 	PACKETS_MAX = 96,
-	PIECES_MAX = 600,
+	PIECES_MAX = 300,
 	LEAP = 0x80, /* as a step in the counter: a quarter of the way round */
 };
 

@@ -18,9 +18,9 @@ struct sim_network {
 
 struct sim_scene {
 	struct sv_voice_format format;
+	uint32_t first_counter;
 	double seconds;
 	uint64_t seed;
-	uint32_t first_counter;
 	double sender_ppm; /* how much faster its clock runs */
 
 	struct sim_network network;
