@@ -28,12 +28,10 @@ static bool fill(struct sv_catalogue_entry *entry, const char *name, const char 
 {
 	free(entry->name);
 	free(entry->description);
-	*entry = (struct sv_catalogue_entry){
-		.name = strdup(name),
-		.description = strdup(description ? description : ""),
-		.captures = !direction || strcmp(direction, "Input") == 0,
-		.plays = !direction || strcmp(direction, "Output") == 0,
-	};
+	entry->name = strdup(name);
+	entry->description = strdup(description ? description : "");
+	entry->captures = !direction || strcmp(direction, "Input") == 0;
+	entry->plays = !direction || strcmp(direction, "Output") == 0;
 	for (char *next = entry->description; next && (next = strchr(next, '\n'));)
 		*next = ' ';
 	return entry->name && entry->description;

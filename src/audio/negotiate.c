@@ -70,8 +70,8 @@ static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params, unsigned
 	snd_pcm_uframes_t least = format->rate / 16;
 
 	(void)snd_pcm_hw_params_set_buffer_size_min(handle, params, &least);
-	format->period =
-		(snd_pcm_uframes_t)format->rate * (PERIOD_SAMPLES << doublings) / SV_SAMPLE_RATE;
+	format->period = (snd_pcm_uframes_t)format->rate * ((unsigned)PERIOD_SAMPLES << doublings) /
+	                 SV_SAMPLE_RATE;
 
 	int rc = snd_pcm_hw_params_set_period_size_near(handle, params, &format->period, NULL);
 
