@@ -102,16 +102,14 @@ const struct sv_command sv_command_call = {
 	.operands = "HOST[:PORT] | NAME[@HOST[:PORT]] | CODE",
 	.operands_max = SIZE_MAX,
 	.summary = "place a call",
-	.details = "NAME is a saved peer, whose key is checked. CODE comes from svoice listen "
-	           "--invite.\n"
-		   "Keys: m mutes, v confirms the words, h hangs up. Without a terminal, standard "
-	           "input\n"
-		   "takes lines: mute, unmute, verify NAME, hangup.\n\n"
+	.details = "NAME is a saved peer, whose key is checked. CODE is an invitation.\n"
+		   "Keys: m mutes, v confirms the words, h hangs up. Without a terminal, standard\n"
+		   "input takes lines: mute, unmute, verify NAME, hangup.\n\n"
 		   "Examples:\n"
 		   "  svoice call 192.0.2.7\n"
 		   "  svoice call '[2001:db8::7]:9000' --no-echo-cancel\n"
 		   "  svoice call alice --input message.wav --output reply.wav\n"
-		   "  svoice call alice --codec melp --frames-per-packet 4\n",
+		   "  svoice call alice --bitrate 12 --frames-per-packet 3    (under 20 kbit/s)\n",
 	.option_groups = { sv_device_options, sv_session_options, sv_codec_options, sv_link_options,
 	                   sv_identity_options, sv_impl_options, sv_config_options },
 	.run = run,

@@ -128,15 +128,13 @@ const struct sv_command sv_command_latency = {
 	.operands = "[HOST[:PORT] | NAME]",
 	.operands_max = 1,
 	.summary = "measure mouth-to-ear delay, stage by stage",
-	.details =
-		"Sends a probe through a real call and finds it again by correlation. It uses "
-	        "sound\n"
-		"devices only if you name them; HOST must run svoice listen --mirror.\n\n"
-		"Examples:\n"
-		"  svoice latency\n"
-		"  svoice latency --device default          through speaker, room and microphone\n"
-		"  svoice latency --simulate delay=40,jitter=20,loss=5 --duration 20\n"
-		"  svoice latency 192.0.2.7 --codec melp\n",
+	.details = "Sends a probe through a real call and finds it again by correlation. It uses\n"
+		   "sound devices only if you name them. HOST must run svoice listen --mirror.\n\n"
+		   "Examples:\n"
+		   "  svoice latency\n"
+		   "  svoice latency --device default    (through speaker, room and microphone)\n"
+		   "  svoice latency --simulate delay=40,jitter=20,loss=5 --duration 20\n"
+		   "  svoice latency 192.0.2.7 --codec melp\n",
 	.option_groups = { options, sv_device_options, sv_codec_options, sv_link_options,
 	                   sv_identity_options, sv_impl_options, sv_config_options },
 	.run = run,

@@ -62,7 +62,7 @@ def test_every_file_comes_back_bit_for_bit(alice):
         assert (alice.home / path.name).read_bytes() == path.read_bytes()
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])
 def test_a_voice_message_has_the_true_length_and_level(voiced, row):
     sound, rate = read_wav(decoded(voiced, row)), int(row["rate"])
     fewest, most = frame_range(row)
