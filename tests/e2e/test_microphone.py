@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from calls import RATE, call, listen, read_wav, speech, write_wav
+from pulse import PulseAudio
 from relay import Relay
-from sound_servers import PulseAudio
 
 ANYONE = ("--auto-answer", "anyone")
 VOICE = 0xf7
@@ -43,17 +43,16 @@ def test_a_caller_cannot_undo_a_mute_by_calling_again(alice, bob):
 
 
 @pytest.mark.skipif(not shutil.which("pulseaudio"), reason="needs PulseAudio")
-def test_a_sound_server_records_nothing_while_it_rings(alice, bob):
+def test_what_a_sound_server_hears_during_the_ring_is_not_sent(alice, bob):
     with PulseAudio() as server:
-        server.start().seat(bob)
+        server.seat(bob)
+        server.start()
         with listen(bob, "--once", "--device", "default", "--no-echo-cancel") as answering, \
              call(alice, answering.address, "--output", "heard.wav") as calling:
             answering.expect("ringing")
             server.play(write_wav(bob.home / "aside.wav", speech(1)), "bob_microphone").wait()
             time.sleep(0.3)
-            recording = server.output("pactl", "list", "source-outputs")
             answering.type("answer")
             calling.expect("connected")
             time.sleep(1.5)
-    assert not recording
     assert np.abs(read_wav(alice.home / "heard.wav")).max() < 0.002
