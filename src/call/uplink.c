@@ -136,12 +136,17 @@ struct sv_uplink *sv_uplink_start(const struct sv_uplink_config *config, struct 
 	return NULL;
 }
 
+void sv_uplink_halt(struct sv_uplink *uplink)
+{
+	uplink->should_stop = true;
+	sv_thread_join(&uplink->thread);
+}
+
 void sv_uplink_stop(struct sv_uplink *uplink)
 {
 	if (!uplink)
 		return;
-	uplink->should_stop = true;
-	sv_thread_join(&uplink->thread);
+	sv_uplink_halt(uplink);
 	sv_packer_free(uplink->packer);
 	sv_packer_free(uplink->trial_packer);
 	sv_denoise_destroy(uplink->denoise);

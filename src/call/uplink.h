@@ -34,7 +34,10 @@ struct sv_uplink;
 /* NULL on failure. */
 struct sv_uplink *sv_uplink_start(const struct sv_uplink_config *config, struct sv_error *err);
 
-/* Returns within about a frame. Takes NULL. */
+/* Ends the thread, within about a frame; the status is then final. */
+void sv_uplink_halt(struct sv_uplink *uplink);
+
+/* Halts and frees it. Takes NULL. */
 void sv_uplink_stop(struct sv_uplink *uplink);
 
 struct sv_uplink_status sv_uplink_status(const struct sv_uplink *uplink);

@@ -95,8 +95,7 @@ void sv_voice_finish(struct sv_voice *voice)
 	sv_time tail = sv_downlink_status(voice->downlink).playout.buffered + voice->tick;
 	sv_time heard_by = sv_now() + SV_MIN(tail, TAIL_MAX);
 
-	sv_uplink_stop(voice->uplink);
-	voice->uplink = NULL;
+	sv_uplink_halt(voice->uplink);
 	sv_sleep_until(heard_by);
 	sv_downlink_disconnect(voice->downlink);
 	if (!is_real(voice->config.playback))

@@ -180,8 +180,10 @@ static void on_ended(struct sv_session *session, const struct sv_line_event *eve
 		call->ended_at = event->at;
 		update_figures(session);
 		session->counted_before = sv_line_stats(session->line);
-		sv_announce_summary(call);
 		sv_voice_finish(session->voice);
+		/* The last packet may have left only now. */
+		call->voice.up.packets = sv_voice_status(session->voice).up.packets;
+		sv_announce_summary(call);
 		/* Or one who is answered without asking could undo a mute by calling again. */
 		call->is_muted = session->settings.starts_muted ||
 		                 (call->is_muted && session->plan.auto_answer);
