@@ -2,7 +2,11 @@
  * passes only in sleeps and polls, so a minute of sound is quick and the same on any machine. */
 #pragma once
 
+/* Include this first: a fortified libc would define ppoll() itself. */
+#undef _FORTIFY_SOURCE
+
 #include <poll.h>
+#include <signal.h>
 #include <time.h>
 
 #include "base/clock.h"

@@ -1,3 +1,5 @@
+#include "made_up_time.h"
+
 #include "support/check.h"
 
 #include <math.h>
@@ -5,7 +7,6 @@
 #include <string.h>
 
 #include "audio/capture.h"
-#include "made_up_time.h"
 #include "support/test_card.h"
 
 #define TONE_HZ 440
