@@ -12,6 +12,9 @@
 #define NIMBLE_CHANGE 3e-4F
 #define SUDDEN_CHANGE 0.05F
 
+/* While the steady filter does well, the nimble one saves work by learning one frame in so many. */
+#define NIMBLE_IDLE_INTERVAL 4
+
 #define VOLUME_RATE 0.7F
 #define VOLUME_STEP_MIN 0.1F
 #define VOLUME_STEP_MAX 0.2F
@@ -119,12 +122,16 @@ struct sv_mismatch sv_canceller_run(struct sv_canceller *canceller, struct sv_bl
 		echo[i] = canceller->last_echo = best[NEWEST + i] + TILT * canceller->last_echo;
 
 	sv_filter_loosen(&canceller->steady, STEADY_CHANGE);
-	sv_filter_loosen(&canceller->nimble, is_mistaken ? SUDDEN_CHANGE : NIMBLE_CHANGE);
 
 	struct sv_mismatch of_steady =
 		sv_filter_learn(&canceller->steady, excitation, tools, canceller->heard, steady);
-	struct sv_mismatch of_nimble =
-		sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard, nimble);
+	struct sv_mismatch of_nimble = { 0 };
+
+	if (is_mistaken || best == nimble || canceller->frames++ % NIMBLE_IDLE_INTERVAL == 0) {
+		sv_filter_loosen(&canceller->nimble, is_mistaken ? SUDDEN_CHANGE : NIMBLE_CHANGE);
+		of_nimble = sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard,
+		                            nimble);
+	}
 
 	/* The commonest change of all is someone turning the volume up. Scaling down is left to
 	 * learning: any wrong filter looks too loud, and the suppressor needs its size. */

@@ -18,6 +18,7 @@ struct sv_canceller {
 
 	/* Recent energy: of the microphone, and of what each filter leaves of it. */
 	float heard_energy, steady_energy, nimble_energy;
+	unsigned frames;
 	unsigned nimble_lead; /* frames for which it has been far ahead */
 	bool has_matched;     /* the steady filter, at some time */
 };
