@@ -7,12 +7,12 @@ enum {
 	STEP_PACKETS = 4,    /* all late in a row, and the route has changed */
 	NUDGE_MS = 3,        /* a change of delay so small that resampling makes it unheard */
 	MEND_MS = 80,        /* a packet up to this late still helps those after it */
-	YOUNG_PACKETS = 400, /* until it knows this many, it changes its mind more readily */
+	YOUNG_PACKETS = 800, /* until it knows this many, it changes its mind more readily */
 };
 
-#define AFTERMATH_SHARE 0.15 /* of the harm of a loss, done to the frames after it */
-#define REGRET_MAX 0.3       /* about what a change of delay costs, in points x seconds */
-#define REPAIR_TICKS 2.3     /* the longest wait for parity, beyond that for jitter */
+#define AFTERMATH_SHARE 0.3 /* of the harm of a loss, done to the frames after it */
+#define REGRET_MAX 0.3      /* about what a change of delay costs, in points x seconds */
+#define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
 
 void sv_planner_init(struct sv_planner *planner, const struct sv_voice_format *format)
@@ -110,12 +110,18 @@ static bool is_regretted(const struct sv_planner *planner)
 	return planner->regret > REGRET_MAX * SV_MIN(planner->survey.weight / YOUNG_PACKETS, 1);
 }
 
+/* The mean jitter, less what any machine's scheduler adds. */
+static sv_time jitter(const struct sv_planner *planner)
+{
+	return SV_MAX((sv_time)planner->survey.jitter_ns - SV_MS, 0);
+}
+
 static size_t longest_wait(const struct sv_planner *planner, enum sv_scheme_id id)
 {
-	double ns = REPAIR_TICKS * (double)planner->survey.arrivals.tick +
-	            2 * planner->survey.jitter_ns;
+	sv_time repair = (sv_time)lround(REPAIR_TICKS * (double)planner->survey.arrivals.tick);
+	size_t ms = (size_t)((repair + 2 * jitter(planner)) / SV_MS);
 
-	return id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : (size_t)SV_MIN(ns / SV_MS, WAIT_MAX_MS);
+	return id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : SV_MIN(ms, WAIT_MAX_MS);
 }
 
 static void replan(struct sv_planner *planner, double elapsed)
@@ -162,7 +168,7 @@ sv_time sv_planner_lag(const struct sv_planner *planner)
 		sv_arrivals_least_transit(&survey->arrivals, newest + 1 - STEP_PACKETS, newest);
 
 	/* The few packets in the jitter's tail understate it more often than not. */
-	sv_time cushion = SV_CLAMP((sv_time)survey->jitter_ns - SV_MS, 0, CUSHION_MAX);
+	sv_time cushion = SV_MIN(jitter(planner), CUSHION_MAX);
 	sv_time planned =
 		sv_survey_quickest(survey) + (sv_time)planner->plan.wait_ms * SV_MS + cushion;
 

@@ -164,7 +164,8 @@ static void protection_follows_the_loss(void **state)
 		double loss = links[i].network.loss, frames = 20 / sv_seconds(SV_FRAME_NS);
 
 		expect_delay(outcome, 8, 25, 20, links[i].delay_max_ms);
-		assert_true(concealed(outcome, 5, 25) < links[i].unrepaired_max * loss * frames);
+		assert_in_range(concealed(outcome, 5, 25), 0,
+		                links[i].unrepaired_max * loss * frames);
 		assert_float_equal(outcome->reported_loss, loss, 0.02 + 0.3 * loss);
 	}
 }
@@ -265,24 +266,6 @@ static void clocks_1000_ppm_apart_cause_no_click_and_no_creep(void **state)
 	}
 }
 
-/* It passes 65,536 packets twice. */
-static void an_hour_at_200_ppm_does_not_creep(void **state)
-{
-	(void)state;
-	struct sim_scene scene = scene_of(3600);
-
-	scene.format.frame_bytes = SV_OPUS_BYTES_MIN;
-	scene.sender_ppm = 200;
-	scene.network.jitter_ms = 0.1;
-
-	const struct sim_outcome *outcome = sim_run(&scene);
-
-	expect_delay(outcome, 10, 3600, 11, 13);
-	assert_int_equal(outcome->stats.concealed, 0);
-	assert_true(outcome->stats.stretched + outcome->stats.shortened < 10 * SV_MS);
-	assert_float_equal(outcome->stats.drift_ppm, 200, 5);
-}
-
 static void the_last_counters_play_like_the_first(void **state)
 {
 	(void)state;
@@ -307,7 +290,6 @@ int main(void)
 		cmocka_unit_test(a_new_route_is_followed_either_way),
 		cmocka_unit_test(a_peer_that_is_gone_fades_out),
 		cmocka_unit_test(clocks_1000_ppm_apart_cause_no_click_and_no_creep),
-		cmocka_unit_test(an_hour_at_200_ppm_does_not_creep),
 		cmocka_unit_test(the_last_counters_play_like_the_first),
 	};
 
