@@ -41,7 +41,8 @@ void sv_gcm_seal(const struct sv_gcm_key *key, uint8_t *sealed, const uint8_t *p
 
 /* The reverse: `sealed_len` counts the tag, and `plain` gets SV_GCM_TAG bytes fewer. If the input
  * is forged or shorter than a tag, returns false and zeroes those bytes of `plain`; in place, that
- * destroys the ciphertext. */
+ * destroys the ciphertext. Up to 128 bytes under a header of up to 16, our kernels write no
+ * plaintext before the tag has verified; beyond that, nobody may look at `plain` meanwhile. */
 SV_MUST_USE bool sv_gcm_open(const struct sv_gcm_key *key, uint8_t *plain, const uint8_t *sealed,
                              size_t sealed_len, const uint8_t *header, size_t header_len,
                              const uint8_t nonce[static SV_GCM_NONCE]);

@@ -62,7 +62,7 @@ bool sv_gcm_generic_open(const struct sv_gcm_key *key, uint8_t *out, const uint8
 	                      (sv_load_le64(tag + 8) ^ sv_load_le64(in + len + 8));
 
 	sv_wipe(tag, sizeof tag);
-	if (!sv_gcm_verdict(difference, out, len))
+	if (!sv_gcm_verdict(sv_gcm_tags_match(difference), out, len))
 		return false;
 	apply_stream(key, out, in, len, nonce, FIRST_DATA_COUNTER);
 	return true;

@@ -35,13 +35,19 @@ extern const struct sv_gcm_kernel sv_gcm_armv8, sv_gcm_neon;
 sv_gcm_sealer sv_gcm_generic_seal;
 sv_gcm_opener sv_gcm_generic_open;
 
-/* Whether a message is authentic, given its two tags' difference, folded into a word. This is the
- * one fact about secrets that may steer a branch. Zeroes the output of a forgery. */
-static inline bool sv_gcm_verdict(uint64_t difference, uint8_t *out, size_t len)
+/* Takes two tags' difference, folded into a word. This is the one fact about secrets that may steer
+ * a branch. */
+static inline bool sv_gcm_tags_match(uint64_t difference)
 {
 	bool authentic = difference == 0;
 
 	sv_mark_public(&authentic, sizeof authentic);
+	return authentic;
+}
+
+/* Returns `authentic`, and zeroes the output of a forgery. */
+static inline bool sv_gcm_verdict(bool authentic, uint8_t *out, size_t len)
+{
 	if (!authentic && len)
 		sv_wipe(out, len);
 	return authentic;

@@ -23,7 +23,7 @@ static bool unseal(const struct sv_gcm_key *key, uint8_t *out, const uint8_t *in
 	bool authentic = sv_evp_open(context, out, in, len, header, header_len, nonce);
 
 	EVP_CIPHER_CTX_free(context);
-	return sv_gcm_verdict(!authentic, out, len);
+	return sv_gcm_verdict(authentic, out, len);
 }
 
 const struct sv_gcm_kernel sv_gcm_openssl = {

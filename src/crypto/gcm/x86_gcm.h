@@ -141,11 +141,11 @@ TARGET SV_OWN_FRAME static bool open_long(const struct sv_gcm_key *key, uint8_t 
 	struct message m = { first_counters(first_counter(nonce)), hash, key, out, in, len, false };
 
 	run_body(&m);
-	uint64_t difference =
+	bool authentic =
 		open_tails[steps_in(m.len)](key, m.out, m.in, m.len, 0, first_lane(m.counters),
 	                                    m.hash, lengths_block(len, header_len));
 
-	return sv_gcm_verdict(difference, out, len);
+	return sv_gcm_verdict(authentic, out, len);
 }
 
 TARGET static void seal(const struct sv_gcm_key *key, uint8_t *out, const uint8_t *in, size_t len,
@@ -164,11 +164,11 @@ TARGET static bool unseal(const struct sv_gcm_key *key, uint8_t *out, const uint
 {
 	if (!is_packet(len, header_len))
 		return open_long(key, out, in, len, header, header_len, nonce);
-	uint64_t difference = open_tails[steps_in(len)](key, out, in, len, 1, first_counter(nonce),
-	                                                header_block(header, header_len),
-	                                                lengths_block(len, header_len));
+	bool authentic = open_tails[steps_in(len)](key, out, in, len, 1, first_counter(nonce),
+	                                           header_block(header, header_len),
+	                                           lengths_block(len, header_len));
 
-	return sv_gcm_verdict(difference, out, len);
+	return sv_gcm_verdict(authentic, out, len);
 }
 
 #define X86_GCM_KERNEL(kernel_name, aes_kernel)                                                    \

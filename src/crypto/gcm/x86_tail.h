@@ -18,7 +18,7 @@
 #endif
 #define TAIL (TAIL_BYTES / VECTOR_BYTES)
 
-/* Ciphers `len` bytes, then writes the tag after `out`, or returns how the one after `in` differs.
+/* Ciphers `len` bytes, then writes the tag after `out`, or returns whether the one after `in` fits.
  * `counter`, `hash` and `lengths` have their bytes reversed. `hash` covers what came before, and
  * still has to be multiplied by the key `owed` times: once if it is simply a one-block header. */
 #define TAIL_PARAMETERS                                                                            \
@@ -52,8 +52,27 @@ X86 void add_ends(struct product *sum, const struct ends *ends)
 #define from_upper_half(value) first_lane(value)
 #endif
 
-/* Returns the tag. */
-X86 __m128i run_tail(TAIL_PARAMETERS, size_t steps, bool seals)
+X86 bool is_authentic(__m128i tag, const uint8_t *received)
+{
+	__m128i difference = tag ^ load_block(received);
+
+	return sv_gcm_tags_match((uint64_t)_mm_cvtsi128_si64(
+		difference | _mm_unpackhi_epi64(difference, difference)));
+}
+
+/* Stores vector `index` of the `count` that hold `len` bytes. */
+X86 void store_text(uint8_t *out, size_t len, vector text, size_t index, size_t count)
+{
+	size_t at = index * VECTOR_BYTES;
+
+	if (index + 1 == count)
+		store_part(out + at, text, len - at);
+	else
+		store(out + at, text);
+}
+
+/* An opener keeps the plaintext in its vectors until the tag has verified. */
+X86 bool run_tail(TAIL_PARAMETERS, size_t steps, bool seals)
 {
 	const size_t count = (steps * STEP_BYTES + VECTOR_BYTES - 1) / VECTOR_BYTES;
 	const bool shares = steps * STEP_BYTES % VECTOR_BYTES != 0;
@@ -87,10 +106,9 @@ X86 __m128i run_tail(TAIL_PARAMETERS, size_t steps, bool seals)
 		vector blocks = reverse_lanes(seals ? text : input);
 		vector powers = load(power(key, exponent - i * LANES));
 
-		if (is_last)
-			store_part(out + at, output, part);
-		else
-			store(out + at, output);
+		if (seals)
+			store_text(out, len, output, i, count);
+		v[i] = output;
 		if (is_last && shares) {
 			mask = from_upper_half(output);
 			blocks = with_upper_half(blocks, ends.blocks[0], ends.blocks[1]);
@@ -98,37 +116,38 @@ X86 __m128i run_tail(TAIL_PARAMETERS, size_t steps, bool seals)
 		}
 		add_product(&sum, blocks, powers);
 	}
-	return reverse_block(reduce(sum)) ^ mask;
+	__m128i tag = reverse_block(reduce(sum)) ^ mask;
+
+	if (seals) {
+		store_block(out + len, tag);
+		return true;
+	}
+	if (!is_authentic(tag, in + len))
+		return false;
+	SV_UNROLLED
+	for (size_t i = 0; i < count; i++)
+		store_text(out, len, v[i], i, count);
+	return true;
 }
 
 /* As one function, these would have their common loads gathered at the top and then spilled. */
 #define DEFINE_TAILS(steps)                                                                        \
 	TARGET static void seal_tail_##steps(TAIL_PARAMETERS)                                      \
 	{                                                                                          \
-		store_block(out + len, run_tail(key, out, in, len, owed, counter, hash, lengths,   \
-		                                steps, true));                                     \
+		run_tail(key, out, in, len, owed, counter, hash, lengths, steps, true);            \
 	}                                                                                          \
-	TARGET static uint64_t open_tail_##steps(TAIL_PARAMETERS)                                  \
+	TARGET static bool open_tail_##steps(TAIL_PARAMETERS)                                      \
 	{                                                                                          \
-		return compare(                                                                    \
-			run_tail(key, out, in, len, owed, counter, hash, lengths, steps, false),   \
-			in + len);                                                                 \
+		return run_tail(key, out, in, len, owed, counter, hash, lengths, steps, false);    \
 	}
 #define LIST_SEAL_TAIL(steps) seal_tail_##steps,
 #define LIST_OPEN_TAIL(steps) open_tail_##steps,
-
-X86 uint64_t compare(__m128i tag, const uint8_t *received)
-{
-	__m128i difference = tag ^ load_block(received);
-
-	return (uint64_t)_mm_cvtsi128_si64(difference | _mm_unpackhi_epi64(difference, difference));
-}
 
 EACH_TAIL(DEFINE_TAILS)
 
 /* By number of steps. */
 static void (*const seal_tails[])(TAIL_PARAMETERS) = { EACH_TAIL(LIST_SEAL_TAIL) };
-static uint64_t (*const open_tails[])(TAIL_PARAMETERS) = { EACH_TAIL(LIST_OPEN_TAIL) };
+static bool (*const open_tails[])(TAIL_PARAMETERS) = { EACH_TAIL(LIST_OPEN_TAIL) };
 
 X86 size_t steps_in(size_t len)
 {

@@ -1,5 +1,7 @@
 #include "support/check.h"
 
+#include <setjmp.h>
+#include <signal.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -113,6 +115,45 @@ static void a_forgery_is_refused_and_yields_no_plaintext(void **state)
 	for_each_kernel(sv_gcm_kernels, forge_at_several_lengths);
 }
 
+static sigjmp_buf at_fault;
+
+static void leave_fault(int signal_number)
+{
+	(void)signal_number;
+	siglongjmp(at_fault, 1);
+}
+
+/* The output's last byte lies in the fence, which stops the kernel before it can tidy up. */
+static void interrupt_forgery(const struct sv_kernel *kernel)
+{
+	enum {
+		LEN = 128,
+		HEADER = 16
+	};
+	uint8_t zeros[SV_GCM_KEY] = { 0 }, sealed[LEN + SV_GCM_TAG], *plain = fenced(0, LEN - 1);
+	struct sigaction leaving = { .sa_handler = leave_fault }, previous;
+	struct sv_gcm_key key;
+
+	if (kernel->by_name_only)
+		return;
+	memset(sealed, 0xa5, sizeof sealed);
+	memset(plain, 0, LEN - 1);
+	sv_gcm_init(&key, zeros);
+	sv_gcm_seal(&key, sealed, sealed, LEN, zeros, HEADER, zeros);
+	sealed[LEN] ^= 1;
+	sigaction(SIGSEGV, &leaving, &previous);
+	if (!sigsetjmp(at_fault, true))
+		assert_false(sv_gcm_open(&key, plain, sealed, sizeof sealed, zeros, HEADER, zeros));
+	sigaction(SIGSEGV, &previous, NULL);
+	assert_true(sodium_is_zero(plain, LEN - 1));
+}
+
+static void a_forged_packet_is_never_written_out(void **state)
+{
+	(void)state;
+	for_each_kernel(sv_gcm_kernels, interrupt_forgery);
+}
+
 /* Test case 13 of McGrew and Viega's specification: all zeros, and nothing to encrypt. */
 static void seal_nothing(const struct sv_kernel *kernel)
 {
@@ -180,6 +221,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_kernel_agrees_with_openssl),
 		cmocka_unit_test(a_forgery_is_refused_and_yields_no_plaintext),
+		cmocka_unit_test(a_forged_packet_is_never_written_out),
 		cmocka_unit_test(a_copied_key_seals_an_empty_message),
 		cmocka_unit_test(wycheproof_vectors_pass),
 	};
