@@ -28,7 +28,8 @@ enum kind {
 
 struct found {
 	enum kind kind;
-	EVP_PKEY *key; /* NULL unless a PUBLIC or PRIVATE block could be decoded */
+	EVP_PKEY *key;  /* NULL unless a PUBLIC or PRIVATE block could be decoded */
+	bool has_rival; /* a different key of the same kind */
 };
 
 bool sv_is_pem(const void *text, size_t len)
@@ -60,10 +61,23 @@ static EVP_PKEY *decode(enum kind kind, const char *label, const uint8_t *der, l
 	return kind == PUBLIC ? d2i_PUBKEY(NULL, &der, len) : NULL;
 }
 
+/* Keeps `key` or frees it. */
+static void consider(struct found *found, enum kind kind, EVP_PKEY *key)
+{
+	if (kind > found->kind) {
+		EVP_PKEY_free(found->key);
+		*found = (struct found){ .kind = kind, .key = key };
+		return;
+	}
+	if (kind == found->kind && found->key)
+		found->has_rival |= !key || EVP_PKEY_eq(key, found->key) != 1;
+	EVP_PKEY_free(key);
+}
+
 static struct found find_key(const void *text, size_t len)
 {
 	BIO *input = len <= MAX_TEXT ? BIO_new_mem_buf(text, (int)len) : NULL;
-	struct found found = { NOTHING, NULL };
+	struct found found = { .kind = NOTHING };
 	char *label, *header;
 	uint8_t *der;
 	long der_len;
@@ -72,10 +86,7 @@ static struct found find_key(const void *text, size_t len)
 	                                PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE)) {
 		enum kind kind = classify(label, header);
 
-		if (kind > found.kind) {
-			EVP_PKEY_free(found.key);
-			found = (struct found){ kind, decode(kind, label, der, der_len) };
-		}
+		consider(&found, kind, decode(kind, label, der, der_len));
 		OPENSSL_secure_free(label);
 		OPENSSL_secure_free(header);
 		OPENSSL_secure_clear_free(der, (size_t)der_len);
@@ -101,6 +112,10 @@ static bool check_found(const struct found *found, const char *name, struct sv_e
 	if (!found->key)
 		return sv_fail(err, SV_EXIT_FAILURE, COPY_AGAIN, "%s holds no key that can be read",
 		               name);
+	if (found->has_rival)
+		return sv_fail(err, SV_EXIT_FAILURE,
+		               "put each in a file of its own, and name them all",
+		               "%s holds more than one key", name);
 	if (!EVP_PKEY_is_a(found->key, "RSA"))
 		return sv_fail(err, SV_EXIT_FAILURE, MAKE_A_KEY,
 		               "%s is not an RSA key for encryption", name);

@@ -113,6 +113,23 @@ static void what_editors_and_bundles_add_is_ignored(void **state)
 	}
 }
 
+static void a_second_key_is_not_passed_over(void **state)
+{
+	static struct sv_rsa_private other;
+	char both[2 * sizeof text];
+
+	(void)state;
+	write_private(sv_rsa_private_to_evp(&key));
+	char *second = stpcpy(both, text);
+
+	stpcpy(second, text);
+	assert_reads_private(both);
+	sv_rsa_generate(&other, 2048);
+	write_private(sv_rsa_private_to_evp(&other));
+	stpcpy(second, text);
+	assert_refused(both, "more than one key");
+}
+
 static EVP_PKEY *three_prime_key(void)
 {
 	EVP_PKEY_CTX *context = EVP_PKEY_CTX_new_from_name(NULL, "RSA", NULL);
@@ -176,6 +193,7 @@ int main(void)
 		cmocka_unit_test(all_four_forms_are_read),
 		cmocka_unit_test(what_editors_and_bundles_add_is_ignored),
 		cmocka_unit_test(other_keys_are_named_for_what_they_are),
+		cmocka_unit_test(a_second_key_is_not_passed_over),
 		cmocka_unit_test(damaged_keys_are_refused),
 	};
 
