@@ -93,7 +93,7 @@ struct sv_sound_reader *sv_sound_reader_attach(int fd, const char *name, struct 
 	struct sv_sound_reader *reader = calloc(1, sizeof *reader);
 
 	if (!reader) {
-		sv_error_set(err, SV_EXIT_FAILURE, "close other programs", "out of memory");
+		(void)sv_fail_memory(err);
 		return NULL;
 	}
 	reader->owned_fd = -1;

@@ -47,22 +47,6 @@ bool sv_wav_writer_attach(struct sv_wav_writer *writer, int fd, const char *name
 	return sv_write_full(fd, name, header, sizeof header, err);
 }
 
-bool sv_wav_writer_open(struct sv_wav_writer *writer, const char *path, struct sv_error *err)
-{
-	if (strcmp(path, "-") == 0)
-		return sv_wav_writer_attach(writer, STDOUT_FILENO, "standard output", err);
-
-	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0600);
-	if (fd < 0)
-		return sv_fail_errno(err, "create", path);
-	if (!sv_wav_writer_attach(writer, fd, path, err)) {
-		close(fd);
-		return false;
-	}
-	writer->owns_fd = true;
-	return true;
-}
-
 static uint16_t quantise(float sample)
 {
 	return (uint16_t)lrintf(fminf(fmaxf(sample * 32768, INT16_MIN), INT16_MAX));
@@ -72,19 +56,20 @@ bool sv_wav_writer_write(struct sv_wav_writer *writer, const float *samples, siz
                          struct sv_error *err)
 {
 	uint8_t bytes[4096];
+	bool ok = true;
 
-	while (count > 0) {
+	while (ok && count > 0) {
 		size_t step = SV_MIN(count, sizeof bytes / SAMPLE_BYTES);
 
 		for (size_t i = 0; i < step; i++)
 			sv_store_le16(bytes + SAMPLE_BYTES * i, quantise(samples[i]));
-		if (!sv_write_full(writer->fd, writer->name, bytes, SAMPLE_BYTES * step, err))
-			return false;
-		writer->samples += step;
+		ok = sv_write_full(writer->fd, writer->name, bytes, SAMPLE_BYTES * step, err);
+		writer->samples += ok ? step : 0;
 		samples += step;
 		count -= step;
 	}
-	return true;
+	explicit_bzero(bytes, sizeof bytes);
+	return ok;
 }
 
 uint64_t sv_wav_writer_offset(uint64_t samples)
@@ -96,15 +81,10 @@ bool sv_wav_writer_finish(struct sv_wav_writer *writer, struct sv_error *err)
 {
 	uint64_t data_bytes = writer->samples * SAMPLE_BYTES;
 	uint8_t header[HEADER_BYTES];
-	bool ok = true;
 
-	if (writer->header_offset >= 0 && data_bytes < UNTIL_THE_END - HEADER_BYTES) {
-		build_header(header, (uint32_t)data_bytes);
-		ok = pwrite(writer->fd, header, HEADER_BYTES, writer->header_offset) ==
-		     HEADER_BYTES;
-	}
-	if (writer->owns_fd && close(writer->fd) != 0)
-		ok = false;
-	writer->owns_fd = false;
-	return ok || sv_fail_errno(err, "write", writer->name);
+	if (writer->header_offset < 0 || data_bytes >= UNTIL_THE_END - HEADER_BYTES)
+		return true;
+	build_header(header, (uint32_t)data_bytes);
+	return pwrite(writer->fd, header, HEADER_BYTES, writer->header_offset) == HEADER_BYTES ||
+	       sv_fail_errno(err, "write", writer->name);
 }

@@ -9,18 +9,12 @@
 
 struct sv_wav_writer {
 	int fd;
-	bool owns_fd;
 	const char *name;
 	off_t header_offset; /* -1 if it cannot be rewritten */
 	uint64_t samples;
 };
 
-/* Creates `path`, for its owner alone, or empties it; "-" is standard output, unless that is a
- * terminal. `path` is kept. After a success, call finish. */
-SV_MUST_USE bool sv_wav_writer_open(struct sv_wav_writer *writer, const char *path,
-                                    struct sv_error *err);
-
-/* The same for a descriptor, which stays the caller's. */
+/* Writes the header, but not to a terminal. `fd` stays the caller's, and `name` is kept. */
 SV_MUST_USE bool sv_wav_writer_attach(struct sv_wav_writer *writer, int fd, const char *name,
                                       struct sv_error *err);
 
@@ -31,5 +25,5 @@ SV_MUST_USE bool sv_wav_writer_write(struct sv_wav_writer *writer, const float *
 /* Where in the file the sample after the first `samples` lies. */
 uint64_t sv_wav_writer_offset(uint64_t samples);
 
-/* Completes the header, and closes what open opened whatever the result. */
+/* Completes the header. */
 SV_MUST_USE bool sv_wav_writer_finish(struct sv_wav_writer *writer, struct sv_error *err);

@@ -67,11 +67,6 @@ void sv_suite_key_init(struct sv_suite_key *key, const struct sv_suite *suite,
 	sv_hmac_key_init(&key->mac, material + MAC_KEY_AT, MAC_KEY);
 }
 
-void sv_suite_key_wipe(struct sv_suite_key *key)
-{
-	sv_wipe(key, sizeof *key);
-}
-
 size_t sv_suite_sealed_size(const struct sv_suite *suite, size_t len)
 {
 	if (suite->id == SV_SUITE_AES_128_CBC)

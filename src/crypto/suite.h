@@ -57,7 +57,6 @@ struct sv_suite_key {
 /* A calls-only suite gets its symmetric part: AES-256 in counter mode, and the HMAC. */
 void sv_suite_key_init(struct sv_suite_key *key, const struct sv_suite *suite,
                        const uint8_t material[static SV_SUITE_KEY_MATERIAL]);
-void sv_suite_key_wipe(struct sv_suite_key *key);
 
 /* `len` and the tag; CBC first pads `len` with 1 to 16 bytes. */
 size_t sv_suite_sealed_size(const struct sv_suite *suite, size_t len);
