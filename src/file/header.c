@@ -214,7 +214,8 @@ static bool parse_kind(struct sv_file_header *header, const char *name, struct s
 		return sv_fail(err, SV_EXIT_FAILURE, upgrade,
 		               "%s uses a cipher (number %u) that is newer than this svoice", name,
 		               bytes[SUITE_AT]);
-	if (kind->is_voice && !sv_voice_format_valid(&kind->voice))
+	if (kind->is_voice ? !sv_voice_format_valid(&kind->voice)
+	                   : kind->voice.frame_bytes || kind->lead_in)
 		return sv_fail(err, SV_EXIT_FAILURE, upgrade,
 		               "%s uses a codec (number %u, %u bytes a frame) that is newer than "
 		               "this svoice",

@@ -5,17 +5,26 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "audio/wav_writer.h"
 #include "base/io.h"
+#include "frame/codec.h"
 
 #define WINDOW_STRIDES 4
 /* Stray bytes pass for a head now and then, and a forged file can be all heads or ask for endless
- * silence. So only this many chunks may be missing altogether, and false heads have a budget. */
-#define MISSING_CHUNKS_MAX 65536
+ * silence. So only this much output may be missing altogether, and false heads have a budget. */
+#define MISSING_BYTES_MAX ((uint64_t)4 << 30)
 #define FALSE_HEADS_PER_STRIDE 8
 
 static size_t stride_of(const struct sv_scan *scan)
 {
 	return sv_file_stride(&scan->header->kind);
+}
+
+static uint64_t missing_chunks_max(const struct sv_file_kind *kind)
+{
+	uint64_t voice_bytes = sv_wav_writer_offset((uint64_t)SV_CHUNK_FRAMES * SV_FRAME_SAMPLES);
+
+	return MISSING_BYTES_MAX / (kind->is_voice ? voice_bytes : SV_CHUNK_BYTES);
 }
 
 /* A disk's unreadable sectors are damage like any other: they read as zeroes. */
@@ -106,7 +115,7 @@ static bool find_chunk(struct sv_scan *scan, uint64_t offset, const uint8_t *sto
 	size_t stride = stride_of(scan), plain_len;
 
 	*head = sv_chunk_head_load(stored);
-	if (head->index <= scan->end / stride + MISSING_CHUNKS_MAX &&
+	if (head->index <= scan->end / stride + missing_chunks_max(kind) &&
 	    SV_CHUNK_HEAD + head->sealed_len <= len && sv_chunk_head_is_possible(kind, head) &&
 	    *false_heads < FALSE_HEADS_PER_STRIDE * (offset / stride + 1)) {
 		if (opens_as(scan, head, stored, &plain_len))

@@ -8,6 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 import svx
 from people import SVOICE
@@ -149,7 +150,8 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     ("encrypt -p -r bob a.wav", 2, "cannot be mixed"),
     ("encrypt --passphrase-file -", 2, "both the passphrase and an input"),
     ("encrypt -i - -o b", 2, "both a key and an input"),
-    ("encrypt --passphrase-fd 99 a.wav", 2, "not open"),
+    ("encrypt --passphrase-fd 4 a.wav", 2, "not open"),
+    ("encrypt --passphrase-fd 0 --passphrase-file p a.wav", 2, "cannot go together"),
     ("encrypt -r nobody a.wav", 1, "neither a saved peer nor a file"),
     ("encrypt --cipher ntru a.wav", 2, "already wrapped with NTRU"),
     ("encrypt --cipher rsa-2048 a.wav", 2, "-r KEY.pem"),
@@ -173,6 +175,7 @@ def test_only_force_replaces_a_file_and_nothing_replaces_an_input_or_a_key(alice
     alice.run("encrypt", "a.wav")
     assert "--force" in refused(alice, "encrypt", "a.wav", status=1)
     assert "--force" in refused(alice, "decrypt", "a.wav.svx", status=1)
+    assert "may have gaps" in refused(alice, "decrypt", "--salvage", "a.wav.svx", status=1)
     os.link(original, alice.home / "hard")
     os.symlink("a.wav", alice.home / "soft")
     for name in "a.wav", "../alice/a.wav", "hard", "soft":
@@ -185,6 +188,49 @@ def test_only_force_replaces_a_file_and_nothing_replaces_an_input_or_a_key(alice
     for command, name in ("encrypt", "a.wav"), ("decrypt", "a.wav.svx"):
         assert "secret key" in refused(alice, command, "--force", name, "-o",
                                        alice.config / "identity", status=1)
+
+
+def test_nothing_replaces_the_passphrase_file(alice):
+    put(alice, "a.wav")
+    with open(put(alice, "pass", b"correct horse")) as passphrase:
+        for option in ("--passphrase-file", "pass"), ("--passphrase-fd", passphrase.fileno()):
+            assert "the passphrase file" in refused(
+                alice, "encrypt", *option, "--force", "a.wav", "-o", "pass", status=1,
+                pass_fds=[passphrase.fileno()])
+
+
+def test_nothing_replaces_a_key_that_was_made_on_the_way(alice):
+    put(alice, "a.wav")
+    assert "secret key" in alice.run("encrypt", "-i", "key", "--force", "a.wav", "-o", "key",
+                                     status=1).stderr
+    alice.run("id", "-i", "key")
+
+
+def test_an_input_that_changes_is_no_success(alice):
+    original = put(alice, "a", bytes(12_000_000))
+    os.mkfifo(alice.home / "fifo")
+    with subprocess.Popen([SVOICE, "encrypt", "--json", "a", "-o", "fifo"], cwd=alice.home,
+                          env=alice.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as busy:
+        with open(alice.home / "fifo", "rb") as ciphertext, open(original, "ab") as recorder:
+            ciphertext.read(1)
+            os.write(recorder.fileno(), b"more")
+            ciphertext.read()
+        report, said = busy.communicate(timeout=60)
+    assert (busy.returncode, json.loads(report)["ok"]) == (1, False)
+    assert b"changed while it was read" in said
+
+
+def test_a_file_for_a_key_does_not_pass_for_one_under_the_passphrase(alice):
+    put(alice, "pass", b"correct horse")
+    assert "not the passphrase" in alice.run("decrypt", "--passphrase-file", "pass",
+                                             sealed(alice)).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_a_report_that_cannot_be_written_is_a_failure(alice, options):
+    with open("/dev/full", "w") as full:
+        assert "standard output" in refused(alice, "decrypt", "--check", *options, sealed(alice),
+                                            stdout=full, status=1)
 
 
 def test_two_inputs_of_one_name_do_not_replace_each_other(alice):
@@ -232,6 +278,8 @@ def test_each_fault_has_its_own_message_and_creates_nothing(alice):
         (file.with_header_byte(8, 2), 1, "newer format (2)"),
         (file.with_header_byte(9, 99), 1, "cipher (number 99)"),
         (file.with_header_byte(10, 9), 1, "codec (number 9"),
+        (file.with_header_byte(12, 1), 1, "newer"),
+        (file.with_header_byte(14, 1), 1, "newer"),
         (file.with_header_byte(9, 3), 5, "tampered"),
         (file.with_entries([entry, entry]), 5, "tampered"),
         (file.with_entries([(77, b"new")]), 1, "kind of key that is newer"),
@@ -340,6 +388,20 @@ def test_salvage_keeps_a_voice_message_in_time(alice):
     whole, salvaged = read_wav(alice.home / "whole.wav"), read_wav(alice.home / "a.wav")
     assert len(salvaged) == len(whole) and not salvaged[:5 * 48000].any()
     assert likeness(salvaged[6 * 48000:], whole[6 * 48000:]) > 0.95
+
+
+@pytest.mark.parametrize("options, index", [([], 70_000), (["--codec", "melp"], 8000)])
+def test_salvage_makes_no_more_than_4_gib_of_silence(alice, options, index):
+    path = sealed(alice, *options)
+    file = svx.File(path.read_bytes())
+    key = file.file_key(*svx.identity_opener((alice.config / "identity").read_text()))
+    counter = 2 * index + 1
+    head = (counter << 24 | 18).to_bytes(8, "big")
+    path.write_bytes(file.data[:file.header_len] + head + AESGCM(
+        svx.hkdf(file.data[:15], key, b"chunks")).encrypt(counter.to_bytes(12, "big"), bytes(2),
+                                                          head))
+    assert "no chunk left" in refused(alice, "decrypt", "--salvage", path, "-o", "/dev/null",
+                                      status=5)
 
 
 @pytest.mark.parametrize("options", [[], ["--codec", "opus"]])

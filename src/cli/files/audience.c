@@ -19,14 +19,9 @@ const struct sv_option sv_audience_options[] = {
 	{ 0 },
 };
 
-static bool wants_passphrase(const struct sv_args *args)
-{
-	return sv_args_has(args, "passphrase") || sv_passphrase_is_supplied(args);
-}
-
 static bool wants_self(const struct sv_args *args)
 {
-	return !wants_passphrase(args) &&
+	return !sv_passphrase_is_wanted(args) &&
 	       (sv_args_has(args, "self") || !sv_args_has(args, "recipient"));
 }
 
@@ -114,13 +109,21 @@ static bool add_all_named(struct sv_audience *audience, const struct sv_args *ar
 	return ok;
 }
 
+static void open_identity(struct sv_audience *audience, struct sv_batch *batch,
+                          enum sv_identity_mode mode, struct sv_error *err)
+{
+	audience->identity = sv_identity_open(sv_args_value(batch->args, "identity"), mode, err);
+	if (audience->identity)
+		sv_guard_add(&batch->guard, audience->identity->path, "your secret key");
+}
+
 bool sv_audience_gather(struct sv_audience *audience, struct sv_batch *batch, struct sv_error *err)
 {
 	const struct sv_args *args = batch->args;
 	bool has_named = sv_args_has(args, "recipient");
 	struct sv_error ignored;
 
-	if (wants_passphrase(args) && (has_named || sv_args_has(args, "self")))
+	if (sv_passphrase_is_wanted(args) && (has_named || sv_args_has(args, "self")))
 		return sv_fail(err, SV_EXIT_USAGE, "make one file for each, or use only one kind",
 		               "a passphrase cannot be mixed with other recipients");
 	if (sv_args_nth(args, "recipient", SV_FILE_RECIPIENTS_MAX - wants_self(args)))
@@ -129,10 +132,7 @@ bool sv_audience_gather(struct sv_audience *audience, struct sv_batch *batch, st
 	audience->recipients = calloc(SV_FILE_RECIPIENTS_MAX, sizeof *audience->recipients);
 	if (!audience->recipients)
 		return sv_fail_memory(err);
-	audience->identity =
-		sv_identity_open(sv_args_value(args, "identity"), SV_IDENTITY_EXISTING, &ignored);
-	if (audience->identity)
-		sv_guard_add(&batch->guard, audience->identity->path, "your secret key");
+	open_identity(audience, batch, SV_IDENTITY_EXISTING, &ignored);
 	return !has_named || add_all_named(audience, args, err);
 }
 
@@ -153,17 +153,17 @@ static bool backup_advice_is_due(const struct sv_identity *identity, bool is_def
 	return true;
 }
 
-static bool add_self(struct sv_audience *audience, const char *path, struct sv_error *err)
+static bool add_self(struct sv_audience *audience, struct sv_batch *batch, struct sv_error *err)
 {
 	if (!audience->identity)
-		audience->identity = sv_identity_open(path, SV_IDENTITY_CREATE, err);
+		open_identity(audience, batch, SV_IDENTITY_CREATE, err);
 
 	const struct sv_identity *identity = audience->identity;
 	if (!identity)
 		return false;
 	if (identity->warning[0])
 		sv_warn("%s", identity->warning);
-	if (backup_advice_is_due(identity, !path)) {
+	if (backup_advice_is_due(identity, !sv_args_has(batch->args, "identity"))) {
 		sv_say("Encrypting to your %skey, which is in %s", identity->is_new ? "new " : "",
 		       identity->path);
 		sv_say("Keep a backup of that file: without it, nobody can decrypt these files.");
@@ -188,21 +188,21 @@ static void advise_on_others(const struct sv_audience *audience)
 		       "adds it.");
 }
 
-bool sv_audience_complete(struct sv_audience *audience, const struct sv_batch *batch,
+bool sv_audience_complete(struct sv_audience *audience, struct sv_batch *batch,
                           struct sv_error *err)
 {
 	const struct sv_args *args = batch->args;
 
 	if (audience->is_complete)
 		return true;
-	if (wants_passphrase(args)) {
+	if (sv_passphrase_is_wanted(args)) {
 		audience->passphrase = sv_passphrase_obtain(batch, err);
 		if (!audience->passphrase)
 			return false;
 		audience->recipients[audience->count++] =
 			(struct sv_recipient){ .type = SV_RECIPIENT_PASSPHRASE,
 			                       .passphrase = audience->passphrase };
-	} else if (!wants_self(args) || add_self(audience, sv_args_value(args, "identity"), err)) {
+	} else if (!wants_self(args) || add_self(audience, batch, err)) {
 		advise_on_others(audience);
 	} else {
 		return false;

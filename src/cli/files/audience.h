@@ -20,7 +20,7 @@ SV_MUST_USE bool sv_audience_gather(struct sv_audience *audience, struct sv_batc
 
 /* Does the rest, once there is a file to write: asks for the passphrase or makes the user's key,
  * and says what the user should know. Later calls do nothing. */
-SV_MUST_USE bool sv_audience_complete(struct sv_audience *audience, const struct sv_batch *batch,
+SV_MUST_USE bool sv_audience_complete(struct sv_audience *audience, struct sv_batch *batch,
                                       struct sv_error *err);
 
 void sv_audience_free(struct sv_audience *audience);

@@ -1,6 +1,7 @@
 #include "cli/files/batch.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,6 +107,28 @@ static bool guard_keys(struct sv_batch *batch, const char *option, const char *r
 	return true;
 }
 
+/* Before any file is opened, which could take the number of a descriptor that was never passed. */
+static bool guard_passphrase(struct sv_batch *batch, struct sv_error *err)
+{
+	static const char role[] = "the passphrase file";
+	const char *path = sv_args_value(batch->args, "passphrase-file");
+	struct stat status;
+
+	sv_guard_add(&batch->guard, path, role);
+	if (!sv_args_has(batch->args, "passphrase-fd"))
+		return true;
+	if (path)
+		return sv_fail(err, SV_EXIT_USAGE, "give one of them",
+		               "--passphrase-file and --passphrase-fd cannot go together");
+	if (!sv_args_count(batch->args, "passphrase-fd", 0, INT_MAX, &batch->passphrase_fd, err))
+		return false;
+	if (fstat((int)batch->passphrase_fd, &status) != 0)
+		return sv_fail(err, SV_EXIT_USAGE, "open it first, as in 3<FILE",
+		               "descriptor %u is not open", batch->passphrase_fd);
+	sv_guard_add_status(&batch->guard, &status, role);
+	return true;
+}
+
 bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 {
 	static const char *const standard_input[] = { "-" };
@@ -119,9 +142,8 @@ bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 	                          stat(batch->output, &status) == 0 && S_ISDIR(status.st_mode);
 	for (size_t i = 0; i < batch->input_count; i++)
 		sv_guard_add(&batch->guard, batch->inputs[i], "an input");
-	sv_guard_add(&batch->guard, sv_args_value(args, "passphrase-file"), "the passphrase file");
 	return check_operands(batch, err) && check_output(batch, err) &&
-	       guard_keys(batch, "identity", "a secret key", err) &&
+	       guard_passphrase(batch, err) && guard_keys(batch, "identity", "a secret key", err) &&
 	       guard_keys(batch, "recipient", "a recipient's key", err);
 }
 
@@ -162,13 +184,25 @@ static bool derive_path(const struct sv_batch *batch, struct sv_task *task, stru
 	return true;
 }
 
+/* A file of the same name may be the better original. */
+static const char *exists_remedy(const struct sv_batch *batch, const struct sv_task *task)
+{
+	if (task->is_salvaged)
+		return "choose a name with -o: what is salvaged may have gaps, so do not let "
+		       "--force put it in place of its original";
+	if (batch->job == SV_BATCH_DECRYPT && task->header.kind.is_voice)
+		return "choose a name with -o: a voice message is lossy, so do not let --force "
+		       "put it in place of its original";
+	return "replace it with --force, or choose a name with -o";
+}
+
 bool sv_batch_open_output(struct sv_batch *batch, struct sv_task *task, struct sv_error *err)
 {
 	bool encrypting = batch->job == SV_BATCH_ENCRYPT;
 	struct sv_output_rules rules = {
 		.guard = &batch->guard,
 		.force = sv_args_has(batch->args, "force"),
-		.is_lossy = !encrypting && task->header.kind.is_voice,
+		.exists_remedy = exists_remedy(batch, task),
 		.json = sv_args_has(batch->args, "json"),
 		.is_named = batch->output ? !batch->output_is_folder : is_dash(task->input),
 		.contents = encrypting ? "ciphertext" : "decrypted file",
@@ -204,18 +238,20 @@ static enum sv_exit run_task(struct sv_batch *batch, const char *input)
 	struct sv_error err = { .status = SV_EXIT_FAILURE };
 	struct sv_task task;
 	bool ok = sv_task_open(&task, input, &err) && batch->process(batch->context, &task, &err) &&
-	          sv_task_commit(&task, &err);
+	          sv_output_commit(&task.output, &err);
 
 	sv_bar_clear(&task.bar);
+	if (ok && batch->job == SV_BATCH_ENCRYPT)
+		sv_task_notice_change(&task);
 	if (!ok)
 		sv_output_die_if_unread(&task.output);
 	else if (batch->input_count > 1)
 		sv_guard_add(&batch->guard, task.output_path, "the output of an earlier file");
 	report(batch, &task, ok ? NULL : &err);
+
+	enum sv_exit status = ok ? sv_task_status(&task) : err.status;
 	sv_task_close(&task);
-	if (!ok)
-		return err.status;
-	return task.salvage.chunks_lost ? SV_EXIT_AUTH : SV_EXIT_OK;
+	return status;
 }
 
 bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
@@ -233,6 +269,9 @@ bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
 	if (succeeded < batch->input_count && batch->input_count > 1)
 		sv_say("svoice: %zu of %zu files failed%s", batch->input_count - succeeded,
 		       batch->input_count, batch->gave_up ? " or were not tried" : "");
+	if (ferror(stdout))
+		return sv_fail(err, SV_MAX(err->status, SV_EXIT_FAILURE), "check where it leads",
+		               "cannot write the report to standard output");
 	return succeeded == batch->input_count;
 }
 

@@ -25,22 +25,27 @@ bool sv_stat_input(const char *path, struct stat *status)
 	return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
 }
 
-void sv_guard_add(struct sv_guard *guard, const char *path, const char *role)
+void sv_guard_add_status(struct sv_guard *guard, const struct stat *status, const char *role)
 {
-	struct stat status;
-
 	/* A terminal, a socket or /dev/null may well be both read and written. */
-	if (!path || !sv_stat_input(path, &status) || S_ISCHR(status.st_mode) ||
-	    S_ISSOCK(status.st_mode) || sv_guard_role(guard, &status))
+	if (S_ISCHR(status->st_mode) || S_ISSOCK(status->st_mode) || sv_guard_role(guard, status))
 		return;
 
 	struct guarded *file = malloc(sizeof *file);
 	if (file)
-		*file = (struct guarded){ status.st_dev, status.st_ino, role };
+		*file = (struct guarded){ status->st_dev, status->st_ino, role };
 	if (!file || !tsearch(file, &guard->tree, compare)) {
 		free(file);
 		guard->is_incomplete = true;
 	}
+}
+
+void sv_guard_add(struct sv_guard *guard, const char *path, const char *role)
+{
+	struct stat status;
+
+	if (path && sv_stat_input(path, &status))
+		sv_guard_add_status(guard, &status, role);
 }
 
 const char *sv_guard_role(const struct sv_guard *guard, const struct stat *status)

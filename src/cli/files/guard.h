@@ -14,6 +14,7 @@ struct sv_guard {
 /* `path` may be "-" for standard input, or NULL or missing, which guards nothing. `role` is kept,
  * and completes "it is ...". */
 void sv_guard_add(struct sv_guard *guard, const char *path, const char *role);
+void sv_guard_add_status(struct sv_guard *guard, const struct stat *status, const char *role);
 
 /* The role of the file with this status, or NULL if it is not guarded. */
 const char *sv_guard_role(const struct sv_guard *guard, const struct stat *status);

@@ -167,7 +167,14 @@ bool sv_keyring_unlock(struct sv_keyring *keyring, struct sv_batch *batch, struc
 {
 	if (sv_file_header_count(&task->header, SV_RECIPIENT_PASSPHRASE))
 		return unlock_with_passphrase(keyring, batch, task, err);
-	return unlock_with_keys(keyring, batch, task, err);
+	if (!unlock_with_keys(keyring, batch, task, err))
+		return false;
+	/* It could otherwise pass for the work of someone who knows the passphrase. */
+	if (sv_passphrase_is_wanted(batch->args))
+		sv_warn("%s opened with your key, not the passphrase: anyone who has your public "
+		        "key could have made it",
+		        task->job.in.name);
+	return true;
 }
 
 void sv_keyring_free(struct sv_keyring *keyring)

@@ -14,12 +14,16 @@
 
 static bool fail_exists(const char *path, const struct sv_output_rules *rules, struct sv_error *err)
 {
-	return sv_fail(err, SV_EXIT_FAILURE,
-	               rules->is_lossy
-	                       ? "choose a name with -o: a voice message is lossy, so do not "
-	                         "let --force put it in place of its original"
-	                       : "replace it with --force, or choose a name with -o",
-	               "%s already exists", path);
+	return sv_fail(err, SV_EXIT_FAILURE, rules->exists_remedy, "%s already exists", path);
+}
+
+static bool check_guard(const struct sv_output *output, const struct stat *status, const char *name,
+                        struct sv_error *err)
+{
+	const char *role = sv_guard_role(output->guard, status);
+
+	return !role || sv_fail(err, SV_EXIT_FAILURE, "choose another name with -o",
+	                        "will not write over %s: it is %s", name, role);
 }
 
 static bool check_stream(const struct sv_output *output, const struct sv_output_rules *rules,
@@ -72,14 +76,12 @@ bool sv_output_open(struct sv_output *output, const char *path, const struct sv_
 	bool is_dash = strcmp(path, "-") == 0;
 	const char *name = is_dash ? "standard output" : path;
 
+	output->guard = rules->guard;
 	if ((is_dash ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) != 0)
 		return is_dash ? sv_fail_errno(err, "write", name)
 		               : open_file(output, path, rules, err);
-
-	const char *role = sv_guard_role(rules->guard, &status);
-	if (role)
-		return sv_fail(err, SV_EXIT_FAILURE, "choose another name with -o",
-		               "will not write over %s: it is %s", name, role);
+	if (!check_guard(output, &status, name, err))
+		return false;
 	if (is_dash)
 		return open_standard(output, rules, err);
 	if (!rules->is_named)
@@ -102,11 +104,16 @@ void sv_output_keep_up(struct sv_output *output, uint64_t bytes_done)
 
 bool sv_output_commit(struct sv_output *output, struct sv_error *err)
 {
+	struct stat status;
+
 	/* Pipes and most devices cannot be synced, and need not be. */
 	if (output->kind == SV_OUTPUT_SPECIAL && fsync(output->end.fd) != 0 && errno == EIO)
 		return sv_fail_errno(err, "write", output->end.name);
 	if (output->kind != SV_OUTPUT_FILE)
 		return true;
+	if (stat(output->end.name, &status) == 0 &&
+	    !check_guard(output, &status, output->end.name, err))
+		return false;
 	output->kind = SV_OUTPUT_NONE;
 	return sv_atomic_file_commit(&output->file, err);
 }

@@ -1,7 +1,6 @@
 #include "cli/files/passphrase.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sodium.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,25 +28,23 @@ bool sv_passphrase_is_supplied(const struct sv_args *args)
 	return sv_args_has(args, "passphrase-file") || sv_args_has(args, "passphrase-fd");
 }
 
-static bool open_supplied(const struct sv_args *args, struct sv_file_end *from,
+bool sv_passphrase_is_wanted(const struct sv_args *args)
+{
+	return sv_args_has(args, "passphrase") || sv_passphrase_is_supplied(args);
+}
+
+static bool open_supplied(const struct sv_batch *batch, struct sv_file_end *from,
                           struct sv_error *err)
 {
-	const char *path = sv_args_value(args, "passphrase-file");
-	unsigned descriptor = 0;
+	const char *path = sv_args_value(batch->args, "passphrase-file");
 
-	if (path && sv_args_has(args, "passphrase-fd"))
-		return sv_fail(err, SV_EXIT_USAGE, "give one of them",
-		               "--passphrase-file and --passphrase-fd cannot go together");
 	if (path) {
 		*from = (struct sv_file_end){ sv_open_input(path, err), sv_input_name(path) };
 		return from->fd >= 0;
 	}
-	if (!sv_args_count(args, "passphrase-fd", 0, INT_MAX, &descriptor, err))
-		return false;
-	*from = (struct sv_file_end){ fcntl((int)descriptor, F_DUPFD_CLOEXEC, 0),
+	*from = (struct sv_file_end){ fcntl((int)batch->passphrase_fd, F_DUPFD_CLOEXEC, 0),
 		                      "the passphrase's descriptor" };
-	return from->fd >= 0 || sv_fail(err, SV_EXIT_USAGE, "open it first, as in 3<FILE",
-	                                "descriptor %u is not open", descriptor);
+	return from->fd >= 0 || sv_fail_errno(err, "open", from->name);
 }
 
 static struct sv_passphrase *read_supplied(const struct sv_batch *batch, struct sv_error *err)
@@ -56,7 +53,7 @@ static struct sv_passphrase *read_supplied(const struct sv_batch *batch, struct 
 	struct sv_file_end from;
 	struct stat status;
 
-	if (!open_supplied(batch->args, &from, err))
+	if (!open_supplied(batch, &from, err))
 		return NULL;
 	if (fstat(from.fd, &status) == 0 && sv_batch_reads(batch, &status))
 		sv_error_set(err, SV_EXIT_USAGE,

@@ -102,7 +102,7 @@ void sv_task_print_json(const struct sv_task *task, const struct sv_error *failu
 	struct sv_json json = sv_json_begin();
 
 	sv_json_string(&json, "input", task->input);
-	sv_json_bool(&json, "ok", !failure && !task->salvage.chunks_lost);
+	sv_json_bool(&json, "ok", !failure && sv_task_status(task) == SV_EXIT_OK);
 	if (failure) {
 		sv_json_integer(&json, "status", failure->status);
 		sv_json_string(&json, "error", failure->cause);

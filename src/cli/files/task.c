@@ -55,38 +55,36 @@ bool sv_task_open(struct sv_task *task, const char *input, struct sv_error *err)
 		         .out = { .fd = -1 },
 		         .observer = { show_progress, show_warning, show_gap, task } },
 	};
-	return task->job.in.fd >= 0 && (fstat(task->job.in.fd, &task->input_status) == 0 ||
-	                                sv_fail_errno(err, "read", task->job.in.name));
+	return task->job.in.fd >= 0;
 }
 
 void sv_task_begin(struct sv_task *task)
 {
-	const struct stat *status = &task->input_status;
+	struct stat *status = &task->input_status;
+	bool is_file = fstat(task->job.in.fd, status) == 0 && S_ISREG(status->st_mode);
 
-	sv_bar_start(&task->bar, task->job.in.name,
-	             S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0);
+	sv_bar_start(&task->bar, task->job.in.name, is_file ? (uint64_t)status->st_size : 0);
 }
 
-static bool input_changed(const struct sv_task *task)
+void sv_task_notice_change(struct sv_task *task)
 {
 	const struct stat *before = &task->input_status;
 	struct stat after;
 
-	return S_ISREG(before->st_mode) && fstat(task->job.in.fd, &after) == 0 &&
-	       (after.st_size != before->st_size ||
-	        after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
-	        after.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
-}
-
-bool sv_task_commit(struct sv_task *task, struct sv_error *err)
-{
-	bool ok = sv_output_commit(&task->output, err);
-
-	sv_bar_clear(&task->bar);
-	if (ok && input_changed(task))
+	task->input_changed = S_ISREG(before->st_mode) && fstat(task->job.in.fd, &after) == 0 &&
+	                      (after.st_size != before->st_size ||
+	                       after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+	                       after.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+	if (task->input_changed)
 		sv_warn("%s changed while it was read; do this again once it is finished",
 		        task->job.in.name);
-	return ok;
+}
+
+enum sv_exit sv_task_status(const struct sv_task *task)
+{
+	if (task->salvage.chunks_lost)
+		return SV_EXIT_AUTH;
+	return task->input_changed ? SV_EXIT_FAILURE : SV_EXIT_OK;
 }
 
 void sv_task_close(struct sv_task *task)

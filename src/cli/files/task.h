@@ -11,7 +11,8 @@ struct sv_task {
 	struct sv_output output;
 	struct sv_file_header header;
 	struct sv_file_job job;
-	struct stat input_status;
+	struct stat input_status; /* when the work began */
+	bool input_changed;
 	struct sv_bar bar;
 
 	bool is_salvaged;
@@ -26,7 +27,10 @@ SV_MUST_USE bool sv_task_open(struct sv_task *task, const char *input, struct sv
 /* Call it once no more questions will be asked: the bar's clock starts. */
 void sv_task_begin(struct sv_task *task);
 
-/* Warns if the input changed on the way, and puts the output in place. */
-SV_MUST_USE bool sv_task_commit(struct sv_task *task, struct sv_error *err);
+/* After encryption: warns if the input changed on the way, so that the output is no copy of it. */
+void sv_task_notice_change(struct sv_task *task);
+
+/* Of a task that ran to its end: success only if all of the input came through. */
+enum sv_exit sv_task_status(const struct sv_task *task);
 
 void sv_task_close(struct sv_task *task);
