@@ -80,3 +80,20 @@ bool sv_parse_number(const char *text, double low, double high, double *number)
 	*number = strtod(text, &end);
 	return end != text && *end == '\0' && *number >= low && *number <= high;
 }
+
+char *sv_trim(char *text)
+{
+	static const char blanks[] = " \t\r";
+	size_t len = strlen(text);
+
+	while (len && strchr(blanks, text[len - 1]))
+		text[--len] = '\0';
+	return text + strspn(text, blanks);
+}
+
+size_t sv_byte_order_mark_len(const char *text)
+{
+	static const char mark[] = "\xef\xbb\xbf";
+
+	return strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
+}

@@ -18,5 +18,11 @@ void sv_write_escaped(FILE *out, const char *text);
 /* Writes `text` as a quoted JSON string; a malformed byte becomes U+FFFD. */
 void sv_write_json_string(FILE *out, const char *text);
 
+/* Cuts spaces, tabs and carriage returns off the end, and steps past those at the start. */
+char *sv_trim(char *text);
+
+/* The length of the UTF-8 byte order mark that starts `text`, or 0. */
+size_t sv_byte_order_mark_len(const char *text);
+
 /* Reads all of `text` as a decimal number in [low, high]. */
 SV_MUST_USE bool sv_parse_number(const char *text, double low, double high, double *number);

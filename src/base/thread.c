@@ -6,19 +6,28 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+/* A thread names itself: naming another means writing to /proc, which a listener may not. */
+static void *begin(void *argument)
+{
+	const struct sv_thread *thread = argument;
+
+	pthread_setname_np(pthread_self(), thread->name);
+	return thread->run(thread->argument);
+}
+
 bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(void *),
                      void *argument, struct sv_error *err)
 {
 	sigset_t all, previous;
 
+	*thread = (struct sv_thread){ .name = name, .run = run, .argument = argument };
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
-	int status = pthread_create(&thread->id, NULL, run, argument);
+	int status = pthread_create(&thread->id, NULL, begin, thread);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
 	if (status != 0)
 		return sv_fail(err, SV_EXIT_FAILURE, "check the limit on processes (ulimit -u)",
 		               "cannot start the %s thread: %s", name, strerror(status));
-	pthread_setname_np(thread->id, name);
 	thread->is_running = true;
 	return true;
 }

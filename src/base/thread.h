@@ -10,9 +10,13 @@
 struct sv_thread {
 	pthread_t id;
 	bool is_running;
+	const char *name;
+	void *(*run)(void *);
+	void *argument;
 };
 
-/* The thread takes no signals: those are the main thread's. `name` has at most 15 characters. */
+/* The thread takes no signals: those are the main thread's. `name` has at most 15 characters.
+ * `thread` must stay where it is until it is joined. */
 SV_MUST_USE bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(void *),
                                  void *argument, struct sv_error *err);
 

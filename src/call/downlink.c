@@ -11,6 +11,7 @@ enum {
 	OPENINGS_MAX = 64
 };
 
+/* NOLINTNEXTLINE(misc-redundant-expression): equal today, and set in different layers */
 _Static_assert(SV_PIECE_MAX <= SV_PLAYBACK_WRITE_MAX, "a piece is written whole");
 
 struct sv_downlink {

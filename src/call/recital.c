@@ -50,8 +50,7 @@ struct sv_recital *sv_recital_open(const char *path, struct sv_error *err)
 		return sv_fail_memory(err), NULL;
 	if ((sv_ring_init(&recital->ahead, sizeof(float), READ_AHEAD_SAMPLES) ||
 	     sv_fail_memory(err)) &&
-	    (recital->reader = sv_sound_reader_open(path, err)) &&
-	    sv_thread_start(&recital->thread, "input", run, recital, err))
+	    (recital->reader = sv_sound_reader_open(path, err)))
 		return recital;
 	sv_recital_close(recital);
 	return NULL;
@@ -82,9 +81,11 @@ static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time c
 		recital->is_over = true;
 }
 
-struct sv_mouth sv_recital_mouth(struct sv_recital *recital)
+bool sv_recital_start(struct sv_recital *recital, struct sv_mouth *mouth, struct sv_error *err)
 {
-	return (struct sv_mouth){ recital, speak };
+	*mouth = (struct sv_mouth){ recital, speak };
+	return recital->thread.is_running ||
+	       sv_thread_start(&recital->thread, "input", run, recital, err);
 }
 
 bool sv_recital_is_over(const struct sv_recital *recital)

@@ -13,7 +13,9 @@ struct sv_recital *sv_recital_open(const char *path, struct sv_error *err);
 /* Once the capture thread has ended. Takes NULL. */
 void sv_recital_close(struct sv_recital *recital);
 
-struct sv_mouth sv_recital_mouth(struct sv_recital *recital);
+/* Starts the thread if need be. Apart from opening, so that a listener can confine itself first. */
+SV_MUST_USE bool sv_recital_start(struct sv_recital *recital, struct sv_mouth *mouth,
+                                  struct sv_error *err);
 
 /* Whether the last sample has been spoken. */
 bool sv_recital_is_over(const struct sv_recital *recital);

@@ -104,8 +104,7 @@ struct sv_recorder *sv_recorder_open(const char *path, struct sv_error *err)
 	if (open_file(recorder, path, err) &&
 	    (sv_ring_init(&recorder->backlog, sizeof(float), BACKLOG_SAMPLES) ||
 	     sv_fail_memory(err)) &&
-	    sv_bell_open(&recorder->has_sound, err) &&
-	    sv_thread_start(&recorder->thread, "output", run, recorder, err))
+	    sv_bell_open(&recorder->has_sound, err))
 		return recorder;
 	release(recorder);
 	return NULL;
@@ -121,9 +120,11 @@ static void hear(void *context, const float *samples, size_t count, sv_time hear
 	sv_bell_ring(&recorder->has_sound);
 }
 
-struct sv_ear sv_recorder_ear(struct sv_recorder *recorder)
+bool sv_recorder_start(struct sv_recorder *recorder, struct sv_ear *ear, struct sv_error *err)
 {
-	return (struct sv_ear){ recorder, hear };
+	*ear = (struct sv_ear){ recorder, hear };
+	return recorder->thread.is_running ||
+	       sv_thread_start(&recorder->thread, "output", run, recorder, err);
 }
 
 const struct sv_error *sv_recorder_failure(const struct sv_recorder *recorder)

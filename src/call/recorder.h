@@ -11,7 +11,9 @@ struct sv_recorder;
  * to put in it. NULL on failure. */
 struct sv_recorder *sv_recorder_open(const char *path, struct sv_error *err);
 
-struct sv_ear sv_recorder_ear(struct sv_recorder *recorder);
+/* Starts the thread if need be. Apart from opening, so that a listener can confine itself first. */
+SV_MUST_USE bool sv_recorder_start(struct sv_recorder *recorder, struct sv_ear *ear,
+                                   struct sv_error *err);
 
 /* Why sound is being lost, or NULL. */
 const struct sv_error *sv_recorder_failure(const struct sv_recorder *recorder);

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "base/text.h"
 #include "keys/folder.h"
 #include "keys/text_file.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 #define NAMES                                                                                      \
 	"device, capture, playback, via, turn-credentials, codec, bitrate, frames-per-packet, "    \
@@ -40,15 +40,6 @@ static const struct sv_option settings[] = {
 	{ .name = "denoise" },
 	{ .name = "no-save" },
 };
-
-static char *trim(char *text)
-{
-	size_t len = strlen(text);
-
-	while (len && strchr(BLANKS, text[len - 1]))
-		text[--len] = '\0';
-	return text + strspn(text, BLANKS);
-}
 
 static char *unquote(char *value)
 {
@@ -87,7 +78,7 @@ static bool is_one_of(const char *value, const char *a, const char *b, const cha
 static const char *take_line(struct sv_config *config, char *line)
 {
 	cut_comment(line);
-	line = trim(line);
+	line = sv_trim(line);
 	if (!*line)
 		return NULL;
 	line += strspn(line, "-");
@@ -95,7 +86,7 @@ static const char *take_line(struct sv_config *config, char *line)
 	const struct sv_option *setting = find_setting(line, name_len);
 	char *value = line + name_len + strspn(line + name_len, BLANKS);
 
-	value = unquote(trim(value + (*value == '=')));
+	value = unquote(sv_trim(value + (*value == '=')));
 	if (!setting)
 		return "there is no such setting";
 	if (setting->argument && !*value)
@@ -115,8 +106,7 @@ bool sv_config_parse(struct sv_config *config, char *text, const char *source, s
 {
 	const char *line_ends = strchr(text, '\n') ? "\n" : "\r";
 
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
+	text += sv_byte_order_mark_len(text);
 	config->defaults = (struct sv_args){ .given = config->entries };
 	for (size_t number = 1; text; number++) {
 		const char *problem = take_line(config, strsep(&text, line_ends));

@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
@@ -94,9 +93,9 @@ int main(int argc, char **argv)
 		return SV_EXIT_USAGE;
 	}
 	bool ok = run(argv + 1, (size_t)argc - 1, &err);
-	if (ok && fflush(stdout) != 0)
+	if (ok && (fflush(stdout) != 0 || ferror(stdout)))
 		ok = sv_fail(&err, SV_EXIT_FAILURE, "check where it leads",
-		             "cannot write to standard output: %s", strerror(errno));
+		             "cannot write to standard output");
 	if (ok)
 		return SV_EXIT_OK;
 	sv_report(&err);

@@ -18,7 +18,8 @@ bool sv_kernel_runs_here(const struct sv_kernel *kernel)
 
 const struct sv_kernel *sv_kernel_default(const struct sv_kernel *const *table)
 {
-	while (!(*table)->constant_time || (*table)->by_name_only || !sv_kernel_runs_here(*table))
+	while (*table &&
+	       (!(*table)->constant_time || (*table)->by_name_only || !sv_kernel_runs_here(*table)))
 		table++;
 	return *table;
 }

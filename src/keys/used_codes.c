@@ -17,7 +17,7 @@ enum {
 /* A line of hexadecimal digits each, the newest first. */
 struct list {
 	char path[PATH_MAX];
-	char lines[KEPT][DIGITS + 1];
+	char lines[1 + KEPT][DIGITS + 1];
 	size_t count; /* the first is the one that is asked about; the rest are the file's */
 };
 
@@ -32,7 +32,7 @@ static bool load(struct list *list, const uint8_t id[static SV_CODE_ID_BYTES])
 	list->count = 1;
 	FILE *file = fopen(list->path, "re");
 	if (file) {
-		list->count += fread(list->lines[1], DIGITS + 1, KEPT - 1, file);
+		list->count += fread(list->lines[1], DIGITS + 1, KEPT, file);
 		fclose(file);
 	}
 	return true;
@@ -55,6 +55,7 @@ bool sv_used_codes_add(const uint8_t id[static SV_CODE_ID_BYTES])
 	struct list list;
 	struct sv_error ignored;
 
-	return load(&list, id) && sv_atomic_file_save(list.path, list.lines,
-	                                              list.count * (DIGITS + 1), true, &ignored);
+	return load(&list, id) &&
+	       sv_atomic_file_save(list.path, list.lines, SV_MIN(list.count, KEPT) * (DIGITS + 1),
+	                           true, &ignored);
 }

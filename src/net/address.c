@@ -11,7 +11,6 @@
 #define FORMS "write HOST, HOST:PORT or [IPV6]:PORT"
 
 enum {
-	IPV4_OFFSET = 12,
 	HOST_MAX = 256,
 	PORT_MAX = 65535,
 };
@@ -153,7 +152,7 @@ char *sv_address_format(char text[static SV_ADDRESS_TEXT_MAX], const struct sv_a
 	bool is_ipv4 = sv_address_is_ipv4(address);
 	char ip[INET6_ADDRSTRLEN], zone[1 + IF_NAMESIZE] = "";
 
-	inet_ntop(sv_address_family(address), address->ip + (is_ipv4 ? IPV4_OFFSET : 0), ip,
+	inet_ntop(sv_address_family(address), address->ip + (is_ipv4 ? SV_IPV4_OFFSET : 0), ip,
 	          sizeof ip);
 	if (address->zone && if_indextoname(address->zone, zone + 1))
 		zone[0] = '%';
@@ -171,7 +170,7 @@ bool sv_address_from_socket(struct sv_address *address, const struct sockaddr *f
 	if (from->sa_family == AF_INET) {
 		const struct sockaddr_in *ipv4 = (const void *)from;
 
-		memcpy(address->ip + IPV4_OFFSET, &ipv4->sin_addr, sizeof ipv4->sin_addr);
+		memcpy(address->ip + SV_IPV4_OFFSET, &ipv4->sin_addr, sizeof ipv4->sin_addr);
 		address->port = ntohs(ipv4->sin_port);
 	} else if (from->sa_family == AF_INET6) {
 		const struct sockaddr_in6 *ipv6 = (const void *)from;
@@ -202,7 +201,7 @@ socklen_t sv_address_to_socket(struct sockaddr_storage *to, const struct sv_addr
 		memcpy(to, &ipv6, sizeof ipv6);
 		return sizeof ipv6;
 	}
-	memcpy(&ipv4.sin_addr, address->ip + IPV4_OFFSET, sizeof ipv4.sin_addr);
+	memcpy(&ipv4.sin_addr, address->ip + SV_IPV4_OFFSET, sizeof ipv4.sin_addr);
 	memcpy(to, &ipv4, sizeof ipv4);
 	return sv_address_is_ipv4(address) ? sizeof ipv4 : 0;
 }

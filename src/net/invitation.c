@@ -19,7 +19,6 @@ enum {
 	CODE_BYTES_MAX = 1024, /* later versions may be longer than ours */
 	LETTERS_MAX = 4096,
 	IPV6_FLAG = 0x80,
-	IPV4_OFFSET = 12,
 	DNS_LABEL_MAX = 63,
 };
 
@@ -53,7 +52,7 @@ static void checksum(uint8_t sum[static CHECKSUM_BYTES], const uint8_t *bytes, s
 
 static void put_candidate(struct cursor *to, const struct sv_candidate *candidate)
 {
-	size_t skipped = sv_address_is_ipv4(&candidate->address) ? IPV4_OFFSET : 0;
+	size_t skipped = sv_address_is_ipv4(&candidate->address) ? SV_IPV4_OFFSET : 0;
 
 	*to->at++ = (uint8_t)(candidate->type | (skipped ? 0 : IPV6_FLAG));
 	put(to, candidate->address.ip + skipped, sizeof candidate->address.ip - skipped);
@@ -149,7 +148,7 @@ static bool take_candidate(struct cursor *from, struct sv_offer *offer)
 
 	if (!take(from, &kind, 1))
 		return false;
-	size_t skipped = kind & IPV6_FLAG ? 0 : IPV4_OFFSET;
+	size_t skipped = kind & IPV6_FLAG ? 0 : SV_IPV4_OFFSET;
 	unsigned type = kind & ~(unsigned)IPV6_FLAG;
 
 	if (!take(from, address.ip + skipped, sizeof address.ip - skipped) ||

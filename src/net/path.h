@@ -8,6 +8,8 @@
 /* No datagram is larger: it fits IPv6's least MTU. */
 #define SV_DATAGRAM_MAX 1232
 
+#define SV_IPV4_OFFSET 12
+
 /* IPv4 is held as an IPv4-mapped IPv6 address. There is no padding, so the bytes can be hashed. */
 struct sv_address {
 	uint8_t ip[16];
@@ -27,5 +29,5 @@ static inline bool sv_address_equal(const struct sv_address *a, const struct sv_
 
 static inline bool sv_address_is_ipv4(const struct sv_address *address)
 {
-	return memcmp(address->ip, "\0\0\0\0\0\0\0\0\0\0\xff\xff", 12) == 0;
+	return memcmp(address->ip, "\0\0\0\0\0\0\0\0\0\0\xff\xff", SV_IPV4_OFFSET) == 0;
 }

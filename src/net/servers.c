@@ -3,12 +3,12 @@
 #include <sodium.h>
 
 #include "base/bytes.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "net/address.h"
 #include "net/udp.h"
 
 #define SCHEME_LEN 5
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define PROBE_INTERVAL (400 * SV_MS)
 
 /* From RFC 8489 and RFC 8656. */
@@ -63,8 +63,7 @@ bool sv_servers_set_login(struct sv_servers *servers, const char *text, const ch
 	servers->login = sodium_malloc(sizeof *servers->login);
 	if (!servers->login)
 		return sv_fail_memory(err);
-	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-		text += strlen(BYTE_ORDER_MARK);
+	text += sv_byte_order_mark_len(text);
 	if (take_line(servers->login->user, &text) && take_line(servers->login->password, &text) &&
 	    !text[strspn(text, " \t\r\n")])
 		return true;

@@ -8,11 +8,8 @@
 
 #include "net/address.h"
 
-enum {
-	RECEIVE_BUFFER_BYTES =
-		1 << 20, /* rides out a flood while the network thread is not running */
-	IPV4_OFFSET = 12,
-};
+/* Rides out a flood while the network thread is not running. */
+#define RECEIVE_BUFFER_BYTES (1 << 20)
 
 struct udp {
 	struct sv_transport transport;
@@ -42,7 +39,7 @@ static void set_source(struct msghdr *message, const struct sv_address *source, 
 	struct in_pktinfo ipv4 = { .ipi_ifindex = 0 };
 
 	memcpy(&ipv6.ipi6_addr, source->ip, sizeof source->ip);
-	memcpy(&ipv4.ipi_spec_dst, source->ip + IPV4_OFFSET, sizeof ipv4.ipi_spec_dst);
+	memcpy(&ipv4.ipi_spec_dst, source->ip + SV_IPV4_OFFSET, sizeof ipv4.ipi_spec_dst);
 	if (IN6_IS_ADDR_UNSPECIFIED(&ipv6.ipi6_addr))
 		return;
 	if (family == AF_INET6)

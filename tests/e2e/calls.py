@@ -1,10 +1,13 @@
 """Running ends of a call, and speech to send between them."""
+import contextlib
 import json
 import queue
 import signal
 import subprocess
 import threading
+import time
 import wave
+from pathlib import Path
 
 import numpy as np
 
@@ -56,6 +59,19 @@ class End:
 
     def last(self, name):
         return [event for event in self.events if event["event"] == name][-1]
+
+    def await_threads(self, *names):
+        """The /proc status of each of these threads, once all have started."""
+        while True:
+            assert self.process.poll() is None, f"not all of {names} were seen"
+            found = {}
+            for path in Path(f"/proc/{self.process.pid}/task").glob("*/status"):
+                with contextlib.suppress(OSError):
+                    status = path.read_text()
+                    found[status.split()[1]] = status
+            if set(names) <= set(found):
+                return [found[name] for name in names]
+            time.sleep(0.01)
 
     def type(self, line):
         self.process.stdin.write(line + "\n")

@@ -1,9 +1,11 @@
 """Two real processes call each other."""
 import os
+import re
 import signal
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -210,3 +212,14 @@ def test_a_port_in_use_is_named(bob):
         taken.bind(("127.0.0.1", 0))
         port = taken.getsockname()[1]
         assert f"port {port} is in use" in bob.run("listen", f"127.0.0.1:{port}", status=4).stderr
+
+
+def test_every_thread_of_a_listener_is_confined_and_leaves_no_core(alice, bob):
+    said = write_wav(bob.home / "said.wav", speech(30))
+    with listen(bob, *ANYONE, "--input", said, "--output", "heard.wav") as answering, \
+         call(alice, answering.address):
+        answering.expect("connected")
+        for status in answering.await_threads("network", "capture", "playback", "input", "output"):
+            assert "NoNewPrivs:\t1" in status
+        limits = Path(f"/proc/{answering.process.pid}/limits").read_text()
+        assert re.search(r"Max core file size +0 +0 ", limits)

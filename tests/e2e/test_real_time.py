@@ -21,10 +21,9 @@ def watched_call(alice, bob, threads, *words):
                 *words) as answering, \
          call(alice, answering.address, "--input", said, "--simulate", "loss=15,jitter=15,seed=2",
               *words) as calling:
-        calling.expect("connected")
-        names = {path.read_text().strip()
-                 for path in Path(f"/proc/{calling.process.pid}/task").glob("*/comm")}
-        assert {"capture", "playback"} <= names
+        for end in calling, answering:
+            end.expect("connected")
+            end.await_threads("capture", "playback")
         calling.finish()
         assert answering.expect("summary")["frames_decoded"] > 0
         return calling.log + answering.finish().log

@@ -8,12 +8,12 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/thread.h"
 #include "cli/session/signals.h"
 #include "cli/session/terminal.h"
 #include "cli/talk.h"
 
-#define SPACES " \t\r"
 #define BACKGROUND_CHECK (500 * SV_MS) /* nothing signals a move to the foreground */
 
 enum {
@@ -184,15 +184,6 @@ void sv_console_wait(int fd, sv_time deadline)
 	take_signals();
 }
 
-static char *trim(char *line)
-{
-	size_t len = strlen(line);
-
-	while (len && strchr(SPACES, line[len - 1]))
-		line[--len] = '\0';
-	return line + strspn(line, SPACES);
-}
-
 struct sv_input sv_console_next(void)
 {
 	if (console.should_stop) {
@@ -210,7 +201,7 @@ struct sv_input sv_console_next(void)
 		*end = '\0';
 		console.start += (size_t)(end - line) + 1;
 		if (!console.is_skipping)
-			return (struct sv_input){ SV_INPUT_LINE, .line = trim(line) };
+			return (struct sv_input){ SV_INPUT_LINE, .line = sv_trim(line) };
 		console.is_skipping = false;
 	}
 }

@@ -35,17 +35,13 @@ bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, b
 
 bool sv_media_taps(struct sv_media *media, struct sv_taps *taps, struct sv_error *err)
 {
-	if (!open_input(media, err))
-		return false;
-	if (media->recital)
-		taps->mouth = sv_recital_mouth(media->recital);
-	if (media->recorder)
-		taps->ear = sv_recorder_ear(media->recorder);
 	if (media->mirror) {
 		taps->mouth = sv_cable_mouth(media->mirror);
 		taps->ear = sv_cable_ear(media->mirror);
 	}
-	return true;
+	return open_input(media, err) &&
+	       (!media->recital || sv_recital_start(media->recital, &taps->mouth, err)) &&
+	       (!media->recorder || sv_recorder_start(media->recorder, &taps->ear, err));
 }
 
 enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)

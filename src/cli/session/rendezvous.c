@@ -61,20 +61,19 @@ static bool gather(struct rendezvous *meeting, struct sv_error *err)
 	return true;
 }
 
-static void show_code(const struct rendezvous *meeting, const struct sv_code *invitation)
+/* Completes `code` with who and where we are. */
+static void show_code(const struct rendezvous *meeting, struct sv_code code)
 {
 	struct sv_fingerprint own = sv_fingerprint_of(meeting->session->identity->public_key.call);
-	struct sv_code code = { .is_reply = invitation != NULL, .offer = meeting->ice->offer };
 	char text[SV_CODE_TEXT_SIZE];
 	struct sv_json json;
 
 	memcpy(code.fingerprint, own.bytes, sizeof code.fingerprint);
-	if (invitation)
-		memcpy(code.invitation_id, invitation->offer.id, sizeof code.invitation_id);
+	code.offer = meeting->ice->offer;
 	sv_code_write(text, &code);
-	sv_say(invitation ? "Send this reply back, for them to paste into their svoice:"
-	                  : "Send this code to the other person, who runs: svoice call CODE");
-	if (sv_announce_event(&json, invitation ? "reply" : "invite")) {
+	sv_say(code.is_reply ? "Send this reply back, for them to paste into their svoice:"
+	                     : "Send this code to the other person, who runs: svoice call CODE");
+	if (sv_announce_event(&json, code.is_reply ? "reply" : "invite")) {
 		sv_json_string(&json, "code", text);
 		sv_json_end(&json);
 	} else {
@@ -123,17 +122,19 @@ static bool fail_to_connect(const struct sv_offer *ours, const struct sv_offer *
 		"found no direct path to the other end");
 }
 
-/* Hands the transport to the session, whatever the result. */
-static bool finish(struct rendezvous *meeting, bool ok, const struct sv_code *theirs,
-                   struct sv_error *err)
+/* Yields whether that is a success: it is if the user gave up. */
+static bool abandon(struct rendezvous *meeting)
+{
+	sv_transport_close(&meeting->ice->transport);
+	return meeting->session->should_quit;
+}
+
+static bool hand_over(struct rendezvous *meeting, const struct sv_code *theirs,
+                      struct sv_error *err)
 {
 	struct sv_session *session = meeting->session;
 	struct sv_plan *plan = &session->plan;
 
-	if (!ok) {
-		sv_transport_close(&meeting->ice->transport);
-		return session->should_quit;
-	}
 	announce_route(meeting->ice);
 	plan->expects_peer = plan->is_invited = true;
 	memcpy(plan->peer.bytes, theirs->fingerprint, sizeof plan->peer.bytes);
@@ -157,17 +158,17 @@ bool sv_rendezvous_invite(struct sv_session *session, struct sv_servers *servers
 	if (!begin(&meeting, servers, local, err))
 		return false;
 	if (!gather(&meeting, err))
-		return finish(&meeting, false, NULL, err);
-	show_code(&meeting, NULL);
+		return abandon(&meeting);
+	show_code(&meeting, (struct sv_code){ .is_reply = false });
 	if (!sv_reply_await(session, &meeting.ice->offer, sv_now() + PASTE_PATIENCE, &reply, err))
-		return finish(&meeting, false, NULL, err);
+		return abandon(&meeting);
 	sv_say("Looking for a path.");
 	sv_console_want_keys(true);
 	sv_ice_connect(meeting.ice, &reply.offer);
-	return finish(&meeting,
-	              wait_for(&meeting, SV_ICE_CONNECTED, SEARCH_PATIENCE) ||
-	                      fail_to_connect(&meeting.ice->offer, &reply.offer, err),
-	              &reply, err);
+	if (wait_for(&meeting, SV_ICE_CONNECTED, SEARCH_PATIENCE))
+		return hand_over(&meeting, &reply, err);
+	fail_to_connect(&meeting.ice->offer, &reply.offer, err);
+	return abandon(&meeting);
 }
 
 /* The caller cannot tell a failed search from a reply that has not been pasted yet. Routers that
@@ -200,11 +201,15 @@ bool sv_rendezvous_accept(struct sv_session *session, struct sv_servers *servers
                           const struct sv_code *invitation, struct sv_error *err)
 {
 	struct rendezvous meeting = { session, servers, NULL };
+	struct sv_code reply = { .is_reply = true };
 
 	if (!begin(&meeting, servers, &(struct sv_address){ .port = 0 }, err))
 		return false;
 	if (!gather(&meeting, err))
-		return finish(&meeting, false, NULL, err);
-	show_code(&meeting, invitation);
-	return finish(&meeting, await_inviter(&meeting, &invitation->offer, err), invitation, err);
+		return abandon(&meeting);
+	memcpy(reply.invitation_id, invitation->offer.id, sizeof reply.invitation_id);
+	show_code(&meeting, reply);
+	return await_inviter(&meeting, &invitation->offer, err)
+	               ? hand_over(&meeting, invitation, err)
+	               : abandon(&meeting);
 }

@@ -88,7 +88,7 @@ static void percentiles_are_by_rank(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < SV_COUNT(readings); i++)
-		readings[i] = (double)(SV_COUNT(readings) - i);
+		readings[i] = 200.0 - (double)i;
 	struct sv_spread spread = sv_spread_of(readings, SV_COUNT(readings));
 
 	assert_true(spread.median == 100.5 && spread.p99 == 198 && spread.max == 200);
