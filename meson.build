@@ -5,7 +5,6 @@ project('svoice', 'c',
   default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'b_pie=true'])
 
 cc = meson.get_compiler('c')
-fs = import('fs')
 
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
   '-DSV_VERSION="@0@"'.format(meson.project_version()), language: 'c')
@@ -49,8 +48,5 @@ subdir('data')
 install_man('man/svoice.1')
 subdir('tests')
 subdir('embedded/runner')
-foreach folder : ['bench', 'tools']
-  if fs.exists(folder / 'meson.build')
-    subdir(folder)
-  endif
-endforeach
+subdir('bench')
+subdir('tools')

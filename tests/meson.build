@@ -1,7 +1,40 @@
 cmocka = dependency('cmocka', required: get_option('tests'))
-if not cmocka.found()
+json = dependency('json-c', required: get_option('tests'))
+if not cmocka.found() or not json.found()
   subdir_done()
 endif
+
+# unit/LAYER/test_NAME.c
+unit_tests = {
+  'cli': ['config'],
+  'bench': ['bench'],
+  'call': ['pace', 'probe'],
+  'file': ['file', 'passphrase_text', 'salvage'],
+  'channel': ['channel_fixtures', 'channel_junk', 'channel_secrets', 'channel_setup',
+    'channel_voice', 'noise'],
+  'net': ['address', 'impairment', 'invitation'],
+  'audio': ['capture', 'playback', 'samples', 'sound_files'],
+  'frame': ['codec', 'format', 'melp', 'melp_bits', 'payload', 'playout', 'playout_long'],
+  'dsp': ['denoise', 'downmix', 'echo', 'fft', 'resample', 'stretch', 'sustain', 'trim'],
+  'crypto': ['aes', 'gcm', 'ntru', 'rsa', 'rsa_pem', 'sha256', 'speedy', 'suite'],
+  'base': ['atomic_file', 'privileges', 'ring', 'text'],
+}
+
+# e2e/test_NAME.py. The first are also the suite that ThreadSanitizer runs.
+threaded_tests = ['call', 'devices', 'files', 'latency', 'microphone', 'nat', 'network',
+  'sound_server', 'trust']
+other_tests = ['bench', 'file_format', 'files_terminal', 'keys', 'project', 'real_time',
+  'sample_sounds', 'second_peer', 'terminal']
+
+# fuzz/fuzz_NAME.c
+fuzz_targets = ['control', 'datagrams', 'file_chunks', 'file_header', 'invitation', 'key_file',
+  'melp', 'passphrase', 'peers', 'playout', 'rsa_pem', 'settings', 'wav']
+
+support_modules = ['babble', 'check', 'kat_random', 'kernels', 'puppet', 'scene', 'sealed',
+  'steered_random', 'test_card', 'tones', 'vocoder', 'voice_sim', 'world', 'wycheproof']
+programs = ['constant_time_ntru', 'constant_time_rsa', 'constant_time_speedy',
+  'constant_time_symmetric', 'ntru_tool']
+plugins = ['allocation_watch', 'awkward_card']
 
 test_environment = {
   'SVOICE': svoice.full_path(),
@@ -14,36 +47,46 @@ test_environment = {
   'PYTHONDONTWRITEBYTECODE': '1',
 }
 
-test_libraries = [core, cmocka, dependency('json-c')]
-support_sources = run_command('find', 'support', '-name', '*.c', check: true).stdout().split()
-support = declare_dependency(
-  link_with: static_library('support', support_sources, dependencies: test_libraries),
-  dependencies: test_libraries)
+test_libraries = [core, cmocka, json]
+support_sources = []
+foreach name : support_modules
+  support_sources += 'support' / name + '.c'
+endforeach
+support = declare_dependency(dependencies: test_libraries,
+  link_with: static_library('support', support_sources, dependencies: test_libraries))
 
 helpers = [svoice]
-foreach source : run_command('find', '.', '-path', './programs/*.c', check: true).stdout().split()
-  helpers += executable(fs.stem(source), source, dependencies: support)
+foreach name : programs
+  helpers += executable(name, 'programs' / name + '.c', dependencies: support)
+endforeach
+foreach name : plugins
+  helpers += shared_module(name, 'plugins' / name + '.c', c_args: '-DPIC', name_prefix: '',
+    dependencies: libraries)
 endforeach
 
-foreach source : run_command('find', '.', '-path', './plugins/*.c', check: true).stdout().split()
-  helpers += shared_module(fs.stem(source), source, c_args: '-DPIC', name_prefix: '', dependencies: libraries)
-endforeach
-
-foreach source : run_command('find', 'unit', '-name', 'test_*.c', check: true).stdout().split()
-  name = fs.stem(source)
-  test(name, executable(name, source, dependencies: support),
-    env: test_environment, depends: helpers, suite: 'unit', timeout: 300)
-endforeach
-
+# Distributions install pytest for their own Python, which may not be the first on the path.
 python = find_program('/usr/bin/python3', 'python3')
-foreach source : run_command('find', 'e2e', '-name', 'test_*.py', check: true).stdout().split()
-  test('e2e_' + fs.stem(source), python, args: ['-m', 'pytest', '-q', files(source)],
+has_pytest = run_command(python, '-c', 'import pytest, numpy', check: false).returncode() == 0
+if not has_pytest
+  assert(not get_option('tests').enabled(), 'the end-to-end tests need pytest and numpy')
+  warning('pytest or numpy is missing, so the end-to-end tests are left out')
+endif
+foreach name : has_pytest ? threaded_tests + other_tests : []
+  test('e2e_test_' + name, python, args: ['-m', 'pytest', '-q', files('e2e/test_' + name + '.py')],
     env: test_environment, depends: helpers, timeout: 600,
-    suite: ['e2e'] + (fs.stem(source) in ['test_call', 'test_network', 'test_latency', 'test_trust', 'test_files', 'test_devices', 'test_nat'] ? ['threads'] : []))
+    suite: name in threaded_tests ? ['e2e', 'threads'] : 'e2e')
 endforeach
 
-if get_option('fuzz')
-  foreach source : run_command('find', '.', '-path', './fuzz/fuzz_*.c', check: true).stdout().split()
-    executable(fs.stem(source), source, link_args: '-fsanitize=fuzzer', dependencies: support)
+foreach layer, names : unit_tests
+  foreach name : names
+    program = executable('test_' + name, 'unit' / layer / 'test_' + name + '.c',
+      dependencies: support)
+    test('test_' + name, program, env: test_environment, depends: helpers, timeout: 300,
+      suite: name.endswith('_long') ? ['unit', 'long'] : 'unit')
   endforeach
-endif
+endforeach
+
+foreach name : get_option('fuzz') ? fuzz_targets : []
+  executable('fuzz_' + name, 'fuzz/fuzz_' + name + '.c', link_args: '-fsanitize=fuzzer',
+    dependencies: support)
+endforeach

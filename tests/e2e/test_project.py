@@ -73,3 +73,9 @@ def test_includes_point_down_the_layers():
         for path in (ROOT / "src" / layer).rglob("*.[chS]"):
             for included in re.findall(r'#\s*include "([^/"]*)', path.read_text()):
                 assert included in layers[depth:], f"{path} includes from {included}"
+
+
+def test_every_test_is_in_the_build():
+    listed = set(re.findall(r"'(\w+)'", (ROOT / "tests/meson.build").read_text()))
+    for pattern in "unit/**/test_*.c", "e2e/test_*.py", "fuzz/fuzz_*.c":
+        assert {path.stem[5:] for path in (ROOT / "tests").glob(pattern)} <= listed
