@@ -198,6 +198,14 @@ def test_the_configuration_file_gives_defaults(alice, bob):
     ("listen 127.0.0.1:0 --auto-answer dave", 2, "dave"),
     ("listen 127.0.0.1:0 --mirror --input said.wav", 2, "mirror"),
     ("listen 127.0.0.1:0 --via stun:127.0.0.1", 2, "--via"),
+    ("call 127.0.0.1:9 --muted=yes", 2, "takes no value"),
+    ("call 127.0.0.1:9 --codec", 2, "needs a value"),
+    ("call 127.0.0.1:9 --frames-per-packet 1.5", 2, "1.5"),
+    ("call 127.0.0.1:9 --cipher ntru --frames-per-packet 8", 2, "1232"),
+    ("call -- --help 127.0.0.1:9", 2, "one peer"),
+    ("call svoice-invite-aaaq", 2, "damaged"),
+    ("listen 127.0.0.1:0 127.0.0.1:0", 2, "did not expect"),
+    ("listen 203.0.113.99:0", 4, "not an address of this machine"),
     ("dial", 2, "no command"),
 ])
 def test_bad_input_gets_a_cause_and_a_remedy(alice, words, status, complaint):
@@ -223,3 +231,45 @@ def test_every_thread_of_a_listener_is_confined_and_leaves_no_core(alice, bob):
             assert "NoNewPrivs:\t1" in status
         limits = Path(f"/proc/{answering.process.pid}/limits").read_text()
         assert re.search(r"Max core file size +0 +0 ", limits)
+
+
+def test_a_call_outlives_a_stopped_process_and_its_counter_keeps_time(alice, bob):
+    with listen(bob, *ANYONE, "--once") as answering, call(alice, answering.address) as calling:
+        calling.expect("connected")
+        time.sleep(0.3)
+        calling.process.send_signal(signal.SIGSTOP)
+        assert not answering.expect("flow")["hearing"]
+        calling.process.send_signal(signal.SIGCONT)
+        assert answering.expect("flow")["hearing"]
+        calling.type("hangup")
+        summary = calling.finish().last("summary")
+        assert answering.finish().last("ended")["reason"] == "peer_hung_up"
+    assert summary["packets_sent"] * 0.0225 < summary["seconds"] - 1.5  # no burst to catch up
+
+
+def test_commands_out_of_place_are_named_and_harmless(bob):
+    with listen(bob) as answering:
+        for line, complaint in [("answer", "no call"), ("verify alice", "nobody"),
+                                ("reply x", "no open invitation"), ("verify", "cannot obey"),
+                                ("x" * 9000 + "\nmute now\x1b[2J", 'cannot obey "mute now')]:
+            answering.type(line)
+            assert complaint in answering.expect("error")["message"]
+        assert "more than 4096 bytes" in answering.log and "\x1b" not in answering.log
+
+
+def test_a_listener_whose_input_has_gone_declines_and_serves_on(alice, bob):
+    said = write_wav(bob.home / "said.wav", speech(0.2))
+    with listen(bob, *ANYONE, "--input", said) as answering:
+        call(alice, answering.address).finish()
+        said.rename(bob.home / "away.wav")
+        assert "declined" in call(alice, answering.address).finish(4).log
+        assert "said.wav" in answering.expect("error")["message"]
+        (bob.home / "away.wav").rename(said)
+        assert call(alice, answering.address).finish().last("summary")["frames_decoded"] > 0
+
+
+def test_help_goes_to_standard_output_only_when_it_is_asked_for(alice):
+    assert "Usage:" in alice.run(status=2).stderr
+    assert alice.run("help", "call").stdout == alice.run("call", "-h").stdout
+    with open("/dev/full", "w") as full:
+        assert "standard output" in alice.run("--help", stdout=full, status=1).stderr
