@@ -28,10 +28,10 @@ static union {
 	struct sv_sha256 sha256;
 	struct sv_hmac hmac;
 	struct sv_speedy speedy;
-	struct svoice_aes library_aes;
-	struct svoice_sha256 library_sha256;
-	struct svoice_hmac library_hmac;
-	struct svoice_speedy library_speedy;
+	struct svoice_aes api_aes;
+	struct svoice_sha256 api_sha256;
+	struct svoice_hmac api_hmac;
+	struct svoice_speedy api_speedy;
 	struct frame_key frame;
 #if defined(SVOICE_HAS_AES128_TABLE)
 	struct svoice_aes128_table table;
@@ -49,20 +49,20 @@ STEP(speedy_encrypt, sv_speedy_encrypt(&key.speedy, OUT, IN, SPEEDY_BLOCKS))
 STEP(speedy_decrypt, sv_speedy_decrypt(&key.speedy, OUT, IN, SPEEDY_BLOCKS))
 STEP(speedy_ctr, sv_speedy_ctr(&key.speedy, job->start, OUT, IN, job->len))
 
-STEP(library_aes_key, svoice_aes_init(&key.library_aes, job->secret, AES_SECRET_LEN))
-STEP(library_aes_ctr, svoice_aes_ctr(&key.library_aes, OUT, IN, job->len, job->start))
-STEP(library_aes_encrypt, svoice_aes_cbc_encrypt(&key.library_aes, OUT, IN, job->len, job->start))
-STEP(library_aes_decrypt, svoice_aes_cbc_decrypt(&key.library_aes, OUT, IN, job->len, job->start))
-STEP(library_sha256_start, svoice_sha256_init(&key.library_sha256))
-STEP(library_sha256, svoice_sha256_update(&key.library_sha256, IN, job->len),
-     svoice_sha256_final(&key.library_sha256, OUT))
-STEP(library_hmac_key, svoice_hmac_init(&key.library_hmac, job->secret, HMAC_SECRET_LEN))
-STEP(library_hmac, svoice_hmac_update(&key.library_hmac, IN, job->len),
-     svoice_hmac_final(&key.library_hmac, OUT))
-STEP(library_speedy_key, svoice_speedy_init(&key.library_speedy, job->secret, SPEEDY_ROUNDS))
-STEP(library_speedy_encrypt, svoice_speedy_encrypt(&key.library_speedy, OUT, IN, SPEEDY_BLOCKS))
-STEP(library_speedy_decrypt, svoice_speedy_decrypt(&key.library_speedy, OUT, IN, SPEEDY_BLOCKS))
-STEP(library_speedy_ctr, svoice_speedy_ctr(&key.library_speedy, OUT, IN, job->len, job->start))
+STEP(library_aes_key, svoice_aes_init(&key.api_aes, job->secret, AES_SECRET_LEN))
+STEP(library_aes_ctr, svoice_aes_ctr(&key.api_aes, OUT, IN, job->len, job->start))
+STEP(library_aes_encrypt, svoice_aes_cbc_encrypt(&key.api_aes, OUT, IN, job->len, job->start))
+STEP(library_aes_decrypt, svoice_aes_cbc_decrypt(&key.api_aes, OUT, IN, job->len, job->start))
+STEP(library_sha256_start, svoice_sha256_init(&key.api_sha256))
+STEP(api_sha256, svoice_sha256_update(&key.api_sha256, IN, job->len),
+     svoice_sha256_final(&key.api_sha256, OUT))
+STEP(library_hmac_key, svoice_hmac_init(&key.api_hmac, job->secret, HMAC_SECRET_LEN))
+STEP(api_hmac, svoice_hmac_update(&key.api_hmac, IN, job->len),
+     svoice_hmac_final(&key.api_hmac, OUT))
+STEP(library_speedy_key, svoice_speedy_init(&key.api_speedy, job->secret, SPEEDY_ROUNDS))
+STEP(library_speedy_encrypt, svoice_speedy_encrypt(&key.api_speedy, OUT, IN, SPEEDY_BLOCKS))
+STEP(library_speedy_decrypt, svoice_speedy_decrypt(&key.api_speedy, OUT, IN, SPEEDY_BLOCKS))
+STEP(library_speedy_ctr, svoice_speedy_ctr(&key.api_speedy, OUT, IN, job->len, job->start))
 STEP(library_equal, *OUT = svoice_equal(IN, OUT, job->len))
 STEP(nothing, (void)0)
 

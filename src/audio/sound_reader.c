@@ -1,5 +1,6 @@
 #include "audio/sound_reader.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -124,6 +125,16 @@ struct sv_sound_reader *sv_sound_reader_open(const char *path, struct sv_error *
 	else
 		close(fd);
 	return reader;
+}
+
+void sv_sound_reader_cut_off(const struct sv_sound_reader *reader)
+{
+	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+
+	if (nothing < 0)
+		return;
+	dup2(nothing, reader->owned_fd);
+	close(nothing);
 }
 
 static void end_input(struct sv_sound_reader *reader)

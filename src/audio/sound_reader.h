@@ -26,5 +26,9 @@ uint64_t sv_sound_reader_position(const struct sv_sound_reader *reader);
  * The text is valid until the next call. */
 const char *sv_sound_reader_warning(struct sv_sound_reader *reader);
 
+/* From any thread, for a reader that was opened by path: every read that begins later, or begins
+ * again, finds the end of the input. */
+void sv_sound_reader_cut_off(const struct sv_sound_reader *reader);
+
 /* Harmless on NULL. */
 void sv_sound_reader_close(struct sv_sound_reader *reader);

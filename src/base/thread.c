@@ -22,6 +22,7 @@ bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(vo
 
 	*thread = (struct sv_thread){ .name = name, .run = run, .argument = argument };
 	sigfillset(&all);
+	sigdelset(&all, SIGURG);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
 	int status = pthread_create(&thread->id, NULL, begin, thread);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
@@ -30,6 +31,18 @@ bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(vo
 		               "cannot start the %s thread: %s", name, strerror(status));
 	thread->is_running = true;
 	return true;
+}
+
+static void do_nothing(int signal)
+{
+	(void)signal;
+}
+
+void sv_thread_interrupt(const struct sv_thread *thread)
+{
+	sigaction(SIGURG, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
+	          NULL);
+	pthread_kill(thread->id, SIGURG);
 }
 
 void sv_thread_join(struct sv_thread *thread)

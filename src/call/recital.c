@@ -8,8 +8,6 @@
 #include "base/thread.h"
 #include "crypto/kernel.h"
 
-#define REFILL_INTERVAL (100 * SV_MS)
-
 enum {
 	READ_AHEAD_SAMPLES = SV_SAMPLE_RATE
 };
@@ -18,26 +16,26 @@ struct sv_recital {
 	struct sv_sound_reader *reader;
 	struct sv_ring ahead;
 	struct sv_thread thread;
-	atomic_bool is_all_read, is_over;
+	atomic_bool is_all_read, is_over, is_closing;
 	bool has_failed;
 	struct sv_error failure;
 	float frame[SV_FRAME_SAMPLES];
 };
 
-/* Cancelled at the close, since a read from a pipe may never return. */
 static void *run(void *argument)
 {
 	struct sv_recital *recital = argument;
-	size_t got;
+	size_t got = SV_FRAME_SAMPLES;
 
-	do {
-		while (sv_ring_writable(&recital->ahead) < SV_FRAME_SAMPLES)
-			sv_sleep_until(sv_now() + REFILL_INTERVAL);
-		recital->has_failed = !sv_sound_reader_read(
-			recital->reader, recital->frame, SV_FRAME_SAMPLES, &got, &recital->failure);
-		if (!recital->has_failed)
+	while (got == SV_FRAME_SAMPLES && !recital->has_failed && !recital->is_closing) {
+		if (sv_ring_writable(&recital->ahead) < SV_FRAME_SAMPLES)
+			sv_sleep_until(sv_now() + SV_FRAME_NS);
+		else if (sv_sound_reader_read(recital->reader, recital->frame, SV_FRAME_SAMPLES,
+		                              &got, &recital->failure))
 			sv_ring_write(&recital->ahead, recital->frame, got);
-	} while (!recital->has_failed && got == SV_FRAME_SAMPLES);
+		else
+			recital->has_failed = true;
+	}
 	recital->is_all_read = true;
 	return NULL;
 }
@@ -60,8 +58,11 @@ void sv_recital_close(struct sv_recital *recital)
 {
 	if (!recital)
 		return;
-	if (recital->thread.is_running && !recital->is_all_read)
-		pthread_cancel(recital->thread.id);
+	recital->is_closing = true;
+	if (recital->thread.is_running) { /* a read from a pipe may never return */
+		sv_sound_reader_cut_off(recital->reader);
+		sv_thread_interrupt(&recital->thread);
+	}
 	sv_thread_join(&recital->thread);
 	sv_sound_reader_close(recital->reader);
 	sv_ring_free(&recital->ahead);
