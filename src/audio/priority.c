@@ -7,10 +7,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Above ordinary threads; below sound servers and the kernel's interrupt threads, which feed us. */
-#define AUDIO_PRIORITY 4
-#define RATIONED_PRIORITY 2
-
 #define RATION_INTERVAL (100 * SV_MS)
 #define RATION_DIVISOR 4
 
@@ -54,12 +50,12 @@ static bool become_real_time(int priority)
 	       0;
 }
 
-bool sv_priority_raise(void)
+bool sv_priority_raise(enum sv_priority priority)
 {
 	/* An ordinary thread's timers may otherwise fire 50 microseconds late. */
 	(void)prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
 	prefer();
-	return become_real_time(AUDIO_PRIORITY);
+	return become_real_time((int)priority);
 }
 
 void sv_priority_ration(struct sv_ration *ration)
@@ -74,7 +70,7 @@ void sv_priority_ration(struct sv_ration *ration)
 	if (!ration->checked_at)
 		prefer();
 	if (is_modest && !ration->was_modest)
-		become_real_time(RATIONED_PRIORITY);
+		become_real_time(SV_PRIORITY_NETWORK);
 	else if (!is_modest && ration->was_modest)
 		pthread_setschedparam(pthread_self(), SCHED_OTHER | SCHED_RESET_ON_FORK,
 		                      &(struct sched_param){ .sched_priority = 0 });

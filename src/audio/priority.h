@@ -3,9 +3,17 @@
 
 #include "base/clock.h"
 
+/* Above ordinary threads; below sound servers and the kernel's interrupt threads, which feed us.
+ * Playback has the nearest deadline and little work, so it must not wait for an encoder. */
+enum sv_priority {
+	SV_PRIORITY_NETWORK = 2,
+	SV_PRIORITY_CAPTURE,
+	SV_PRIORITY_PLAYBACK,
+};
+
 /* Asks for real-time priority and exact timers for the calling thread, and settles for what it
  * may have. Returns whether the thread is now real-time. */
-bool sv_priority_raise(void);
+bool sv_priority_raise(enum sv_priority priority);
 
 /* Ready when zeroed. */
 struct sv_ration {

@@ -30,7 +30,7 @@ static void *listen_to_microphone(void *argument)
 	struct sv_trial *trial = argument;
 	float frame[SV_FRAME_SAMPLES];
 
-	sv_priority_raise();
+	sv_priority_raise(SV_PRIORITY_CAPTURE);
 	sv_capture_start(trial->capture);
 	while (!trial->should_stop) {
 		(void)sv_capture_read(trial->capture, frame);
@@ -59,7 +59,7 @@ static void *beep_on_speaker(void *argument)
 	struct sv_trial *trial = argument;
 	float frame[SV_FRAME_SAMPLES];
 
-	sv_priority_raise();
+	sv_priority_raise(SV_PRIORITY_PLAYBACK);
 	sv_playback_start(trial->playback);
 	for (uint64_t position = 0; !trial->should_stop;) {
 		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)

@@ -105,7 +105,7 @@ static void *run(void *argument)
 	struct sv_downlink *downlink = argument;
 	const struct sv_downlink_config *config = &downlink->config;
 
-	sv_priority_raise();
+	sv_priority_raise(SV_PRIORITY_PLAYBACK);
 	sv_playback_start(config->playback);
 	while (!downlink->should_stop) {
 		struct sv_playback_turn turn = sv_playback_wait(config->playback);

@@ -98,7 +98,7 @@ static void *run(void *argument)
 {
 	struct sv_uplink *uplink = argument;
 
-	sv_priority_raise();
+	sv_priority_raise(SV_PRIORITY_CAPTURE);
 	sv_capture_start(uplink->config.capture);
 	uplink->pace = sv_pace_calibrate(uplink->trial_packer); /* while the first frame fills */
 	while (!uplink->should_stop) {

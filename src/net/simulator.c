@@ -64,7 +64,7 @@ static void *run(void *argument)
 	struct pollfd fds[] = { { .fd = simulator->chute.far, .events = POLLIN },
 		                { .fd = simulator->closing.fd, .events = POLLIN } };
 
-	sv_priority_raise(); /* or a busy machine would add jitter of its own */
+	sv_priority_raise(SV_PRIORITY_CAPTURE); /* or a busy machine would add jitter of its own */
 	while (!fds[1].revents) {
 		sv_poll_until(fds, SV_COUNT(fds), release_due(simulator));
 		hold_new(simulator);
