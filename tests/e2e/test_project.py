@@ -79,3 +79,15 @@ def test_every_test_is_in_the_build():
     listed = set(re.findall(r"'(\w+)'", (ROOT / "tests/meson.build").read_text()))
     for pattern in "unit/**/test_*.c", "e2e/test_*.py", "fuzz/fuzz_*.c":
         assert {path.stem[5:] for path in (ROOT / "tests").glob(pattern)} <= listed
+
+
+def test_links_between_the_pages_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    for page in pages:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
+                assert anchor in [re.sub(r"[^-\w ]", "", h).replace(" ", "-") for h in headings]
+    assert all(f"docs/{page.name}" in pages[0].read_text() for page in pages[1:])
