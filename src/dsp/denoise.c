@@ -21,8 +21,8 @@
 
 /* A frame this many times the noise is speech, and the level is the mean of about so many. */
 #define SPEECH_RATIO 8
-#define SPEECH_MIN 1e-6F /* mean square; anything fainter is a residue of echo or a distant voice  \
-	                  */
+/* Mean square; anything fainter is a residue of echo or a distant voice. */
+#define SPEECH_MIN 1e-6F
 #define LEVEL_FRAMES 100
 
 struct sv_denoise {

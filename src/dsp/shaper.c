@@ -3,8 +3,8 @@
 #include <math.h>
 
 #define BINS (SV_BANDS_FFT / 2)
-#define PAST (SV_BANDS_FFT - SV_FRAME_SAMPLES) /* also the longest filter that cannot wrap round   \
-	                                        */
+/* Also the longest filter that cannot wrap round. */
+#define PAST (SV_BANDS_FFT - SV_FRAME_SAMPLES)
 #define CROSSFADE 144
 
 /* Draws straight lines, in decibels, between the middles of the bands. */
