@@ -54,10 +54,10 @@ STEP(library_aes_ctr, svoice_aes_ctr(&key.api_aes, OUT, IN, job->len, job->start
 STEP(library_aes_encrypt, svoice_aes_cbc_encrypt(&key.api_aes, OUT, IN, job->len, job->start))
 STEP(library_aes_decrypt, svoice_aes_cbc_decrypt(&key.api_aes, OUT, IN, job->len, job->start))
 STEP(library_sha256_start, svoice_sha256_init(&key.api_sha256))
-STEP(api_sha256, svoice_sha256_update(&key.api_sha256, IN, job->len),
+STEP(library_sha256, svoice_sha256_update(&key.api_sha256, IN, job->len),
      svoice_sha256_final(&key.api_sha256, OUT))
 STEP(library_hmac_key, svoice_hmac_init(&key.api_hmac, job->secret, HMAC_SECRET_LEN))
-STEP(api_hmac, svoice_hmac_update(&key.api_hmac, IN, job->len),
+STEP(library_hmac, svoice_hmac_update(&key.api_hmac, IN, job->len),
      svoice_hmac_final(&key.api_hmac, OUT))
 STEP(library_speedy_key, svoice_speedy_init(&key.api_speedy, job->secret, SPEEDY_ROUNDS))
 STEP(library_speedy_encrypt, svoice_speedy_encrypt(&key.api_speedy, OUT, IN, SPEEDY_BLOCKS))
