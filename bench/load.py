@@ -81,7 +81,7 @@ def flood() -> None:
 
 
 def soak() -> None:
-    """a 30-minute call on a lossy link"""
+    """a 30-minute call on a lossy link; its lag includes the set-up, so only a change counts"""
     minutes, link = 30, ("--simulate", "loss=5,burst=2,delay=40,jitter=10")
     with two_people() as (alice, bob), \
          calls.listen(bob, *ANYONE, "--once", "--output", "heard.wav", *link) as listener:
