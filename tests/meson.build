@@ -5,36 +5,124 @@ if not cmocka.found() or not json.found()
 endif
 
 # unit/LAYER/test_NAME.c
-unit_tests = {
-  'cli': ['config'],
-  'bench': ['bench'],
-  'call': ['pace', 'probe'],
-  'file': ['file', 'passphrase_text', 'salvage'],
-  'channel': ['channel_fixtures', 'channel_junk', 'channel_secrets', 'channel_setup',
-    'channel_voice', 'noise'],
-  'net': ['address', 'impairment', 'invitation'],
-  'audio': ['capture', 'playback', 'samples', 'sound_files'],
-  'frame': ['codec', 'format', 'melp', 'melp_bits', 'payload', 'playout', 'playout_long'],
-  'dsp': ['denoise', 'downmix', 'echo', 'fft', 'resample', 'stretch', 'sustain', 'trim'],
-  'crypto': ['aes', 'gcm', 'ntru', 'rsa', 'rsa_pem', 'sha256', 'speedy', 'suite'],
-  'base': ['atomic_file', 'privileges', 'ring', 'text'],
-}
+unit_tests = [
+  'audio/capture',
+  'audio/playback',
+  'audio/samples',
+  'audio/sound_files',
+  'base/atomic_file',
+  'base/privileges',
+  'base/ring',
+  'base/text',
+  'bench/bench',
+  'channel/channel_fixtures',
+  'channel/channel_junk',
+  'channel/channel_secrets',
+  'channel/channel_setup',
+  'channel/channel_voice',
+  'channel/noise',
+  'cli/config',
+  'crypto/aes',
+  'crypto/gcm',
+  'crypto/ntru',
+  'crypto/rsa',
+  'crypto/rsa_pem',
+  'crypto/sha256',
+  'crypto/speedy',
+  'crypto/suite',
+  'dsp/concealment',
+  'dsp/denoise',
+  'dsp/downmix',
+  'dsp/drift_resampler',
+  'dsp/echo',
+  'dsp/fft',
+  'dsp/resample',
+  'dsp/stretch',
+  'engine/probe',
+  'engine/send_delay',
+  'file/file',
+  'file/passphrase_text',
+  'file/salvage',
+  'frame/codec',
+  'frame/format',
+  'frame/melp',
+  'frame/melp_bits',
+  'frame/payload',
+  'frame/playout',
+  'frame/playout_long',
+  'net/address',
+  'net/impairment',
+  'net/invitation',
+]
 
 # e2e/test_NAME.py. The first are also the suite that ThreadSanitizer runs.
-threaded_tests = ['call', 'devices', 'files', 'latency', 'microphone', 'nat', 'network',
-  'sound_server', 'trust']
-other_tests = ['bench', 'file_format', 'files_terminal', 'keys', 'project', 'real_time',
-  'sample_sounds', 'second_peer', 'terminal']
+threaded_tests = [
+  'call',
+  'devices',
+  'files',
+  'latency',
+  'microphone',
+  'nat',
+  'network',
+  'sound_server',
+  'trust',
+]
+other_tests = [
+  'bench',
+  'file_format',
+  'files_terminal',
+  'keys',
+  'project',
+  'real_time',
+  'sample_sounds',
+  'second_peer',
+  'terminal',
+]
 
 # fuzz/fuzz_NAME.c
-fuzz_targets = ['control', 'datagrams', 'file_chunks', 'file_header', 'invitation', 'key_file',
-  'melp', 'passphrase', 'peers', 'playout', 'rsa_pem', 'settings', 'wav']
+fuzz_targets = [
+  'control',
+  'datagrams',
+  'file_chunks',
+  'file_header',
+  'invitation',
+  'key_file',
+  'melp',
+  'passphrase',
+  'peers',
+  'playout',
+  'rsa_pem',
+  'settings',
+  'wav',
+]
 
-support_modules = ['babble', 'check', 'kat_random', 'kernels', 'puppet', 'scene', 'sealed',
-  'steered_random', 'test_card', 'tones', 'vocoder', 'voice_sim', 'world', 'wycheproof']
-programs = ['constant_time_ntru', 'constant_time_rsa', 'constant_time_speedy',
-  'constant_time_symmetric', 'ntru_tool']
-plugins = ['allocation_watch', 'awkward_card']
+support_modules = [
+  'babble',
+  'check',
+  'kat_random',
+  'kernels',
+  'puppet',
+  'scene',
+  'sealed',
+  'steered_random',
+  'test_card',
+  'tones',
+  'vocoder',
+  'voice_sim',
+  'world',
+  'wycheproof',
+]
+programs = [
+  'constant_time_ntru',
+  'constant_time_rsa',
+  'constant_time_speedy',
+  'constant_time_symmetric',
+  'ntru_tool',
+]
+plugins = [
+  'allocation_watch',
+  'awkward_card',
+]
 
 test_environment = {
   'SVOICE': svoice.full_path(),
@@ -77,13 +165,11 @@ foreach name : has_pytest ? threaded_tests + other_tests : []
     suite: name in threaded_tests ? ['e2e', 'threads'] : 'e2e')
 endforeach
 
-foreach layer, names : unit_tests
-  foreach name : names
-    program = executable('test_' + name, 'unit' / layer / 'test_' + name + '.c',
-      dependencies: support)
-    test('test_' + name, program, env: test_environment, depends: helpers, timeout: 300,
-      suite: name.endswith('_long') ? ['unit', 'long'] : 'unit')
-  endforeach
+foreach path : unit_tests
+  name = 'test_' + path.split('/')[1]
+  program = executable(name, 'unit' / path.split('/')[0] / name + '.c', dependencies: support)
+  test(name, program, env: test_environment, depends: helpers, timeout: 300,
+    suite: name.endswith('_long') ? ['unit', 'long'] : 'unit')
 endforeach
 
 foreach name : get_option('fuzz') ? fuzz_targets : []

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/suite.h"
 #include "task.h"
 
@@ -15,45 +15,45 @@ enum {
 	TRACED_LEN = 168,
 };
 
-static void fill_secrets(struct job *job, struct sv_dice *dice)
+static void fill_secrets(struct job *job, struct sv_prng *prng)
 {
-	sv_dice_fill(dice, job->secret, sizeof job->secret);
-	sv_dice_fill(dice, job->memory, sizeof job->memory);
+	sv_prng_fill(prng, job->secret, sizeof job->secret);
+	sv_prng_fill(prng, job->memory, sizeof job->memory);
 }
 
 /* Half of the counters soon carry, through 1 to 16 bytes. */
-static void choose_start(struct job *job, struct sv_dice *dice, unsigned trial)
+static void choose_start(struct job *job, struct sv_prng *prng, unsigned trial)
 {
-	sv_dice_fill(dice, job->start, sizeof job->start);
+	sv_prng_fill(prng, job->start, sizeof job->start);
 	if (trial % 2) {
 		size_t full = trial / 2 % sizeof job->start + 1;
 
 		memset(job->start + sizeof job->start - full, 0xff, full);
-		job->start[sizeof job->start - 1] -= (uint8_t)sv_dice_below(dice, 3);
+		job->start[sizeof job->start - 1] -= (uint8_t)sv_prng_below(prng, 3);
 	}
 }
 
 /* The references are too slow to emulate at length, and have no batches to fill. */
-static size_t choose_len(const struct job *job, struct sv_dice *dice, unsigned trial)
+static size_t choose_len(const struct job *job, struct sv_prng *prng, unsigned trial)
 {
 	static const size_t edges[] = { 0, 1, 15, 16, 17, 48 };
 
 	if (trial < SV_COUNT(edges))
 		return edges[trial];
 	if (!strcmp(job->kernel, "reference"))
-		return sv_dice_below(dice, 72);
-	return trial == TRIALS - 1 ? LONG_LEN : sv_dice_below(dice, 300);
+		return sv_prng_below(prng, 72);
+	return trial == TRIALS - 1 ? LONG_LEN : sv_prng_below(prng, 300);
 }
 
-static void make_job(struct job *job, struct sv_dice *dice, unsigned trial)
+static void make_job(struct job *job, struct sv_prng *prng, unsigned trial)
 {
-	fill_secrets(job, dice);
-	choose_start(job, dice, trial);
+	fill_secrets(job, prng);
+	choose_start(job, prng, trial);
 	job->variant = trial % job->variants;
-	job->len = (uint32_t)choose_len(job, dice, trial) / job->unit * job->unit;
-	job->in_at = (uint32_t)sv_dice_below(dice, 4);
+	job->len = (uint32_t)choose_len(job, prng, trial) / job->unit * job->unit;
+	job->in_at = (uint32_t)sv_prng_below(prng, 4);
 	job->out_at =
-		sv_dice_below(dice, 3) ? JOB_SLOT + (uint32_t)sv_dice_below(dice, 4) : job->in_at;
+		sv_prng_below(prng, 3) ? JOB_SLOT + (uint32_t)sv_prng_below(prng, 4) : job->in_at;
 }
 
 /* The example's frame goes to the suite that calls and files use. */
@@ -85,7 +85,7 @@ static bool agrees(struct machine *machine, struct job *job)
 }
 
 /* Whether other keys and data take the same instructions to the same addresses. */
-static bool hides_secrets(struct machine *machine, struct job *job, struct sv_dice *dice)
+static bool hides_secrets(struct machine *machine, struct job *job, struct sv_prng *prng)
 {
 	job->len = (TRACED_LEN + 1) / job->unit * job->unit;
 	job->in_at = 0;
@@ -97,7 +97,7 @@ static bool hides_secrets(struct machine *machine, struct job *job, struct sv_di
 		struct cost zeros = task_do(machine, job);
 
 		for (unsigned trial = 0; trial < 3; trial++) {
-			fill_secrets(job, dice);
+			fill_secrets(job, prng);
 
 			struct cost other = task_do(machine, job);
 
@@ -109,10 +109,10 @@ static bool hides_secrets(struct machine *machine, struct job *job, struct sv_di
 	return true;
 }
 
-static bool check_task(struct machine *machine, struct job *job, struct sv_dice *dice)
+static bool check_task(struct machine *machine, struct job *job, struct sv_prng *prng)
 {
 	for (unsigned trial = 0; trial < TRIALS; trial++) {
-		make_job(job, dice, trial);
+		make_job(job, prng, trial);
 		if (!agrees(machine, job)) {
 			printf("FAILED: %s on %s differs from the host at %" PRIu32
 			       " bytes, variant %" PRIu32 "\n",
@@ -121,7 +121,7 @@ static bool check_task(struct machine *machine, struct job *job, struct sv_dice 
 		}
 	}
 	/* The kernels that do leak prove that the trace can see it. */
-	if (hides_secrets(machine, job, dice) != (bool)job->constant_time) {
+	if (hides_secrets(machine, job, prng) != (bool)job->constant_time) {
 		printf("FAILED: %s on %s %s\n", job->operation, job->kernel,
 		       job->constant_time ? "lets a secret steer a branch or an index"
 		                          : "is marked as leaking, but the trace shows no leak");
@@ -133,11 +133,11 @@ static bool check_task(struct machine *machine, struct job *job, struct sv_dice 
 bool check_tasks(struct machine *machine, uint64_t seed)
 {
 	static struct job job;
-	struct sv_dice dice = { seed };
+	struct sv_prng prng = { seed };
 	unsigned count = 0, passed = 0;
 
 	for (; task_select(machine, &job, count); count++)
-		passed += check_task(machine, &job, &dice);
+		passed += check_task(machine, &job, &prng);
 	printf("%u of %u tasks agree with the host and keep their word on constant time\n", passed,
 	       count);
 	return count && passed == count;

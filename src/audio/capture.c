@@ -9,9 +9,9 @@
 #include <string.h>
 
 #include "audio/card_clock.h"
+#include "audio/device_handle.h"
 #include "audio/envelope.h"
 #include "audio/lag.h"
-#include "audio/slot.h"
 
 /* Looking just before a frame is due shows whether the card is running ahead of our clock. */
 #define EARLY (400 * SV_US)
@@ -29,7 +29,7 @@ enum stream_state {
 };
 
 struct sv_capture {
-	struct sv_slot slot;
+	struct sv_device_handle slot;
 	enum stream_state state;
 	struct sv_card_clock clock;
 	double frame_end;            /* the position at which this frame ends */
@@ -44,7 +44,7 @@ struct sv_capture *sv_capture_open(const char *name, struct sv_error *err)
 {
 	struct sv_capture *capture = calloc(1, sizeof *capture);
 
-	if (capture ? sv_slot_open(&capture->slot, name, SND_PCM_STREAM_CAPTURE, err)
+	if (capture ? sv_device_handle_open(&capture->slot, name, SND_PCM_STREAM_CAPTURE, err)
 	            : sv_fail_memory(err))
 		return capture;
 	sv_capture_close(capture);
@@ -55,19 +55,19 @@ void sv_capture_close(struct sv_capture *capture)
 {
 	if (!capture)
 		return;
-	sv_slot_close(&capture->slot);
-	sodium_memzero(capture, sizeof *capture);
+	sv_device_handle_close(&capture->slot);
+	sv_wipe(capture, sizeof *capture);
 	free(capture);
 }
 
 enum sv_device_news sv_capture_maintain(struct sv_capture *capture)
 {
-	return sv_slot_maintain(&capture->slot);
+	return sv_device_handle_maintain(&capture->slot);
 }
 
 struct sv_device_status sv_capture_status(const struct sv_capture *capture)
 {
-	return sv_slot_status(&capture->slot);
+	return sv_device_handle_status(&capture->slot);
 }
 
 static sv_time frame_due(const struct sv_capture *capture)
@@ -78,12 +78,12 @@ static sv_time frame_due(const struct sv_capture *capture)
 static void falter(struct sv_capture *capture, long error)
 {
 	capture->state = error < 0 ? STOPPED : ADRIFT;
-	sv_slot_faltered(&capture->slot, error, sv_now());
+	sv_device_handle_faltered(&capture->slot, error, sv_now());
 }
 
 static void start_stream(struct sv_capture *capture)
 {
-	if (sv_slot_adopt(&capture->slot, sv_now())) {
+	if (sv_device_handle_adopt(&capture->slot, sv_now())) {
 		sv_time due = frame_due(capture);
 
 		sv_card_clock_init(&capture->clock, sv_stream_period(capture->slot.stream));
@@ -165,7 +165,7 @@ static long collect(struct sv_capture *capture)
 		rc = fit_into_phase(capture, &look);
 	if (rc < 0)
 		return rc;
-	sv_slot_worked(&capture->slot, look.instant);
+	sv_device_handle_worked(&capture->slot, look.instant);
 
 	sv_time late = sv_card_clock_observe(&capture->clock, look.position, look.instant);
 
@@ -225,7 +225,7 @@ static unsigned skip_backlog(struct sv_capture *capture)
 	capture->frame_end += (double)missed * SV_FRAME_SAMPLES;
 	capture->held = 0;
 	capture->state = STOPPED;
-	sv_slot_excuse(&capture->slot, absence);
+	sv_device_handle_excuse(&capture->slot, absence);
 	if (capture->slot.stream)
 		falter(capture, -EPIPE);
 	return (unsigned)missed;
@@ -242,7 +242,7 @@ static void fill_frame(struct sv_capture *capture)
 			if (rc < 0)
 				falter(capture, rc);
 			else
-				sv_slot_worked(&capture->slot, sv_now());
+				sv_device_handle_worked(&capture->slot, sv_now());
 		}
 	}
 	if (capture->state != IN_PHASE)

@@ -76,6 +76,6 @@ size_t sv_pcm_read(struct sv_pcm *pcm, float *samples, size_t frames)
 		for (size_t i = 0; i < got; i++)
 			samples[done++] = convert(pcm, bytes + i * size);
 	}
-	explicit_bzero(bytes, sizeof bytes);
+	sv_wipe(bytes, sizeof bytes);
 	return done / pcm->wav->channels;
 }

@@ -6,11 +6,11 @@
 #include <stdlib.h>
 
 #include "audio/card_clock.h"
+#include "audio/device_handle.h"
 #include "audio/envelope.h"
 #include "audio/lag.h"
 #include "audio/margin.h"
-#include "audio/slot.h"
-#include "base/dice.h"
+#include "base/prng.h"
 
 #define TURN_SAMPLES (SV_FRAME_SAMPLES / 10)
 
@@ -34,7 +34,7 @@ struct pace {
 };
 
 struct sv_playback {
-	struct sv_slot slot;
+	struct sv_device_handle slot;
 	bool is_running, is_stalled;
 	sv_time period;
 	struct sv_card_clock clock;
@@ -44,8 +44,8 @@ struct sv_playback {
 	struct sv_margin margin;
 	struct sv_envelope coarseness; /* how far the position that the device reports lags */
 	unsigned glances;
-	sv_time last_glance, last_start;
-	struct sv_dice dice;
+	sv_time last_sniff, last_start;
+	struct sv_prng prng;
 	struct sv_lag beyond;
 	sv_time turn_due;
 };
@@ -54,7 +54,7 @@ struct sv_playback *sv_playback_open(const char *name, struct sv_error *err)
 {
 	struct sv_playback *playback = calloc(1, sizeof *playback);
 
-	if (playback ? sv_slot_open(&playback->slot, name, SND_PCM_STREAM_PLAYBACK, err)
+	if (playback ? sv_device_handle_open(&playback->slot, name, SND_PCM_STREAM_PLAYBACK, err)
 	             : sv_fail_memory(err))
 		return playback;
 	sv_playback_close(playback);
@@ -65,18 +65,18 @@ void sv_playback_close(struct sv_playback *playback)
 {
 	if (!playback)
 		return;
-	sv_slot_close(&playback->slot);
+	sv_device_handle_close(&playback->slot);
 	free(playback);
 }
 
 enum sv_device_news sv_playback_maintain(struct sv_playback *playback)
 {
-	return sv_slot_maintain(&playback->slot);
+	return sv_device_handle_maintain(&playback->slot);
 }
 
 struct sv_device_status sv_playback_status(const struct sv_playback *playback)
 {
-	return sv_slot_status(&playback->slot);
+	return sv_device_handle_status(&playback->slot);
 }
 
 static bool follows_device(const struct sv_playback *playback)
@@ -111,11 +111,11 @@ static void falter(struct sv_playback *playback, int error)
 	sv_time now = sv_now(), used = now - playback->turn_due;
 
 	if (sv_stream_is_xrun(error)) {
-		sv_slot_excuse(&playback->slot, used > SV_MARGIN_MAX ? used : 0);
+		sv_device_handle_excuse(&playback->slot, used > SV_MARGIN_MAX ? used : 0);
 		if (playback->taken > 0)
 			sv_margin_failed(&playback->margin, used, now);
 	}
-	sv_slot_faltered(&playback->slot, error, now);
+	sv_device_handle_faltered(&playback->slot, error, now);
 	playback->is_running = error == 0 && playback->slot.stream;
 }
 
@@ -123,7 +123,7 @@ static void start_stream(struct sv_playback *playback)
 {
 	sv_time now = sv_now();
 
-	if (sv_slot_adopt(&playback->slot, now)) {
+	if (sv_device_handle_adopt(&playback->slot, now)) {
 		sv_time dry = runs_dry_at(playback);
 
 		playback->period = sv_stream_period(playback->slot.stream);
@@ -195,7 +195,8 @@ static sv_time look_at_device(struct sv_playback *playback)
 			falter(playback, 0);
 		return playback->is_stalled ? 0 : late;
 	}
-	if (is_too_slow(&playback->pace, &look) && sv_slot_lengthen_period(&playback->slot)) {
+	if (is_too_slow(&playback->pace, &look) &&
+	    sv_device_handle_lengthen_period(&playback->slot)) {
 		playback->is_running = false;
 		return 0;
 	}
@@ -203,7 +204,7 @@ static sv_time look_at_device(struct sv_playback *playback)
 		sv_card_clock_set(&playback->clock, look.position, look.instant);
 	playback->is_stalled = false;
 	playback->taken = look.position;
-	sv_slot_worked(&playback->slot, look.instant);
+	sv_device_handle_worked(&playback->slot, look.instant);
 	if (!look.is_sharp)
 		return 0;
 	late = sv_card_clock_observe(&playback->clock, look.position, look.instant);
@@ -214,18 +215,18 @@ static sv_time look_at_device(struct sv_playback *playback)
 
 /* Turns can fall in step with the device's periods and always see the same lag, so now and then
  * we look at a random moment between two of them. */
-static void glance(struct sv_playback *playback)
+static void sniff(struct sv_playback *playback)
 {
 	sv_time now = sv_now();
 	sv_time leisure = playback->turn_due - now - SV_MS / 2;
 
 	if (!follows_device(playback) || leisure <= 0 ||
-	    now - playback->last_glance < GLANCE_INTERVAL)
+	    now - playback->last_sniff < GLANCE_INTERVAL)
 		return;
-	sv_sleep_until(now + (sv_time)(sv_dice_unit(&playback->dice) * (double)leisure));
+	sv_sleep_until(now + (sv_time)(sv_prng_unit(&playback->prng) * (double)leisure));
 	sv_envelope_add(&playback->coarseness, look_at_device(playback));
 	playback->glances = SV_MIN(playback->glances + 1, GLANCES_TO_TRUST);
-	playback->last_glance = now;
+	playback->last_sniff = now;
 	playback->clock.period = SV_MAX(playback->period, step_length(playback));
 }
 
@@ -237,7 +238,7 @@ static void plan_turn(struct sv_playback *playback)
 struct sv_playback_turn sv_playback_wait(struct sv_playback *playback)
 {
 	plan_turn(playback);
-	glance(playback);
+	sniff(playback);
 	start_stream(playback);
 	plan_turn(playback);
 	sv_sleep_until(playback->turn_due);
@@ -282,7 +283,7 @@ void sv_playback_write(struct sv_playback *playback, const float *samples, size_
 		else if (follows_device(playback))
 			sv_margin_held(&playback->margin, now - playback->turn_due, now);
 		else
-			sv_slot_worked(&playback->slot, now);
+			sv_device_handle_worked(&playback->slot, now);
 	}
 	/* Converting rates rounds by less than this. */
 	if (end - playback->written > 8 || !playback->is_running || playback->is_stalled)

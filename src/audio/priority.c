@@ -58,7 +58,7 @@ bool sv_priority_raise(enum sv_priority priority)
 	return become_real_time((int)priority);
 }
 
-void sv_priority_ration(struct sv_ration *ration)
+void sv_priority_within_budget(struct sv_cpu_budget *ration)
 {
 	sv_time now = sv_now(), elapsed = now - ration->checked_at;
 
@@ -74,5 +74,5 @@ void sv_priority_ration(struct sv_ration *ration)
 	else if (!is_modest && ration->was_modest)
 		pthread_setschedparam(pthread_self(), SCHED_OTHER | SCHED_RESET_ON_FORK,
 		                      &(struct sched_param){ .sched_priority = 0 });
-	*ration = (struct sv_ration){ now, used, is_modest };
+	*ration = (struct sv_cpu_budget){ now, used, is_modest };
 }

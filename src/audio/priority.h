@@ -16,11 +16,11 @@ enum sv_priority {
 bool sv_priority_raise(enum sv_priority priority);
 
 /* Ready when zeroed. */
-struct sv_ration {
+struct sv_cpu_budget {
 	sv_time checked_at, used;
 	bool was_modest;
 };
 
 /* For a thread whose load strangers decide; call it at every turn of its loop. The thread is
  * real-time, below the audio threads, only while it uses under a quarter of a processor. */
-void sv_priority_ration(struct sv_ration *ration);
+void sv_priority_within_budget(struct sv_cpu_budget *ration);

@@ -101,7 +101,7 @@ struct sv_sound_reader *sv_sound_reader_attach(int fd, const char *name, struct 
 	sv_source_init(&reader->source, fd, name);
 	if (open_decoder(reader, err))
 		reader->resampler =
-			sv_resampler_create(reader->rate, SV_SAMPLE_RATE, SV_RESAMPLE_BEST, err);
+			sv_resampler_new(reader->rate, SV_SAMPLE_RATE, SV_RESAMPLE_BEST, err);
 	if (!reader->resampler) {
 		if (reader->source.failed)
 			*err = reader->source.error;
@@ -242,6 +242,6 @@ void sv_sound_reader_close(struct sv_sound_reader *reader)
 	sv_source_free(&reader->source);
 	if (reader->owned_fd >= 0)
 		close(reader->owned_fd);
-	explicit_bzero(reader, sizeof *reader);
+	sv_wipe(reader, sizeof *reader);
 	free(reader);
 }

@@ -23,7 +23,7 @@ void sv_source_init_memory(struct sv_source *source, const uint8_t *bytes, size_
 void sv_source_free(struct sv_source *source)
 {
 	if (source->storage)
-		explicit_bzero(source->storage, source->capacity);
+		sv_wipe(source->storage, source->capacity);
 	free(source->storage);
 }
 

@@ -45,7 +45,7 @@ static bool set_up_resampler(struct sv_stream *stream, struct sv_error *err)
 	unsigned from = stream->is_capture ? stream->format.rate : SV_SAMPLE_RATE;
 	unsigned to = stream->is_capture ? SV_SAMPLE_RATE : stream->format.rate;
 
-	stream->resampler = sv_resampler_create(from, to, SV_RESAMPLE_VOICE, err);
+	stream->resampler = sv_resampler_new(from, to, SV_RESAMPLE_VOICE, err);
 	if (stream->resampler)
 		stream->resampler_delay =
 			(sv_time)sv_resampler_delay(stream->resampler) * SV_SECOND / to;
@@ -89,7 +89,7 @@ void sv_stream_close(struct sv_stream *stream)
 		return;
 	snd_pcm_close(stream->handle);
 	sv_resampler_free(stream->resampler);
-	sodium_memzero(stream, stream->size);
+	sv_wipe(stream, stream->size);
 	free(stream);
 }
 

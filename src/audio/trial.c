@@ -41,7 +41,7 @@ static void *listen_to_microphone(void *argument)
 			level = SV_MAX(level, fabsf(frame[i]));
 		trial->level = SV_MIN(level, 1);
 	}
-	sodium_memzero(frame, sizeof frame);
+	sv_wipe(frame, sizeof frame);
 	return NULL;
 }
 

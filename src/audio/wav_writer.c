@@ -68,7 +68,7 @@ bool sv_wav_writer_write(struct sv_wav_writer *writer, const float *samples, siz
 		samples += step;
 		count -= step;
 	}
-	explicit_bzero(bytes, sizeof bytes);
+	sv_wipe(bytes, sizeof bytes);
 	return ok;
 }
 

@@ -14,3 +14,10 @@
 #define SV_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define SV_MAX(a, b) ((a) > (b) ? (a) : (b))
 #define SV_CLAMP(value, low, high) SV_MIN(SV_MAX(value, low), high)
+
+/* Zeroes secrets in a way that the compiler cannot drop. */
+static inline void sv_wipe(void *secret, size_t len)
+{
+	__builtin_memset(secret, 0, len);
+	__asm__ volatile("" : : "r"(secret) : "memory");
+}

@@ -18,7 +18,7 @@ bool sv_ring_init(struct sv_ring *ring, size_t item_size, size_t capacity)
 void sv_ring_free(struct sv_ring *ring)
 {
 	if (ring->items)
-		sodium_memzero(ring->items, ring->capacity * ring->item_size);
+		sv_wipe(ring->items, ring->capacity * ring->item_size);
 	free(ring->items);
 	ring->items = NULL;
 }

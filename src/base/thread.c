@@ -52,32 +52,32 @@ void sv_thread_join(struct sv_thread *thread)
 	thread->is_running = false;
 }
 
-bool sv_bell_open(struct sv_bell *bell, struct sv_error *err)
+bool sv_wakeup_open(struct sv_wakeup *wakeup, struct sv_error *err)
 {
-	bell->fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
-	bell->is_open = bell->fd >= 0;
-	return bell->is_open ||
+	wakeup->fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
+	wakeup->is_open = wakeup->fd >= 0;
+	return wakeup->is_open ||
 	       sv_fail(err, SV_EXIT_FAILURE, "check the limit on open files (ulimit -n)",
 	               "cannot open an event descriptor: %s", strerror(errno));
 }
 
-void sv_bell_close(struct sv_bell *bell)
+void sv_wakeup_close(struct sv_wakeup *wakeup)
 {
-	if (bell->is_open)
-		close(bell->fd);
-	bell->is_open = false;
+	if (wakeup->is_open)
+		close(wakeup->fd);
+	wakeup->is_open = false;
 }
 
-void sv_bell_ring(const struct sv_bell *bell)
+void sv_wakeup_signal(const struct sv_wakeup *wakeup)
 {
-	eventfd_write(bell->fd, 1);
+	eventfd_write(wakeup->fd, 1);
 }
 
-void sv_bell_clear(const struct sv_bell *bell)
+void sv_wakeup_clear(const struct sv_wakeup *wakeup)
 {
 	eventfd_t rings;
 
-	eventfd_read(bell->fd, &rings);
+	eventfd_read(wakeup->fd, &rings);
 }
 
 void sv_poll_until(struct pollfd *fds, size_t count, sv_time deadline)

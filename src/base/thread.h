@@ -27,15 +27,15 @@ void sv_thread_interrupt(const struct sv_thread *thread);
 void sv_thread_join(struct sv_thread *thread);
 
 /* A descriptor that polls readable from a ring until it is cleared. Ringing never blocks. */
-struct sv_bell {
+struct sv_wakeup {
 	int fd;
 	bool is_open;
 };
 
-SV_MUST_USE bool sv_bell_open(struct sv_bell *bell, struct sv_error *err);
-void sv_bell_close(struct sv_bell *bell); /* harmless on a zeroed bell */
-void sv_bell_ring(const struct sv_bell *bell);
-void sv_bell_clear(const struct sv_bell *bell);
+SV_MUST_USE bool sv_wakeup_open(struct sv_wakeup *wakeup, struct sv_error *err);
+void sv_wakeup_close(struct sv_wakeup *wakeup); /* harmless on a zeroed wakeup */
+void sv_wakeup_signal(const struct sv_wakeup *wakeup);
+void sv_wakeup_clear(const struct sv_wakeup *wakeup);
 
 /* poll(2) with a deadline, which may be SV_NEVER. */
 void sv_poll_until(struct pollfd *fds, size_t count, sv_time deadline);

@@ -17,7 +17,7 @@ static const struct sound {
 
 static double excite(struct sv_babble *babble, bool voiced, double pitch)
 {
-	double noise = sv_dice_unit(&babble->dice) - 0.5;
+	double noise = sv_prng_unit(&babble->prng) - 0.5;
 
 	babble->phase += pitch / SV_SAMPLE_RATE;
 	if (babble->phase < 1)

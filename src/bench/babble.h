@@ -2,14 +2,14 @@
  */
 #pragma once
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "base/sound.h"
 
 #define SV_FORMANTS 3
 
 /* Start it as zeros. */
 struct sv_babble {
-	struct sv_dice dice;
+	struct sv_prng prng;
 	unsigned frame;
 	double phase, memory[SV_FORMANTS][2];
 };

@@ -65,7 +65,7 @@ static bool time_frame(struct trial *trial, struct stage *stage, uint32_t number
 	sv_store_be32(packet + SV_ADDRESSED_BYTES, number);
 	sv_time start = sv_now();
 
-	sv_encode(stage->encoder, sound, packet + SV_HEADER_BYTES + SV_NOTE_BYTES);
+	sv_encode(stage->encoder, sound, packet + SV_HEADER_BYTES + SV_INBAND_BYTES);
 	sv_time encoded = sv_now();
 	bool ok = sv_packet_seal(packet, trial->contents_len, &stage->key, &trial->public_key);
 	sv_time sealed = sv_now();
@@ -87,11 +87,11 @@ static bool run_trial(struct trial *trial, const struct sv_frame_timing *timing,
 	struct sv_babble babble = { 0 };
 	float sound[SV_FRAME_SAMPLES];
 
-	trial->contents_len = SV_NOTE_BYTES + timing->format.frame_bytes;
+	trial->contents_len = SV_INBAND_BYTES + timing->format.frame_bytes;
 	make_frame_keys(trial, timing->suite);
 	for (enum sv_stage stage = 0; stage < SV_STAGES; stage++) {
 		make_epoch_key(&trial->stages[stage].key, stage, timing->suite);
-		if (!(trial->stages[stage].encoder = sv_encoder_create(&timing->format, err)))
+		if (!(trial->stages[stage].encoder = sv_encoder_new(&timing->format, err)))
 			return false;
 	}
 	for (uint32_t number = 0; number < FRAMES; number++) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 
 enum {
 	CACHE_LINE = 64,
@@ -35,12 +35,12 @@ void *sv_job_allocate(struct sv_job *job, size_t size)
 static bool prepare(struct sv_job *job, uint64_t seed)
 {
 	const struct sv_operation *operation = job->operation;
-	struct sv_dice dice = { seed };
+	struct sv_prng prng = { seed };
 
-	sv_dice_fill(&dice, job->secret, sizeof job->secret);
-	sv_dice_fill(&dice, job->iv, sizeof job->iv);
-	sv_dice_fill(&dice, job->header, sizeof job->header);
-	sv_dice_fill(&dice, job->in, job->bytes + (operation->granule ? 0 : SV_JOB_SLACK));
+	sv_prng_fill(&prng, job->secret, sizeof job->secret);
+	sv_prng_fill(&prng, job->iv, sizeof job->iv);
+	sv_prng_fill(&prng, job->header, sizeof job->header);
+	sv_prng_fill(&prng, job->in, job->bytes + (operation->granule ? 0 : SV_JOB_SLACK));
 	sv_job_select(job);
 	if (!operation->prepare(job))
 		return false;

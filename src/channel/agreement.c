@@ -47,18 +47,18 @@ static bool take_terms(struct sv_terms *terms, const struct sv_payload *payload)
 	       sv_voice_format_valid(&terms->format);
 }
 
-bool sv_suite_acceptable(const struct sv_terms *wishes, const struct sv_suite *suite)
+bool sv_suite_acceptable(const struct sv_terms *preferences, const struct sv_suite *suite)
 {
-	return suite && (wishes->suite ? suite == wishes->suite : !suite->study);
+	return suite && (preferences->suite ? suite == preferences->suite : !suite->study);
 }
 
-bool sv_terms_decide(struct sv_terms *agreed, const struct sv_terms *wishes,
+bool sv_terms_decide(struct sv_terms *agreed, const struct sv_terms *preferences,
                      const struct sv_payload *proposal)
 {
 	if (!take_terms(agreed, proposal))
 		return false;
-	agreed->format = sv_voice_format_agree(&agreed->format, &wishes->format);
-	agreed->mirror = wishes->mirror;
+	agreed->format = sv_voice_format_agree(&agreed->format, &preferences->format);
+	agreed->mirror = preferences->mirror;
 	return sv_terms_packet_bytes(agreed) <= SV_DATAGRAM_MAX;
 }
 

@@ -2,19 +2,19 @@
 
 #include <sodium.h>
 
+#include "channel/acceptor.h"
 #include "channel/dialer.h"
-#include "channel/lobby.h"
 
 /* Each answer lets someone in the middle try once for matching words. */
 static const struct sv_rate answer_rate = { SV_SECOND / 2, 20 };
 
 struct sv_channel {
-	struct sv_host host;
-	struct sv_farewells farewells;
-	struct sv_session session;
+	struct sv_callbacks host;
+	struct sv_closed_calls closed_calls;
+	struct sv_connection connection;
 	struct sv_dialer dialer;
 	struct sv_bucket answers;
-	struct sv_lobby *lobby; /* NULL at a caller */
+	struct sv_acceptor *acceptor; /* NULL at a caller */
 };
 
 /* Locked, left out of core dumps, and wiped when freed. */
@@ -33,16 +33,17 @@ struct sv_channel *sv_channel_new(const struct sv_channel_config *config)
 		return NULL;
 	channel->host.config = *config;
 	if (!config->listens) {
-		if (!config->wishes.suite)
-			channel->host.config.wishes.suite = SV_SUITE_DEFAULT;
+		if (!config->preferences.suite)
+			channel->host.config.preferences.suite = SV_SUITE_DEFAULT;
 		return channel;
 	}
-	channel->lobby = guarded_zeroes(sizeof *channel->lobby);
-	if (!channel->lobby) {
+	channel->acceptor = guarded_zeroes(sizeof *channel->acceptor);
+	if (!channel->acceptor) {
 		sodium_free(channel);
 		return NULL;
 	}
-	sv_lobby_init(channel->lobby, &channel->host, &channel->session, &channel->farewells);
+	sv_acceptor_init(channel->acceptor, &channel->host, &channel->connection,
+	                 &channel->closed_calls);
 	return channel;
 }
 
@@ -50,8 +51,8 @@ void sv_channel_free(struct sv_channel *channel)
 {
 	if (!channel)
 		return;
-	sv_session_drop(&channel->session);
-	sodium_free(channel->lobby);
+	sv_connection_drop(&channel->connection);
+	sodium_free(channel->acceptor);
 	sodium_free(channel);
 }
 
@@ -64,24 +65,24 @@ void sv_channel_expect(struct sv_channel *channel, const struct sv_fingerprint *
 
 static bool has_call(const struct sv_channel *channel)
 {
-	return channel->session.state != SV_SESSION_NONE;
+	return channel->connection.state != SV_CONNECTION_NONE;
 }
 
 void sv_channel_dial(struct sv_channel *channel, const struct sv_path *candidates, size_t count,
                      sv_time patience, sv_time now)
 {
-	if (!channel->lobby && !channel->dialer.active && !has_call(channel))
+	if (!channel->acceptor && !channel->dialer.active && !has_call(channel))
 		sv_dialer_start(&channel->dialer, &channel->host, candidates, count, patience, now);
 }
 
 void sv_channel_answer(struct sv_channel *channel)
 {
-	channel->session.wants_answer = has_call(channel);
+	channel->connection.wants_answer = has_call(channel);
 }
 
 void sv_channel_hang_up(struct sv_channel *channel)
 {
-	channel->session.wants_hang_up = has_call(channel);
+	channel->connection.wants_hang_up = has_call(channel);
 	channel->dialer.wants_hang_up = channel->dialer.active;
 }
 
@@ -92,13 +93,14 @@ static enum sv_verdict take_call_datagram(struct sv_channel *channel, const uint
 	bool is_message3 = bytes[0] == SV_TYPE_MESSAGE3;
 	enum sv_verdict verdict = SV_STRAY;
 
-	if (has_call(channel) && id == channel->session.handshake.own_id)
-		return is_message3 ? SV_REPLAYED
-		                   : sv_session_receive(&channel->session, bytes, len, from, now);
-	if (is_message3 && channel->lobby)
-		verdict = sv_lobby_take_message3(channel->lobby, bytes, len, now);
+	if (has_call(channel) && id == channel->connection.handshake.own_id)
+		return is_message3
+		               ? SV_REPLAYED
+		               : sv_connection_receive(&channel->connection, bytes, len, from, now);
+	if (is_message3 && channel->acceptor)
+		verdict = sv_acceptor_take_message3(channel->acceptor, bytes, len, now);
 	if (verdict == SV_STRAY)
-		sv_farewell_repeat(&channel->farewells, &channel->host, id, now);
+		sv_closed_calls_repeat(&channel->closed_calls, &channel->host, id, now);
 	return verdict;
 }
 
@@ -109,12 +111,12 @@ static enum sv_verdict take(struct sv_channel *channel, const uint8_t *bytes, si
 		return SV_MALFORMED;
 	switch (bytes[0]) {
 	case SV_TYPE_MESSAGE1:
-		return channel->lobby
-		               ? sv_lobby_take_message1(channel->lobby, bytes, len, from, now)
+		return channel->acceptor
+		               ? sv_acceptor_take_message1(channel->acceptor, bytes, len, from, now)
 		               : SV_STRAY;
 	case SV_TYPE_MESSAGE2:
-		return sv_dialer_take_message2(&channel->dialer, &channel->session,
-		                               &channel->farewells, bytes, len, from, now);
+		return sv_dialer_take_message2(&channel->dialer, &channel->connection,
+		                               &channel->closed_calls, bytes, len, from, now);
 	case SV_TYPE_COOKIE:
 		return sv_dialer_take_cookie(&channel->dialer, bytes, len, from);
 	case SV_TYPE_VERSION:
@@ -143,21 +145,21 @@ void sv_channel_receive(struct sv_channel *channel, const uint8_t *bytes, size_t
 
 static sv_time answer_if_due(struct sv_channel *channel, sv_time now)
 {
-	if (!sv_session_can_answer(&channel->session))
+	if (!sv_connection_can_answer(&channel->connection))
 		return SV_NEVER;
 	if (!sv_bucket_take(&channel->answers, answer_rate, now))
 		return sv_bucket_due(&channel->answers, answer_rate);
-	sv_session_answer(&channel->session, now);
+	sv_connection_answer(&channel->connection, now);
 	return SV_NEVER;
 }
 
 sv_time sv_channel_tick(struct sv_channel *channel, sv_time now)
 {
 	sv_time answer_due = answer_if_due(channel, now);
-	sv_time session_due = sv_session_tick(&channel->session, now);
-	sv_time handshake_due = channel->lobby ? sv_lobby_tick(channel->lobby, now)
-	                                       : sv_dialer_tick(&channel->dialer, now);
-	sv_time due = SV_MIN(answer_due, session_due);
+	sv_time connection_due = sv_connection_tick(&channel->connection, now);
+	sv_time handshake_due = channel->acceptor ? sv_acceptor_tick(channel->acceptor, now)
+	                                          : sv_dialer_tick(&channel->dialer, now);
+	sv_time due = SV_MIN(answer_due, connection_due);
 
 	return SV_MIN(due, handshake_due);
 }

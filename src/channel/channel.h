@@ -68,7 +68,7 @@ struct sv_event {
 struct sv_channel_config {
 	const struct sv_identity *identity; /* must outlive the channel */
 	bool listens;
-	struct sv_terms wishes; /* must pass sv_terms_check() */
+	struct sv_terms preferences; /* must pass sv_terms_check() */
 
 	void *context;
 	void (*send)(void *context, const struct sv_path *path, const uint8_t *bytes, size_t len);

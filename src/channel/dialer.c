@@ -5,10 +5,10 @@
 /* A version reply proves nothing, so a true message 2 still gets a moment to arrive. */
 #define VERSION_GRACE SV_SECOND
 
-static void send_message1(struct sv_dialer *dialer, const struct sv_candidate *to)
+static void send_message1(struct sv_dialer *dialer, const struct sv_dial_path *to)
 {
 	memcpy(dialer->message1.bytes + SV_PREAMBLE_BYTES, to->cookie, sizeof to->cookie);
-	sv_host_send(dialer->host, &to->path, &dialer->message1);
+	sv_callbacks_send(dialer->host, &to->path, &dialer->message1);
 }
 
 static void send_to_all(struct sv_dialer *dialer)
@@ -17,7 +17,7 @@ static void send_to_all(struct sv_dialer *dialer)
 		send_message1(dialer, &dialer->candidates[i]);
 }
 
-void sv_dialer_start(struct sv_dialer *dialer, struct sv_host *host,
+void sv_dialer_start(struct sv_dialer *dialer, struct sv_callbacks *host,
                      const struct sv_path *candidates, size_t count, sv_time patience, sv_time now)
 {
 	struct sv_handshake *handshake = &dialer->handshake;
@@ -40,11 +40,11 @@ void sv_dialer_start(struct sv_dialer *dialer, struct sv_host *host,
 
 static void give_up(struct sv_dialer *dialer, struct sv_event event)
 {
-	const struct sv_host *host = dialer->host;
+	const struct sv_callbacks *host = dialer->host;
 
 	event.kind = SV_EVENT_ENDED;
-	sodium_memzero(dialer, sizeof *dialer);
-	sv_host_tell(host, &event);
+	sv_wipe(dialer, sizeof *dialer);
+	sv_callbacks_tell(host, &event);
 }
 
 static bool is_for(const struct sv_dialer *dialer, uint32_t id)
@@ -52,8 +52,8 @@ static bool is_for(const struct sv_dialer *dialer, uint32_t id)
 	return dialer->active && !dialer->wants_hang_up && id == dialer->handshake.own_id;
 }
 
-static void send_message3(struct sv_dialer *dialer, struct sv_session *session,
-                          struct sv_farewells *farewells, sv_time now)
+static void send_message3(struct sv_dialer *dialer, struct sv_connection *connection,
+                          struct sv_closed_calls *closed_calls, sv_time now)
 {
 	struct sv_handshake *handshake = &dialer->trial;
 	struct sv_message message3;
@@ -63,20 +63,21 @@ static void send_message3(struct sv_dialer *dialer, struct sv_session *session,
 		.fingerprint = sv_fingerprint_of(handshake->noise.remote_static),
 	};
 
-	if (!sv_host_expects(dialer->host, &failure.fingerprint)) {
+	if (!sv_callbacks_expects(dialer->host, &failure.fingerprint)) {
 		give_up(dialer, failure);
 	} else if (!sv_message3_write(&handshake->noise, &message3, handshake->peer_id,
-	                              &dialer->host->config.wishes)) {
+	                              &dialer->host->config.preferences)) {
 		failure.reason = SV_END_PROTOCOL;
 		give_up(dialer, failure);
 	} else {
-		sv_session_knock(session, dialer->host, farewells, handshake, &message3, now);
-		sodium_memzero(dialer, sizeof *dialer);
+		sv_connection_confirm(connection, dialer->host, closed_calls, handshake, &message3,
+		                      now);
+		sv_wipe(dialer, sizeof *dialer);
 	}
 }
 
-enum sv_verdict sv_dialer_take_message2(struct sv_dialer *dialer, struct sv_session *session,
-                                        struct sv_farewells *farewells, const uint8_t *bytes,
+enum sv_verdict sv_dialer_take_message2(struct sv_dialer *dialer, struct sv_connection *connection,
+                                        struct sv_closed_calls *closed_calls, const uint8_t *bytes,
                                         size_t len, const struct sv_path *from, sv_time now)
 {
 	struct sv_handshake *trial = &dialer->trial;
@@ -90,7 +91,7 @@ enum sv_verdict sv_dialer_take_message2(struct sv_dialer *dialer, struct sv_sess
 	trial->peer_id = greeting.listener_id;
 	trial->path = *from;
 	memcpy(trial->commitment, greeting.commitment, sizeof trial->commitment);
-	send_message3(dialer, session, farewells, now);
+	send_message3(dialer, connection, closed_calls, now);
 	return SV_TAKEN;
 }
 
@@ -102,7 +103,7 @@ enum sv_verdict sv_dialer_take_cookie(struct sv_dialer *dialer, const uint8_t *b
 	if (!is_for(dialer, sv_receiver_id(bytes)))
 		return SV_STRAY;
 	for (size_t i = 0; i < dialer->candidate_count; i++) {
-		struct sv_candidate *candidate = &dialer->candidates[i];
+		struct sv_dial_path *candidate = &dialer->candidates[i];
 
 		if (!sv_address_equal(&candidate->path.remote, &from->remote))
 			continue;

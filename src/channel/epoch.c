@@ -17,5 +17,5 @@ void sv_epoch_next(struct sv_epoch_key *key, uint8_t chain[static SV_SECRET_BYTE
 	memcpy(chain, next.chain, sizeof next.chain);
 	sv_suite_key_init(&key->suite_key, suite, next.material);
 	memcpy(key->cipher_secret, next.material, sizeof key->cipher_secret);
-	sodium_memzero(&next, sizeof next);
+	sv_wipe(&next, sizeof next);
 }

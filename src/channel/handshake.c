@@ -160,7 +160,7 @@ void sv_handshake_secrets(struct sv_call_secrets *secrets, const struct sv_noise
 	sv_noise_split(finished, keys);
 	derive_direction(&secrets->sending, finished, keys[!finished->initiator]);
 	derive_direction(&secrets->receiving, finished, keys[finished->initiator]);
-	sodium_memzero(keys, sizeof keys);
+	sv_wipe(keys, sizeof keys);
 }
 
 uint8_t *sv_public_key_put(uint8_t *out, const struct sv_public_key *key)

@@ -2,10 +2,10 @@
  * state that it is given; after a failure that state is of no use. */
 #pragma once
 
+#include "base/fields.h"
 #include "channel/noise.h"
 #include "channel/terms.h"
 #include "channel/wire.h"
-#include "keys/fields.h"
 
 struct sv_message {
 	size_t len;

@@ -41,7 +41,7 @@ void sv_noise_mix_key(struct sv_noise *noise, const uint8_t secret[static 32])
 	memcpy(noise->key, outputs[1], sizeof noise->key);
 	noise->has_key = true;
 	noise->nonce = 0;
-	sodium_memzero(outputs, sizeof outputs);
+	sv_wipe(outputs, sizeof outputs);
 }
 
 void sv_noise_split(const struct sv_noise *noise, uint8_t keys[static 2][32])
@@ -132,7 +132,7 @@ static bool mix_diffie_hellman(struct sv_noise *noise, enum sv_noise_token token
 	if (crypto_scalarmult(shared, ours, theirs) != 0)
 		return false;
 	sv_noise_mix_key(noise, shared);
-	sodium_memzero(shared, sizeof shared);
+	sv_wipe(shared, sizeof shared);
 	return true;
 }
 
@@ -150,7 +150,7 @@ static void write_e1(struct sv_noise *noise, uint8_t **out)
 
 	randombytes_buf(coins, sizeof coins);
 	sv_ntru_keygen_from_coins(public_key, noise->kem_key, coins);
-	sodium_memzero(coins, sizeof coins);
+	sv_wipe(coins, sizeof coins);
 	sv_noise_write_payload(noise, public_key, sizeof public_key, out);
 }
 
@@ -163,8 +163,8 @@ static void write_ekem1(struct sv_noise *noise, uint8_t **out)
 	sv_ntru_encaps_from_coins(ciphertext, shared, noise->kem_key, coins);
 	sv_noise_write_payload(noise, ciphertext, sizeof ciphertext, out);
 	sv_noise_mix_key(noise, shared);
-	sodium_memzero(coins, sizeof coins);
-	sodium_memzero(shared, sizeof shared);
+	sv_wipe(coins, sizeof coins);
+	sv_wipe(shared, sizeof shared);
 }
 
 bool sv_noise_write_token(struct sv_noise *noise, enum sv_noise_token token, uint8_t **out)
@@ -205,8 +205,8 @@ static bool read_ekem1(struct sv_noise *noise, struct sv_noise_input *in)
 		return false;
 	sv_ntru_decaps(shared, ciphertext, noise->kem_key);
 	sv_noise_mix_key(noise, shared);
-	sodium_memzero(noise->kem_key, sizeof noise->kem_key);
-	sodium_memzero(shared, sizeof shared);
+	sv_wipe(noise->kem_key, sizeof noise->kem_key);
+	sv_wipe(shared, sizeof shared);
 	return true;
 }
 
@@ -229,8 +229,8 @@ bool sv_noise_read_token(struct sv_noise *noise, enum sv_noise_token token,
 
 void sv_noise_forget_keys(struct sv_noise *noise)
 {
-	sodium_memzero(noise->chain, sizeof noise->chain);
-	sodium_memzero(noise->key, sizeof noise->key);
-	sodium_memzero(noise->ephemeral_secret, sizeof noise->ephemeral_secret);
-	sodium_memzero(noise->kem_key, sizeof noise->kem_key);
+	sv_wipe(noise->chain, sizeof noise->chain);
+	sv_wipe(noise->key, sizeof noise->key);
+	sv_wipe(noise->ephemeral_secret, sizeof noise->ephemeral_secret);
+	sv_wipe(noise->kem_key, sizeof noise->kem_key);
 }

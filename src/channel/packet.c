@@ -46,7 +46,7 @@ static size_t sealed_bytes(const struct sv_suite *suite, size_t len)
 
 size_t sv_packet_bytes(const struct sv_suite *suite, size_t payload_len)
 {
-	return SV_HEADER_BYTES + sealed_bytes(suite, SV_NOTE_BYTES + payload_len);
+	return SV_HEADER_BYTES + sealed_bytes(suite, SV_INBAND_BYTES + payload_len);
 }
 
 /* Encrypts or decrypts under the key of one frame, and wipes `shared`. */
@@ -62,7 +62,7 @@ static void xor_frame_stream(uint8_t *contents, size_t len, const struct sv_epoc
 	sv_aes_init(&aes, shared, SV_NTRU_SHARED_BYTES);
 	sv_aes_ctr(&aes, contents, contents, len, first_block);
 	sv_aes_wipe(&aes);
-	sodium_memzero(shared, SV_NTRU_SHARED_BYTES);
+	sv_wipe(shared, SV_NTRU_SHARED_BYTES);
 }
 
 static void ntru_encrypt(uint8_t *body, size_t len, const struct sv_epoch_key *key,

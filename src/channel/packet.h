@@ -1,10 +1,10 @@
 /* A voice packet under each suite. Its contents are a note and then the payload. */
 #pragma once
 
+#include "base/fields.h"
 #include "channel/epoch.h"
 #include "crypto/ntru/ntru.h"
 #include "crypto/rsa/rsa.h"
-#include "keys/fields.h"
 
 /* The calls-only suites encrypt each packet to a key that its receiver made for this call. */
 union sv_frame_public {

@@ -68,7 +68,8 @@ enum sv_verdict sv_receiver_open(struct sv_receiver *receiver,
 	if (epoch > receiver->epoch + SV_EPOCHS_AHEAD)
 		return SV_FORGED;
 	memcpy(opened, bytes, len);
-	if (!sv_packet_open(opened, SV_NOTE_BYTES + sv_voice_payload_bytes(&receiver->terms.format),
+	if (!sv_packet_open(opened,
+	                    SV_INBAND_BYTES + sv_voice_payload_bytes(&receiver->terms.format),
 	                    key_of(receiver, epoch), receiver->frame_key))
 		return SV_FORGED;
 	remember(receiver, counter);
@@ -79,7 +80,7 @@ enum sv_verdict sv_receiver_open(struct sv_receiver *receiver,
 sv_time sv_receiver_tick(struct sv_receiver *receiver, sv_time now)
 {
 	if (now >= receiver->last_epoch_expires) {
-		sodium_memzero(key_of(receiver, receiver->epoch - 1), sizeof(struct sv_epoch_key));
+		sv_wipe(key_of(receiver, receiver->epoch - 1), sizeof(struct sv_epoch_key));
 		receiver->last_epoch_expires = SV_NEVER;
 	}
 	return receiver->last_epoch_expires;

@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-#include "channel/notes.h"
+#include "channel/inband.h"
 
 /* The rest is a multiple of the trial. It doubles with each trial's worth of time that proves
  * nothing, in one piece or many, and only a calm spell undoes that: a peer can end a trial or prove
@@ -20,13 +20,13 @@ static void take_route(struct sv_roaming *roaming, const struct sv_path *path, i
 
 static bool on_trial(const struct sv_roaming *roaming)
 {
-	return roaming->route.challenge != SV_NOTE_NONE;
+	return roaming->route.challenge != SV_INBAND_NONE;
 }
 
 void sv_roaming_start(struct sv_roaming *roaming, const struct sv_path *proved)
 {
 	*roaming = (struct sv_roaming){ .proved = *proved, .rest_factor = REST_FACTOR_MIN };
-	take_route(roaming, proved, SV_NOTE_NONE);
+	take_route(roaming, proved, SV_INBAND_NONE);
 }
 
 static void begin_trial(struct sv_roaming *roaming, const struct sv_path *path, sv_time length,
@@ -35,7 +35,7 @@ static void begin_trial(struct sv_roaming *roaming, const struct sv_path *path, 
 	uint32_t random;
 
 	randombytes_buf(&random, sizeof random);
-	take_route(roaming, path, (int32_t)(random >> (32 - 2 * SV_NOTE_VALUE_BITS)));
+	take_route(roaming, path, (int32_t)(random >> (32 - 2 * SV_INBAND_VALUE_BITS)));
 	roaming->trial_start = now;
 	roaming->trial_end = now + length;
 	if (now - roaming->rest_end >= CALM)
@@ -53,7 +53,7 @@ static void abandon_trial(struct sv_roaming *roaming, sv_time now)
 		roaming->guesses = 0;
 	}
 	roaming->rest_end = now + roaming->rest_factor * spent;
-	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
+	take_route(roaming, &roaming->proved, SV_INBAND_NONE);
 }
 
 void sv_roaming_follow(struct sv_roaming *roaming, const struct sv_path *from, sv_time trial_length,
@@ -68,24 +68,24 @@ void sv_roaming_follow(struct sv_roaming *roaming, const struct sv_path *from, s
 			begin_trial(roaming, from, trial_length, now);
 	} else if (!on_trial(roaming) && !sv_address_equal(&from->local, &current->local)) {
 		roaming->proved = *from;
-		take_route(roaming, from, SV_NOTE_NONE);
+		take_route(roaming, from, SV_INBAND_NONE);
 	}
 }
 
 bool sv_roaming_take_proof(struct sv_roaming *roaming, bool high_half, unsigned value)
 {
-	unsigned shift = high_half ? SV_NOTE_VALUE_BITS : 0;
+	unsigned shift = high_half ? SV_INBAND_VALUE_BITS : 0;
 
 	if (!on_trial(roaming) || roaming->guesses == GUESSES_MAX)
 		return false;
 	roaming->guesses++;
-	roaming->proof &= ~((uint32_t)SV_NOTE_VALUE_MASK << shift);
+	roaming->proof &= ~((uint32_t)SV_INBAND_VALUE_MASK << shift);
 	roaming->proof |= value << shift;
 	if (roaming->proof != (uint32_t)roaming->route.challenge)
 		return false;
 	roaming->proved = roaming->route.path;
 	roaming->guesses = 0;
-	take_route(roaming, &roaming->proved, SV_NOTE_NONE);
+	take_route(roaming, &roaming->proved, SV_INBAND_NONE);
 	return true;
 }
 

@@ -8,7 +8,7 @@
 
 struct sv_route {
 	struct sv_path path;
-	int32_t challenge; /* SV_NOTE_NONE on a proved path */
+	int32_t challenge; /* SV_INBAND_NONE on a proved path */
 };
 
 struct sv_roaming {

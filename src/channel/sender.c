@@ -8,7 +8,7 @@
 struct sv_sender {
 	atomic_int holders;
 	atomic_bool closed;
-	struct sv_notes notes;
+	struct sv_inband notes;
 	struct sv_ring new_routes;
 
 	/* The sealing thread's own. */
@@ -41,7 +41,7 @@ struct sv_sender *sv_sender_new(const struct sv_terms *terms, uint32_t peer_id,
 		sodium_free(sender);
 		return NULL;
 	}
-	sv_notes_init(&sender->notes);
+	sv_inband_init(&sender->notes);
 	memcpy(sender->chain, chain, sizeof sender->chain);
 	sv_epoch_next(&sender->key, sender->chain, terms->suite);
 	return sender;
@@ -61,7 +61,7 @@ void sv_sender_close(struct sv_sender *sender)
 	sv_sender_free(sender);
 }
 
-struct sv_notes *sv_sender_notes(struct sv_sender *sender)
+struct sv_inband *sv_sender_inband(struct sv_sender *sender)
 {
 	return &sender->notes;
 }
@@ -87,11 +87,11 @@ bool sv_sender_seal(struct sv_sender *sender, struct sv_datagram *out, uint32_t 
 
 	sv_put_addressed(out->bytes, SV_TYPE_VOICE, sender->peer_id);
 	sv_store_be32(out->bytes + SV_ADDRESSED_BYTES, counter);
-	sv_store_be16(contents, sv_notes_next(&sender->notes, sender->route.challenge, departure));
-	memcpy(contents + SV_NOTE_BYTES, payload, payload_len);
+	sv_store_be16(contents, sv_inband_next(&sender->notes, sender->route.challenge, departure));
+	memcpy(contents + SV_INBAND_BYTES, payload, payload_len);
 	out->path = sender->route.path;
 	out->len = sv_terms_packet_bytes(&sender->terms);
-	return sv_packet_seal(out->bytes, SV_NOTE_BYTES + payload_len, &sender->key,
+	return sv_packet_seal(out->bytes, SV_INBAND_BYTES + payload_len, &sender->key,
 	                      &sender->peer_key);
 }
 

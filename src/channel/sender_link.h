@@ -1,7 +1,7 @@
 /* A sender as its channel sees it. */
 #pragma once
 
-#include "channel/notes.h"
+#include "channel/inband.h"
 #include "channel/packet.h"
 #include "channel/roaming.h"
 #include "channel/sender.h"
@@ -15,7 +15,7 @@ SV_MUST_USE struct sv_sender *sv_sender_new(const struct sv_terms *terms, uint32
                                             const struct sv_route *route);
 void sv_sender_close(struct sv_sender *sender);
 
-struct sv_notes *sv_sender_notes(struct sv_sender *sender);
+struct sv_inband *sv_sender_inband(struct sv_sender *sender);
 
 /* False if the sealing thread has yet to collect earlier routes: try again later. */
 SV_MUST_USE bool sv_sender_reroute(struct sv_sender *sender, const struct sv_route *route);

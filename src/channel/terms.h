@@ -6,8 +6,8 @@
 
 struct sv_terms {
 	struct sv_voice_format format;
-	/* In a listener's wishes, NULL takes any suite that is not for study; else only this one.
-	 * In a caller's, NULL is the default. */
+	/* In a listener's preferences, NULL takes any suite that is not for study; else only this
+	 * one. In a caller's, NULL is the default. */
 	const struct sv_suite *suite;
 	bool mirror; /* the listener sends the caller's voice back */
 };

@@ -31,7 +31,7 @@ enum {
 	SV_MESSAGE1_BYTES = 1120, /* the least; more than message 2, so nothing is amplified */
 	SV_SECRET_BYTES = 32,
 	SV_TAG_BYTES = 16,
-	SV_NOTE_BYTES = 2,
+	SV_INBAND_BYTES = 2,
 
 	SV_ID_MASK = 0xffffff,
 	SV_EPOCH_SHIFT = 12,
@@ -82,7 +82,7 @@ enum sv_end_code {
 #define SV_RING_MAX (60 * SV_SECOND)
 #define SV_CALL_SILENCE_MAX (30 * SV_SECOND)
 #define SV_DEAF_AFTER (2 * SV_SECOND)
-#define SV_FAREWELL_LIFETIME (30 * SV_SECOND)
+#define SV_CLOSED_CALL_LIFETIME (30 * SV_SECOND)
 #define SV_OLD_EPOCH_LIFETIME (2 * SV_SECOND)
 
 static inline void sv_put_addressed(uint8_t *datagram, enum sv_datagram_type type, uint32_t id)

@@ -2,7 +2,7 @@
 
 #include "cli/bench_plan.h"
 #include "cli/commands.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 /* A short list of operations is measured for longer, and so more steadily. */
 enum {
@@ -23,7 +23,7 @@ static void show_progress(const struct sv_bench_plan *plan, size_t index, bool f
 {
 	const char *name = plan->steps[index].name;
 
-	if (sv_talk_is_live()) {
+	if (sv_print_is_live()) {
 		fprintf(stderr, "[%zu/%zu] %s", index + 1, plan->count, name);
 		fflush(stderr);
 	} else if (first && plan->steps[0].kind != plan->steps[plan->count - 1].kind) {
@@ -34,7 +34,7 @@ static void show_progress(const struct sv_bench_plan *plan, size_t index, bool f
 /* Passes `ok` on, so that it can stand between a measurement and its result. */
 static bool clear_progress(bool ok)
 {
-	if (sv_talk_is_live()) {
+	if (sv_print_is_live()) {
 		fputs("\r\033[K", stderr);
 		fflush(stderr);
 	}

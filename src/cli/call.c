@@ -1,10 +1,10 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/rendezvous.h"
 #include "cli/session/target.h"
-#include "cli/talk.h"
 #include "cli/voice_options.h"
 #include "keys/used_codes.h"
 #include "net/ice.h"

@@ -5,7 +5,7 @@
 #include "cli/files/keyring.h"
 #include "cli/files/passphrase.h"
 #include "cli/files/play.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 struct decryptor {
 	struct sv_batch batch;
@@ -58,7 +58,7 @@ static bool play(struct sv_batch *batch, struct sv_task *task, struct sv_error *
 {
 	const char *device = sv_args_value(batch->args, "device");
 
-	if (sv_talk_is_live())
+	if (sv_print_is_live())
 		sv_say("Playing %s; Ctrl-C stops.", task->job.in.name);
 	task->job.observer.progress = NULL;
 	if (sv_play(device ? device : SV_DEVICE_DEFAULT, task->job.in.name, recover_to_player, task,

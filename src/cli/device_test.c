@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "base/thread.h"
 #include "cli/json.h"
+#include "cli/print.h"
 #include "cli/session/signals.h"
-#include "cli/talk.h"
 
 #define LOOK_INTERVAL (50 * SV_MS)
 #define LOOKS_PER_LINE 20 /* without a terminal */
@@ -28,7 +28,7 @@ static double decibels(float level)
 
 static void print_meter(float level, const char *before, const char *after)
 {
-	int width = SV_CLAMP((int)sv_talk_columns() - METER_MARGINS, 1, METER_WIDTH);
+	int width = SV_CLAMP((int)sv_print_columns() - METER_MARGINS, 1, METER_WIDTH);
 	double db = fmax(decibels(level), -99);
 	long filled = lround(width * (1 + db / METER_RANGE_DB));
 	char bar[METER_WIDTH + 1] = { 0 };
@@ -45,7 +45,7 @@ static struct sv_trial_status watch(struct sv_trial *trial, sv_time duration)
 	struct sv_trial_status status;
 	sv_time end = sv_now() + duration;
 	unsigned caught = 0, looks = 0;
-	bool is_live = sv_talk_is_live();
+	bool is_live = sv_print_is_live();
 	float shown = 0;
 
 	do {

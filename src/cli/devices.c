@@ -7,8 +7,8 @@
 #include "cli/config.h"
 #include "cli/device_test.h"
 #include "cli/json.h"
+#include "cli/print.h"
 #include "cli/session/settings.h"
-#include "cli/talk.h"
 
 #define NAME_COLUMN_MAX 36
 #define TEST_SECONDS 10

@@ -2,16 +2,16 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/files/audience.h"
 #include "cli/files/passphrase.h"
-#include "cli/talk.h"
+#include "cli/files/recipients.h"
+#include "cli/print.h"
 #include "cli/voice_options.h"
 #include "file/voice.h"
 
 struct encryptor {
 	struct sv_batch batch;
 	struct sv_file_kind kind;
-	struct sv_audience audience;
+	struct sv_recipients audience;
 };
 
 static const struct sv_option cipher_options[] = {
@@ -59,11 +59,11 @@ static bool choose_kind(struct sv_file_kind *kind, const struct sv_args *args, s
 static bool encrypt_one(void *context, struct sv_task *task, struct sv_error *err)
 {
 	struct encryptor *encryptor = context;
-	struct sv_audience *audience = &encryptor->audience;
+	struct sv_recipients *audience = &encryptor->audience;
 
 	if (!sv_batch_open_output(&encryptor->batch, task, err))
 		return false;
-	encryptor->batch.gave_up = !sv_audience_complete(audience, &encryptor->batch, err) ||
+	encryptor->batch.gave_up = !sv_recipients_complete(audience, &encryptor->batch, err) ||
 	                           !sv_file_header_make(&task->header, &encryptor->kind,
 	                                                audience->recipients, audience->count, err);
 	if (encryptor->batch.gave_up)
@@ -84,10 +84,10 @@ static bool run(const struct sv_args *args, struct sv_error *err)
 		                                  .context = &encryptor } };
 	bool ok = choose_kind(&encryptor.kind, args, err) &&
 	          sv_batch_check(&encryptor.batch, err) &&
-	          sv_audience_gather(&encryptor.audience, &encryptor.batch, err) &&
+	          sv_recipients_gather(&encryptor.audience, &encryptor.batch, err) &&
 	          sv_batch_run(&encryptor.batch, err);
 
-	sv_audience_free(&encryptor.audience);
+	sv_recipients_free(&encryptor.audience);
 	sv_batch_free(&encryptor.batch);
 	return ok;
 }
@@ -105,7 +105,7 @@ const struct sv_command sv_command_encrypt = {
 		   "  svoice encrypt interview.wav\n"
 		   "  svoice encrypt -r ana -r ben.pub --self -o outbox/ recordings/*.wav\n"
 		   "  arecord -d 30 -f dat | svoice encrypt --codec opus -p -o memo.wav.svx\n",
-	.option_groups = { sv_output_options, sv_audience_options, sv_passphrase_options,
+	.option_groups = { sv_output_options, sv_recipients_options, sv_passphrase_options,
 	                   sv_identity_options, sv_codec_options, cipher_options, sv_impl_options },
 	.run = run,
 };

@@ -4,7 +4,7 @@
 #include "cli/args.h"
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "keys/identity.h"
 
 static void print_identity(const struct sv_identity *identity, const struct sv_args *args)

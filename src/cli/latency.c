@@ -2,9 +2,9 @@
 
 #include "cli/commands.h"
 #include "cli/latency_report.h"
+#include "cli/print.h"
 #include "cli/session/ending.h"
 #include "cli/session/target.h"
-#include "cli/talk.h"
 #include "cli/voice_options.h"
 #include "net/udp.h"
 
@@ -69,7 +69,7 @@ static bool prepare(struct setup *setup, const struct sv_args *args, struct sv_e
 	plan->playback = device_for(args, "playback", settings->voice.capture);
 	plan->line = (struct sv_line_config){
 		.identity = setup->identity,
-		.wishes = settings->wishes,
+		.preferences = settings->preferences,
 		.only_peer = setup->target.expects_peer ? &setup->target.peer : NULL,
 		.transport = sv_settings_impair(settings, sv_udp_open(&local, err), err),
 	};
@@ -81,7 +81,7 @@ static bool came_back(const struct setup *setup, const struct sv_latency_result 
 {
 	const struct sv_latency_plan *plan = &setup->plan;
 	struct sv_ending_context context = { setup->target.whom, setup->target.saved_name,
-		                             &plan->line.wishes, 0 };
+		                             &plan->line.preferences, 0 };
 	struct sv_error ending;
 
 	if (result->bursts_found)

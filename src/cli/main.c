@@ -6,7 +6,7 @@
 #include "base/privileges.h"
 #include "cli/args.h"
 #include "cli/commands.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "crypto/families.h"
 
 static const struct sv_command *const commands[] = {

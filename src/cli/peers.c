@@ -6,7 +6,7 @@
 #include "cli/args.h"
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 #define USAGE "use: svoice peers [list | add NAME KEYFILE [HOST[:PORT]] | remove NAME]"
 

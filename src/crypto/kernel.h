@@ -38,10 +38,3 @@ const struct sv_kernel *sv_kernel_select(const struct sv_kernel *const *table);
 
 /* Keeps `name`, which may be NULL. Call it before keys are set up and threads are started. */
 void sv_kernel_prefer(const char *name);
-
-/* Zeroes secrets in a way that the compiler cannot drop. For kernels, which have no libsodium. */
-static inline void sv_wipe(void *secret, size_t len)
-{
-	__builtin_memset(secret, 0, len);
-	__asm__ volatile("" : : "r"(secret) : "memory");
-}

@@ -4,8 +4,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+#include "dsp/band_filter.h"
 #include "dsp/noise_floor.h"
-#include "dsp/shaper.h"
 
 /* Noise is turned down by 18 dB, not off: what is left then sounds like the room and not like
  * water. */
@@ -27,7 +27,7 @@
 
 struct sv_denoise {
 	struct sv_bands bands;
-	struct sv_shaper shaper;
+	struct sv_band_filter shaper;
 	struct sv_noise_floor noise;
 	float recent[SV_BANDS_FFT];
 	float voice[SV_BANDS]; /* the power that the last frame kept */
@@ -36,7 +36,7 @@ struct sv_denoise {
 	float boost;
 };
 
-struct sv_denoise *sv_denoise_create(void)
+struct sv_denoise *sv_denoise_new(void)
 {
 	struct sv_denoise *denoise = calloc(1, sizeof *denoise);
 
@@ -47,10 +47,10 @@ struct sv_denoise *sv_denoise_create(void)
 	return denoise;
 }
 
-void sv_denoise_destroy(struct sv_denoise *denoise)
+void sv_denoise_free(struct sv_denoise *denoise)
 {
 	if (denoise)
-		sodium_memzero(denoise, sizeof *denoise);
+		sv_wipe(denoise, sizeof *denoise);
 	free(denoise);
 }
 
@@ -123,6 +123,6 @@ void sv_denoise_run(struct sv_denoise *denoise, float frame[static SV_FRAME_SAMP
 	sv_bands_measure(&denoise->bands, denoise->recent, power);
 	sv_noise_floor_update(&denoise->noise, power, NULL);
 	choose_gains(denoise, power, gain);
-	sv_shaper_run(&denoise->shaper, &denoise->bands, denoise->recent, gain, frame);
+	sv_band_filter_run(&denoise->shaper, &denoise->bands, denoise->recent, gain, frame);
 	amplify(denoise, frame, choose_boost(denoise));
 }

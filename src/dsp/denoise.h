@@ -6,8 +6,8 @@
 struct sv_denoise;
 
 /* NULL if memory is short. */
-SV_MUST_USE struct sv_denoise *sv_denoise_create(void);
-void sv_denoise_destroy(struct sv_denoise *denoise); /* takes NULL */
+SV_MUST_USE struct sv_denoise *sv_denoise_new(void);
+void sv_denoise_free(struct sv_denoise *denoise); /* takes NULL */
 
 /* Works in place, after echo cancellation, and adds no delay. Never allocates. The result is within
  * full scale. A frame of zeros, as when muted, stays so and teaches it nothing. */

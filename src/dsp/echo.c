@@ -48,7 +48,7 @@ struct sv_echo {
 	unsigned gap_frames; /* until the last gap has reached the microphone */
 };
 
-struct sv_echo *sv_echo_create(void)
+struct sv_echo *sv_echo_new(void)
 {
 	struct sv_echo *echo = calloc(1, sizeof *echo);
 
@@ -61,12 +61,12 @@ struct sv_echo *sv_echo_create(void)
 	return echo;
 }
 
-void sv_echo_destroy(struct sv_echo *echo)
+void sv_echo_free(struct sv_echo *echo)
 {
 	if (!echo)
 		return;
 	sv_reference_free(&echo->reference);
-	sodium_memzero(echo, sizeof *echo);
+	sv_wipe(echo, sizeof *echo);
 	free(echo);
 }
 

@@ -9,8 +9,8 @@
 struct sv_echo;
 
 /* NULL if memory is short. */
-SV_MUST_USE struct sv_echo *sv_echo_create(void);
-void sv_echo_destroy(struct sv_echo *echo); /* takes NULL */
+SV_MUST_USE struct sv_echo *sv_echo_new(void);
+void sv_echo_free(struct sv_echo *echo); /* takes NULL */
 
 /* Takes everything written to the speaker, tones and silence too, and the instant at which the
  * first of these samples will be heard. */

@@ -17,8 +17,8 @@ static bool is_usable(unsigned rate)
 	return rate >= SV_RESAMPLE_RATE_MIN && rate <= SV_RESAMPLE_RATE_MAX;
 }
 
-struct sv_resampler *sv_resampler_create(unsigned from_rate, unsigned to_rate,
-                                         enum sv_resample_quality quality, struct sv_error *err)
+struct sv_resampler *sv_resampler_new(unsigned from_rate, unsigned to_rate,
+                                      enum sv_resample_quality quality, struct sv_error *err)
 {
 	static const int speex_quality[] = {
 		[SV_RESAMPLE_SHORT] = 1,

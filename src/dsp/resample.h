@@ -17,8 +17,8 @@ enum sv_resample_quality {
 struct sv_resampler;
 
 /* Rates are in Hz. Equal rates copy, with no delay. NULL on failure. */
-struct sv_resampler *sv_resampler_create(unsigned from_rate, unsigned to_rate,
-                                         enum sv_resample_quality quality, struct sv_error *err);
+struct sv_resampler *sv_resampler_new(unsigned from_rate, unsigned to_rate,
+                                      enum sv_resample_quality quality, struct sv_error *err);
 
 /* Harmless on NULL. */
 void sv_resampler_free(struct sv_resampler *resampler);

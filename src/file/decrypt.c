@@ -1,7 +1,7 @@
 #include "file/file.h"
 
 #include "file/chunk.h"
-#include "file/pump.h"
+#include "file/parallel_chunks.h"
 #include "file/sink.h"
 
 struct decryption {
@@ -39,13 +39,13 @@ bool sv_file_decrypt(struct sv_file_job *job, const struct sv_file_header *heade
                      struct sv_error *err)
 {
 	struct decryption run = { .job = job, .header = header };
-	struct sv_pump pump = { .in = job->in,
-		                .piece_len = sv_file_stride(&header->kind),
-		                .transform = open_piece,
-		                .deliver = put_piece,
-		                .context = &run };
-	bool ok = sv_sink_open(&run.sink, &header->kind, job, err) && sv_pump_run(&pump, err) &&
-	          sv_sink_finish(&run.sink, err);
+	struct sv_parallel_chunks pump = { .in = job->in,
+		                           .piece_len = sv_file_stride(&header->kind),
+		                           .transform = open_piece,
+		                           .deliver = put_piece,
+		                           .context = &run };
+	bool ok = sv_sink_open(&run.sink, &header->kind, job, err) &&
+	          sv_parallel_chunks_run(&pump, err) && sv_sink_finish(&run.sink, err);
 
 	sv_sink_close(&run.sink);
 	return ok;

@@ -4,14 +4,14 @@
 
 #include "base/io.h"
 #include "file/chunk.h"
-#include "file/glance.h"
-#include "file/pump.h"
+#include "file/parallel_chunks.h"
+#include "file/sniff.h"
 #include "file/voice_writer.h"
 
 struct encryption {
 	struct sv_file_job *job;
 	const struct sv_file_header *header;
-	struct sv_glance *glance; /* written by whichever thread has the first piece */
+	struct sv_sniff *sniff; /* written by whichever thread has the first piece */
 };
 
 /* The header waits for the first chunk, so input that is refused leaves nothing on a pipe. */
@@ -36,7 +36,7 @@ static bool seal_piece(const void *context, struct sv_piece *piece, struct sv_er
 
 	(void)err;
 	if (piece->index == 0)
-		sv_glance_take(run->glance, piece->bytes, piece->len);
+		sv_sniff_take(run->sniff, piece->bytes, piece->len);
 	if (piece->is_last)
 		run->job->summary.plain_bytes = piece->index * SV_CHUNK_BYTES + piece->len;
 	piece->bytes -= SV_CHUNK_HEAD;
@@ -54,17 +54,17 @@ static bool write_piece(void *context, const struct sv_piece *piece, struct sv_e
 
 static bool encrypt_exact(struct encryption *run, struct sv_error *err)
 {
-	struct sv_pump pump = { .in = run->job->in,
-		                .piece_len = SV_CHUNK_BYTES,
-		                .margin_before = SV_CHUNK_HEAD,
-		                .margin_after = SV_SUITE_OVERHEAD_MAX,
-		                .transform = seal_piece,
-		                .deliver = write_piece,
-		                .context = run };
+	struct sv_parallel_chunks pump = { .in = run->job->in,
+		                           .piece_len = SV_CHUNK_BYTES,
+		                           .margin_before = SV_CHUNK_HEAD,
+		                           .margin_after = SV_SUITE_OVERHEAD_MAX,
+		                           .transform = seal_piece,
+		                           .deliver = write_piece,
+		                           .context = run };
 
-	if (!sv_pump_run(&pump, err))
+	if (!sv_parallel_chunks_run(&pump, err))
 		return false;
-	sv_glance_summarise(run->glance, &run->job->summary);
+	sv_sniff_summarise(run->sniff, &run->job->summary);
 	return true;
 }
 
@@ -105,8 +105,8 @@ static bool encrypt_voice(const struct encryption *run, struct sv_error *err)
 bool sv_file_encrypt(struct sv_file_job *job, const struct sv_file_header *header,
                      struct sv_error *err)
 {
-	struct sv_glance glance = { 0 };
-	struct encryption run = { .job = job, .header = header, .glance = &glance };
+	struct sv_sniff sniff = { 0 };
+	struct encryption run = { .job = job, .header = header, .sniff = &sniff };
 
 	job->summary = (struct sv_file_summary){ 0 };
 	return header->kind.is_voice ? encrypt_voice(&run, err) : encrypt_exact(&run, err);

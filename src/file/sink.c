@@ -25,7 +25,7 @@ bool sv_sink_put(struct sv_sink *sink, const uint8_t *plain, size_t len, struct 
 	if (sink->kind->is_voice)
 		return sv_voice_read_chunk(&sink->voice, plain, len, err);
 	if (sink->bytes == 0)
-		sv_glance_take(&sink->glance, plain, len);
+		sv_sniff_take(&sink->sniff, plain, len);
 	return write_exact(sink, plain, len, err);
 }
 
@@ -35,7 +35,7 @@ static bool put_silence(struct sv_sink *sink, uint64_t len, struct sv_error *err
 	bool is_voice = sink->kind->is_voice;
 	size_t most = is_voice ? sv_file_chunk_bytes(sink->kind) : sizeof silence;
 
-	memset(silence, sv_glance_silence(&sink->glance), sizeof silence);
+	memset(silence, sv_sniff_silence(&sink->sniff), sizeof silence);
 	for (size_t step; len > 0; len -= step) {
 		step = (size_t)SV_MIN(len, (uint64_t)most);
 		if (is_voice ? !sv_voice_read_chunk(&sink->voice, NULL, step, err)
@@ -54,7 +54,7 @@ static struct sv_file_gap position(const struct sv_sink *sink)
 		return (struct sv_file_gap){ .offset = sv_wav_writer_offset(samples),
 			                     .start = (double)samples / SV_SAMPLE_RATE };
 	return (struct sv_file_gap){ .offset = sink->bytes,
-		                     .start = sv_glance_seconds_at(&sink->glance, sink->bytes) };
+		                     .start = sv_sniff_seconds_at(&sink->sniff, sink->bytes) };
 }
 
 bool sv_sink_put_gap(struct sv_sink *sink, uint64_t len, struct sv_error *err)
@@ -79,7 +79,7 @@ bool sv_sink_finish(struct sv_sink *sink, struct sv_error *err)
 
 	if (!sink->kind->is_voice) {
 		summary->plain_bytes = sink->bytes;
-		sv_glance_summarise(&sink->glance, summary);
+		sv_sniff_summarise(&sink->sniff, summary);
 		return true;
 	}
 	sv_voice_summarise(sink->kind, sv_voice_reader_position(&sink->voice), summary);

@@ -2,14 +2,14 @@
  * check, nowhere. */
 #pragma once
 
-#include "file/glance.h"
+#include "file/sniff.h"
 #include "file/voice_reader.h"
 
 struct sv_sink {
 	const struct sv_file_kind *kind;
 	struct sv_file_job *job;
 	uint64_t bytes; /* of plaintext so far */
-	struct sv_glance glance;
+	struct sv_sniff sniff;
 	struct sv_voice_reader voice;
 };
 

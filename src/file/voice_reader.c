@@ -12,7 +12,7 @@ bool sv_voice_reader_open(struct sv_voice_reader *reader, const struct sv_file_k
 		                            .lead_in = kind->lead_in };
 	if (job->out.fd < 0)
 		return true;
-	reader->decoder = sv_decoder_create(&kind->voice, err);
+	reader->decoder = sv_decoder_new(&kind->voice, err);
 	return reader->decoder &&
 	       sv_wav_writer_attach(&reader->wav, job->out.fd, job->out.name, err);
 }

@@ -14,9 +14,9 @@ bool sv_voice_writer_open(struct sv_voice_writer *writer, const struct sv_file_k
 	*writer = (struct sv_voice_writer){ .kind = kind, .job = job };
 	writer->reader = sv_sound_reader_attach(job->in.fd, job->in.name, err);
 	if (writer->reader)
-		writer->encoder = sv_encoder_create(&kind->voice, err);
+		writer->encoder = sv_encoder_new(&kind->voice, err);
 	if (writer->encoder)
-		writer->monitor = sv_decoder_create(&kind->voice, err);
+		writer->monitor = sv_decoder_new(&kind->voice, err);
 	return writer->monitor != NULL;
 }
 

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dsp/concealment.h"
 #include "dsp/resample.h"
-#include "dsp/sustain.h"
 #include "frame/melp/melp.h"
 
 enum {
@@ -44,7 +44,7 @@ struct sv_decoder {
 	OpusDecoder *opus; /* one or the other */
 	struct sv_melp_decoder *melp;
 	float decoded[OPUS_SAMPLES]; /* the last frame, on the codec's clock */
-	struct sv_sustain sustain;
+	struct sv_concealment sustain;
 };
 
 static struct clock clock_of(const struct sv_voice_format *format)
@@ -67,8 +67,8 @@ size_t sv_codec_delay(const struct sv_voice_format *format)
 static struct sv_resampler *create_resampler(unsigned from_samples, unsigned to_samples,
                                              enum sv_resample_quality quality, struct sv_error *err)
 {
-	return sv_resampler_create(from_samples * OPUS_FRAMES_PER_SECOND,
-	                           to_samples * OPUS_FRAMES_PER_SECOND, quality, err);
+	return sv_resampler_new(from_samples * OPUS_FRAMES_PER_SECOND,
+	                        to_samples * OPUS_FRAMES_PER_SECOND, quality, err);
 }
 
 static void clip(const float *sound, float *clipped)
@@ -91,7 +91,7 @@ static OpusEncoder *create_opus_encoder(void)
 	return opus;
 }
 
-struct sv_encoder *sv_encoder_create(const struct sv_voice_format *format, struct sv_error *err)
+struct sv_encoder *sv_encoder_new(const struct sv_voice_format *format, struct sv_error *err)
 {
 	struct sv_encoder *encoder = calloc(1, sizeof *encoder);
 
@@ -117,7 +117,7 @@ void sv_encoder_free(struct sv_encoder *encoder)
 	if (!encoder)
 		return;
 	if (encoder->opus) {
-		sodium_memzero(encoder->opus, (size_t)opus_encoder_get_size(1));
+		sv_wipe(encoder->opus, (size_t)opus_encoder_get_size(1));
 		opus_encoder_destroy(encoder->opus);
 	}
 	sv_melp_encoder_free(encoder->melp);
@@ -171,7 +171,7 @@ void sv_encode(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAM
 	sv_encode_sized(encoder, sound, frame, encoder->frame_bytes, false);
 }
 
-struct sv_decoder *sv_decoder_create(const struct sv_voice_format *format, struct sv_error *err)
+struct sv_decoder *sv_decoder_new(const struct sv_voice_format *format, struct sv_error *err)
 {
 	struct sv_decoder *decoder = calloc(1, sizeof *decoder);
 
@@ -197,12 +197,12 @@ void sv_decoder_free(struct sv_decoder *decoder)
 	if (!decoder)
 		return;
 	if (decoder->opus) {
-		sodium_memzero(decoder->opus, (size_t)opus_decoder_get_size(1));
+		sv_wipe(decoder->opus, (size_t)opus_decoder_get_size(1));
 		opus_decoder_destroy(decoder->opus);
 	}
 	sv_melp_decoder_free(decoder->melp);
 	sv_resampler_free(decoder->resampler);
-	sodium_memzero(decoder, sizeof *decoder);
+	sv_wipe(decoder, sizeof *decoder);
 	free(decoder);
 }
 
@@ -219,7 +219,7 @@ static void finish_frame(struct sv_decoder *decoder, float sound[static SV_FRAME
 	resample_decoded(decoder, sound);
 	clip(sound, sound);
 	if (decoder->opus)
-		sv_sustain(&decoder->sustain, sound, is_missing);
+		sv_concealment_run(&decoder->sustain, sound, is_missing);
 }
 
 void sv_conceal(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES])

@@ -8,8 +8,8 @@ struct sv_encoder;
 struct sv_decoder;
 
 /* Each yields NULL on failure. */
-struct sv_encoder *sv_encoder_create(const struct sv_voice_format *format, struct sv_error *err);
-struct sv_decoder *sv_decoder_create(const struct sv_voice_format *format, struct sv_error *err);
+struct sv_encoder *sv_encoder_new(const struct sv_voice_format *format, struct sv_error *err);
+struct sv_decoder *sv_decoder_new(const struct sv_voice_format *format, struct sv_error *err);
 
 /* Each wipes the speech that it holds. Harmless on NULL. */
 void sv_encoder_free(struct sv_encoder *encoder);

@@ -20,7 +20,7 @@ struct sv_packer {
 	uint8_t slots[PACKETS_KEPT][SV_FRAMES_PER_PACKET_MAX][SV_FRAME_BYTES_MAX];
 };
 
-struct sv_packer *sv_packer_create(const struct sv_voice_format *format, struct sv_error *err)
+struct sv_packer *sv_packer_new(const struct sv_voice_format *format, struct sv_error *err)
 {
 	struct sv_packer *packer = calloc(1, sizeof *packer);
 
@@ -29,7 +29,7 @@ struct sv_packer *sv_packer_create(const struct sv_voice_format *format, struct 
 		return NULL;
 	}
 	packer->format = *format;
-	packer->encoder = sv_encoder_create(format, err);
+	packer->encoder = sv_encoder_new(format, err);
 	if (packer->encoder)
 		return packer;
 	free(packer);
@@ -41,7 +41,7 @@ void sv_packer_free(struct sv_packer *packer)
 	if (!packer)
 		return;
 	sv_encoder_free(packer->encoder);
-	sodium_memzero(packer, sizeof *packer);
+	sv_wipe(packer, sizeof *packer);
 	free(packer);
 }
 

@@ -7,7 +7,7 @@
 struct sv_packer;
 
 /* NULL on failure. */
-struct sv_packer *sv_packer_create(const struct sv_voice_format *format, struct sv_error *err);
+struct sv_packer *sv_packer_new(const struct sv_voice_format *format, struct sv_error *err);
 
 /* Wipes the speech that it holds. Harmless on NULL. */
 void sv_packer_free(struct sv_packer *packer);

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dsp/trim.h"
-#include "frame/mender.h"
-#include "frame/pacer.h"
-#include "frame/planner.h"
+#include "dsp/drift_resampler.h"
+#include "frame/delay_control.h"
+#include "frame/fec_policy.h"
+#include "frame/repair_decoder.h"
 
 enum {
 	SHORT_PIECE = 120, /* samples: how often to look for an overdue packet */
@@ -22,11 +22,11 @@ enum {
 
 struct sv_playout {
 	struct sv_voice_format format;
-	struct sv_store store;
-	struct sv_planner planner;
-	struct sv_mender mender;
-	struct sv_pacer pacer;
-	struct sv_trim trim;
+	struct sv_frame_buffer store;
+	struct sv_fec_policy planner;
+	struct sv_repair_decoder mender;
+	struct sv_delay_control pacer;
+	struct sv_drift_resampler trim;
 	struct sv_playout_stats stats;
 	int64_t first_counter;
 
@@ -36,14 +36,14 @@ struct sv_playout {
 	int64_t resume_at; /* the earliest that has come since the stream broke off */
 
 	/* The frame in hand, after the sound that led up to it. */
-	enum sv_source source;
+	enum sv_frame_source source;
 	float sound[SV_PERIOD_MAX + SV_FRAME_SAMPLES];
 	size_t position;
 	float gain_before, gain; /* at its start and end */
 	sv_time excess;          /* how much later than planned it is being played */
 };
 
-struct sv_playout *sv_playout_create(const struct sv_voice_format *format, struct sv_error *err)
+struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct sv_error *err)
 {
 	struct sv_playout *playout = calloc(1, sizeof *playout);
 
@@ -54,11 +54,11 @@ struct sv_playout *sv_playout_create(const struct sv_voice_format *format, struc
 	playout->format = *format;
 	playout->number = playout->resume_at = playout->last_real = -1;
 	playout->position = SV_FRAME_SAMPLES;
-	sv_store_init(&playout->store, format);
-	sv_planner_init(&playout->planner, format);
-	sv_pacer_init(&playout->pacer);
-	sv_trim_init(&playout->trim);
-	if (sv_mender_init(&playout->mender, format, err))
+	sv_frame_buffer_init(&playout->store, format);
+	sv_fec_policy_init(&playout->planner, format);
+	sv_delay_control_init(&playout->pacer);
+	sv_drift_resampler_init(&playout->trim);
+	if (sv_repair_decoder_init(&playout->mender, format, err))
 		return playout;
 	sv_playout_free(playout);
 	return NULL;
@@ -68,8 +68,8 @@ void sv_playout_free(struct sv_playout *playout)
 {
 	if (!playout)
 		return;
-	sv_mender_free(&playout->mender);
-	sodium_memzero(playout, sizeof *playout);
+	sv_repair_decoder_free(&playout->mender);
+	sv_wipe(playout, sizeof *playout);
 	free(playout);
 }
 
@@ -99,14 +99,14 @@ void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t 
 {
 	int64_t number = (int64_t)counter * playout->format.frames_per_packet;
 
-	if (!sv_store_put(&playout->store, counter, payload, arrival))
+	if (!sv_frame_buffer_put(&playout->store, counter, payload, arrival))
 		return;
 	if (!playout->stats.received++ || counter < playout->first_counter)
 		playout->first_counter = counter;
 	playout->stats.late += number <= playout->number;
 	if (counter > playout->planner.survey.arrivals.newest)
 		consider_resuming(playout, number);
-	sv_planner_note(&playout->planner, counter, arrival);
+	sv_fec_policy_note(&playout->planner, counter, arrival);
 	sv_drift_note_sent(&playout->pacer.drift, arrival - number * SV_FRAME_NS);
 }
 
@@ -141,7 +141,7 @@ static void mark(struct sv_playout *playout, sv_time now)
 		return;
 	stats->last = (struct sv_playout_mark){
 		.counter = (uint32_t)(playout->number / frames_per_packet),
-		.arrival = sv_store_arrival(&playout->store, playout->number),
+		.arrival = sv_frame_buffer_arrival(&playout->store, playout->number),
 		.decoded_at = now,
 	};
 	stats->buffered += (now - stats->last.arrival - stats->buffered) / 16;
@@ -162,14 +162,14 @@ static void take_frame(struct sv_playout *playout, int64_t number)
 	if (number != playout->number + 1)
 		playout->gain = 0;
 	if (playout->gain == 0)
-		sv_mender_settle(&playout->mender);
+		sv_repair_decoder_settle(&playout->mender);
 	playout->number = number;
 	playout->resume_at = -1;
 	playout->position = 0;
 	playout->gain_before = playout->gain;
 	memmove(playout->sound, playout->sound + SV_FRAME_SAMPLES, SV_PERIOD_MAX * sizeof(float));
-	playout->source =
-		sv_mender_render(&playout->mender, &playout->store, number, frame_of(playout));
+	playout->source = sv_repair_decoder_render(&playout->mender, &playout->store, number,
+	                                           frame_of(playout));
 	if (playout->source != SV_SOURCE_NONE)
 		playout->last_real = number;
 	fade(playout, frame_of(playout));
@@ -190,14 +190,15 @@ static void revise(struct sv_playout *playout)
 	float better[SV_FRAME_SAMPLES], *frame = frame_of(playout);
 	size_t at = playout->position, seam = SV_MIN(SHORT_PIECE, SV_FRAME_SAMPLES - at);
 
-	if (!sv_mender_revise(&playout->mender, &playout->store, better))
+	if (!sv_repair_decoder_revise(&playout->mender, &playout->store, better))
 		return;
-	playout->source = sv_store_source(&playout->store, playout->number);
+	playout->source = sv_frame_buffer_source(&playout->store, playout->number);
 	if (playout->source != SV_SOURCE_NONE)
 		playout->last_real = playout->number;
 	fade(playout, better);
 
-	size_t back = SV_MIN(at, sv_pacer_shortfall(playout->excess, playout->stats.target));
+	size_t back =
+		SV_MIN(at, sv_delay_control_shortfall(playout->excess, playout->stats.target));
 
 	count_splice(playout, -(int)back);
 	playout->position -= back;
@@ -209,18 +210,18 @@ static void revise(struct sv_playout *playout)
 /* Moves on to another frame, and returns the offset at which to splice it. */
 static int advance(struct sv_playout *playout, sv_time now)
 {
-	sv_time lag = sv_planner_lag(&playout->planner) + MARGIN;
-	sv_time due = sv_pacer_deadline(&playout->pacer, now) - lag;
+	sv_time lag = sv_fec_policy_lag(&playout->planner) + MARGIN;
+	sv_time due = sv_delay_control_deadline(&playout->pacer, now) - lag;
 
 	take_frame(playout, choose_frame(playout, due));
 	revise(playout);
 	mark(playout, now);
 
 	playout->excess = due - playout->number * SV_FRAME_NS;
-	playout->stats.target = lag - sv_survey_quickest(&playout->planner.survey);
-	return sv_pacer_splice(&playout->pacer, frame_of(playout),
-	                       playout->source == SV_SOURCE_NONE, playout->excess,
-	                       playout->stats.target);
+	playout->stats.target = lag - sv_delay_histogram_quickest(&playout->planner.survey);
+	return sv_delay_control_splice(&playout->pacer, frame_of(playout),
+	                               playout->source == SV_SOURCE_NONE, playout->excess,
+	                               playout->stats.target);
 }
 
 static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time now)
@@ -249,7 +250,7 @@ static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time n
 size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now,
                        sv_time heard_at)
 {
-	struct sv_pacer *pacer = &playout->pacer;
+	struct sv_delay_control *pacer = &playout->pacer;
 	float untrimmed[SV_FRAME_SAMPLES + SV_PERIOD_MAX];
 	size_t count = SHORT_PIECE;
 
@@ -258,22 +259,23 @@ size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_M
 		count = next_untrimmed(playout, untrimmed, now);
 	else
 		memset(untrimmed, 0, count * sizeof *untrimmed);
-	count = sv_trim_run(&playout->trim, untrimmed, count,
-	                    sv_pacer_haste(pacer, playout->excess, playout->stats.target), sound);
+	count = sv_drift_resampler_run(
+		&playout->trim, untrimmed, count,
+		sv_delay_control_haste(pacer, playout->excess, playout->stats.target), sound);
 	pacer->played += (int64_t)count;
 	return count;
 }
 
 uint16_t sv_playout_report(const struct sv_playout *playout)
 {
-	const struct sv_planner *planner = &playout->planner;
+	const struct sv_fec_policy *planner = &playout->planner;
 
 	return sv_report_pack((struct sv_report){ planner->plan.scheme, planner->survey.loss });
 }
 
 struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout)
 {
-	const struct sv_planner *planner = &playout->planner;
+	const struct sv_fec_policy *planner = &playout->planner;
 	struct sv_playout_stats stats = playout->stats;
 
 	stats.jitter = (sv_time)planner->survey.jitter_ns;

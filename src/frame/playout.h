@@ -40,7 +40,7 @@ struct sv_playout_stats {
 };
 
 /* NULL on failure. */
-struct sv_playout *sv_playout_create(const struct sv_voice_format *format, struct sv_error *err);
+struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct sv_error *err);
 
 /* Wipes the speech that it holds. Harmless on NULL. */
 void sv_playout_free(struct sv_playout *playout);

@@ -77,6 +77,6 @@ const char *sv_armour_read(struct sv_key_list *list, const char *prefix, const c
 			break;
 		whole = decode(list, prefix, digits, count);
 	}
-	sodium_memzero(digits, count);
+	sv_wipe(digits, count);
 	return whole ? text : NULL;
 }

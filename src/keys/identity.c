@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/atomic_file.h"
+#include "base/fields.h"
 #include "base/io.h"
 #include "keys/armour.h"
-#include "keys/fields.h"
 #include "keys/folder.h"
 #include "keys/text_file.h"
 

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/fields.h"
 #include "base/io.h"
 #include "crypto/sha256/sha256.h"
 #include "keys/armour.h"
-#include "keys/fields.h"
 #include "keys/identity.h"
 #include "keys/text_file.h"
 

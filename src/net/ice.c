@@ -7,7 +7,7 @@
 
 #include "audio/priority.h"
 #include "base/thread.h"
-#include "net/chute.h"
+#include "net/datagram_pipe.h"
 #include "net/libnice.h"
 
 /* The first path that works may be a relay, so better ones get this long to overtake it. */
@@ -24,8 +24,8 @@ static const struct sv_libnice *const lib = &sv_libnice;
 /* Once the thread runs, only it touches libnice. */
 struct agent {
 	struct sv_ice ice;
-	struct sv_chute chute;
-	struct sv_bell news;
+	struct sv_datagram_pipe chute;
+	struct sv_wakeup news;
 	struct sv_thread thread;
 	_Atomic enum sv_ice_state state;
 	atomic_bool knows_peer, is_closing;
@@ -76,7 +76,7 @@ static NiceAddress to_nice(const struct sv_address *address)
 static void announce(struct agent *agent, enum sv_ice_state state)
 {
 	agent->state = state;
-	sv_bell_ring(&agent->news);
+	sv_wakeup_signal(&agent->news);
 }
 
 static void free_candidate(gpointer candidate)
@@ -163,18 +163,18 @@ static void start_checks(struct agent *agent)
 		add_remote_candidate(agent, i);
 }
 
-static enum sv_route route_between(const NiceCandidate *local, const NiceCandidate *remote)
+static enum sv_path_kind route_between(const NiceCandidate *local, const NiceCandidate *remote)
 {
 	struct sv_address peer = from_nice(&remote->addr);
 
 	if (local->type == NICE_CANDIDATE_TYPE_RELAYED ||
 	    remote->type == NICE_CANDIDATE_TYPE_RELAYED)
-		return SV_ROUTE_RELAYED;
+		return SV_PATH_RELAYED;
 	if (local->type != NICE_CANDIDATE_TYPE_HOST || remote->type != NICE_CANDIDATE_TYPE_HOST)
-		return SV_ROUTE_PUNCHED;
+		return SV_PATH_PUNCHED;
 	if (sv_address_reach(&peer) != SV_REACH_INTERNET)
-		return SV_ROUTE_LOCAL;
-	return sv_address_is_ipv4(&peer) ? SV_ROUTE_IPV4 : SV_ROUTE_IPV6;
+		return SV_PATH_LOCAL;
+	return sv_address_is_ipv4(&peer) ? SV_PATH_IPV4 : SV_PATH_IPV6;
 }
 
 static gboolean on_search_tick(gpointer argument)
@@ -196,7 +196,7 @@ static gboolean on_search_tick(gpointer argument)
 
 	agent->settled_at = SV_MIN(agent->settled_at, now + SETTLING_TIME);
 	agent->ice.route = route_between(local, remote);
-	if (agent->ice.route == SV_ROUTE_RELAYED && now < agent->settled_at)
+	if (agent->ice.route == SV_PATH_RELAYED && now < agent->settled_at)
 		return G_SOURCE_CONTINUE;
 	agent->ice.peer = from_nice(&remote->addr);
 	announce(agent, SV_ICE_CONNECTED);
@@ -209,8 +209,8 @@ static void on_datagram(NiceAgent *nice, guint stream, guint component, guint le
 	const struct agent *agent = argument;
 
 	(void)nice, (void)stream, (void)component;
-	sv_chute_put(agent->chute.far, (const uint8_t *)bytes, SV_MIN(len, SV_DATAGRAM_MAX + 1),
-	             &(struct sv_path){ 0 });
+	sv_datagram_pipe_put(agent->chute.far, (const uint8_t *)bytes,
+	                     SV_MIN(len, SV_DATAGRAM_MAX + 1), &(struct sv_path){ 0 });
 }
 
 static gboolean on_outgoing(gint fd, GIOCondition condition, gpointer argument)
@@ -219,7 +219,7 @@ static gboolean on_outgoing(gint fd, GIOCondition condition, gpointer argument)
 	struct sv_datagram datagram;
 
 	(void)condition;
-	while (sv_chute_take(fd, &datagram))
+	while (sv_datagram_pipe_take(fd, &datagram))
 		lib->nice_agent_send(agent->nice, agent->stream, COMPONENT, (guint)datagram.len,
 		                     (const gchar *)datagram.bytes);
 	return G_SOURCE_CONTINUE;
@@ -234,11 +234,11 @@ static void on_closed(GObject *nice, GAsyncResult *result, gpointer argument)
 static void *run(void *argument)
 {
 	struct agent *agent = argument;
-	struct sv_ration ration = { .used = 0 };
+	struct sv_cpu_budget ration = { .used = 0 };
 
 	lib->g_main_context_push_thread_default(agent->context);
 	while (!agent->is_closing) {
-		sv_priority_ration(&ration);
+		sv_priority_within_budget(&ration);
 		lib->g_main_context_iteration(agent->context, TRUE);
 	}
 	on_outgoing(agent->chute.far, G_IO_IN, agent);
@@ -254,12 +254,12 @@ static void *run(void *argument)
 static int ice_send(struct sv_transport *transport, const uint8_t *bytes, size_t len,
                     const struct sv_path *to)
 {
-	return sv_chute_put(transport->fd, bytes, len, to);
+	return sv_datagram_pipe_put(transport->fd, bytes, len, to);
 }
 
 static bool ice_receive(struct sv_transport *transport, struct sv_datagram *datagram)
 {
-	if (!sv_chute_take(transport->fd, datagram))
+	if (!sv_datagram_pipe_take(transport->fd, datagram))
 		return false;
 	datagram->path.remote = ((struct sv_ice *)transport)->peer;
 	return true;
@@ -274,8 +274,8 @@ static void ice_close(struct sv_transport *transport)
 	sv_thread_join(&agent->thread);
 	lib->g_object_unref(agent->nice);
 	lib->g_main_context_unref(agent->context);
-	sv_chute_close(&agent->chute);
-	sv_bell_close(&agent->news);
+	sv_datagram_pipe_close(&agent->chute);
+	sv_wakeup_close(&agent->news);
 	free(agent);
 }
 
@@ -349,7 +349,7 @@ struct sv_ice *sv_ice_open(const struct sv_servers *servers, const struct sv_add
 	randombytes_buf(agent->ice.offer.password, sizeof agent->ice.offer.password);
 	set_own_credentials(agent);
 	use_servers(agent, servers);
-	if (sv_chute_open(&agent->chute, err) && sv_bell_open(&agent->news, err) &&
+	if (sv_datagram_pipe_open(&agent->chute, err) && sv_wakeup_open(&agent->news, err) &&
 	    gather(agent, local, err)) {
 		agent->ice.transport = (struct sv_transport){ agent->chute.near, ice_send,
 			                                      ice_receive, ice_close };
@@ -368,7 +368,7 @@ enum sv_ice_state sv_ice_state(struct sv_ice *ice)
 {
 	struct agent *agent = (struct agent *)ice;
 
-	sv_bell_clear(&agent->news);
+	sv_wakeup_clear(&agent->news);
 	return agent->state;
 }
 

@@ -13,12 +13,12 @@ enum sv_ice_state {
 	SV_ICE_CONNECTED, /* `route` and `peer` are ready, and the transport carries datagrams */
 };
 
-enum sv_route {
-	SV_ROUTE_LOCAL,
-	SV_ROUTE_IPV6,
-	SV_ROUTE_IPV4,
-	SV_ROUTE_PUNCHED,
-	SV_ROUTE_RELAYED,
+enum sv_path_kind {
+	SV_PATH_LOCAL,
+	SV_PATH_IPV6,
+	SV_PATH_IPV4,
+	SV_PATH_PUNCHED,
+	SV_PATH_RELAYED,
 };
 
 /* Close it as any transport. */
@@ -28,7 +28,7 @@ struct sv_ice {
 
 	/* Each is constant from the state that names it. */
 	struct sv_offer offer;
-	enum sv_route route;
+	enum sv_path_kind route;
 	struct sv_address peer;
 };
 

@@ -45,14 +45,14 @@ bool sv_impairment_parse(struct sv_impairment *link, const char *text, struct sv
 	while (rest)
 		if (!parse_setting(link, &seed, strsep(&rest, ","), err))
 			return false;
-	link->dice.state = (uint64_t)seed;
+	link->prng.state = (uint64_t)seed;
 	return true;
 }
 
 /* Gilbert's two-state chain, with rates that give the asked share of loss and length of burst. */
 static bool is_lost(struct sv_impairment *link)
 {
-	double draw = sv_dice_unit(&link->dice), loss = link->loss_percent / 100;
+	double draw = sv_prng_unit(&link->prng), loss = link->loss_percent / 100;
 
 	/* At so high a loss, independent drops already come in longer runs than were asked for. */
 	if (link->burst * (1 - loss) <= 1)
@@ -66,6 +66,6 @@ sv_time sv_impairment_next(struct sv_impairment *link)
 {
 	if (is_lost(link))
 		return SV_NEVER;
-	double jitter_ms = -link->jitter_ms * log(1 - sv_dice_unit(&link->dice));
+	double jitter_ms = -link->jitter_ms * log(1 - sv_prng_unit(&link->prng));
 	return (sv_time)((link->delay_ms + jitter_ms) * (double)SV_MS);
 }

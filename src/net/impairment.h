@@ -2,15 +2,15 @@
 #pragma once
 
 #include "base/clock.h"
-#include "base/dice.h"
 #include "base/error.h"
+#include "base/prng.h"
 
 struct sv_impairment {
 	double loss_percent;
 	double burst; /* mean packets lost in a row; 1 is independent loss */
 	double delay_ms;
 	double jitter_ms; /* the mean of the extra delay; it reorders packets */
-	struct sv_dice dice;
+	struct sv_prng prng;
 	bool in_burst;
 };
 

@@ -4,7 +4,7 @@
 
 #include "audio/priority.h"
 #include "base/thread.h"
-#include "net/chute.h"
+#include "net/datagram_pipe.h"
 
 enum {
 	HELD_MAX = 256
@@ -19,9 +19,9 @@ struct simulator {
 	struct sv_transport transport;
 	struct sv_transport *inner;
 	struct sv_impairment impairment;
-	struct sv_chute chute;
+	struct sv_datagram_pipe chute;
 	struct sv_thread thread;
-	struct sv_bell closing;
+	struct sv_wakeup closing;
 	size_t held_count;
 	struct held held[HELD_MAX];
 };
@@ -30,7 +30,7 @@ static void hold_new(struct simulator *simulator)
 {
 	struct held next;
 
-	while (sv_chute_take(simulator->chute.far, &next.datagram)) {
+	while (sv_datagram_pipe_take(simulator->chute.far, &next.datagram)) {
 		sv_time delay = sv_impairment_next(&simulator->impairment);
 
 		if (delay == SV_NEVER || simulator->held_count == HELD_MAX)
@@ -77,7 +77,7 @@ static void *run(void *argument)
 static int simulator_send(struct sv_transport *transport, const uint8_t *bytes, size_t len,
                           const struct sv_path *to)
 {
-	return sv_chute_put(((struct simulator *)transport)->chute.near, bytes, len, to);
+	return sv_datagram_pipe_put(((struct simulator *)transport)->chute.near, bytes, len, to);
 }
 
 static bool simulator_receive(struct sv_transport *transport, struct sv_datagram *datagram)
@@ -92,10 +92,10 @@ static void simulator_close(struct sv_transport *transport)
 	struct simulator *simulator = (struct simulator *)transport;
 
 	if (simulator->thread.is_running)
-		sv_bell_ring(&simulator->closing);
+		sv_wakeup_signal(&simulator->closing);
 	sv_thread_join(&simulator->thread);
-	sv_bell_close(&simulator->closing);
-	sv_chute_close(&simulator->chute);
+	sv_wakeup_close(&simulator->closing);
+	sv_datagram_pipe_close(&simulator->chute);
 	sv_transport_close(simulator->inner);
 	free(simulator);
 }
@@ -113,7 +113,8 @@ struct sv_transport *sv_simulator_open(struct sv_transport *inner,
 		                                      simulator_close };
 	simulator->inner = inner;
 	simulator->impairment = *impairment;
-	if (sv_chute_open(&simulator->chute, err) && sv_bell_open(&simulator->closing, err) &&
+	if (sv_datagram_pipe_open(&simulator->chute, err) &&
+	    sv_wakeup_open(&simulator->closing, err) &&
 	    sv_thread_start(&simulator->thread, "simulator", run, simulator, err))
 		return &simulator->transport;
 	simulator_close(&simulator->transport);

@@ -76,7 +76,7 @@ def test_includes_point_down_the_layers():
 
 
 def test_every_test_is_in_the_build():
-    listed = set(re.findall(r"'(\w+)'", (ROOT / "tests/meson.build").read_text()))
+    listed = set(re.findall(r"['/](\w+)'", (ROOT / "tests/meson.build").read_text()))
     for pattern in "unit/**/test_*.c", "e2e/test_*.py", "fuzz/fuzz_*.c":
         assert {path.stem[5:] for path in (ROOT / "tests").glob(pattern)} <= listed
 

@@ -19,7 +19,7 @@ static void propose(struct puppet *puppet, struct party *listener, const uint8_t
 static void act(struct puppet *puppet, const struct sv_terms *terms, uint8_t action,
                 const uint8_t *bytes, size_t len)
 {
-	uint8_t contents[SV_NOTE_BYTES + SV_OPUS_BYTES_DEFAULT] = { 0 };
+	uint8_t contents[SV_INBAND_BYTES + SV_OPUS_BYTES_DEFAULT] = { 0 };
 
 	switch (action % 8) {
 	case 0:

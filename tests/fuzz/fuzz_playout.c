@@ -42,7 +42,7 @@ static void play_until_now(struct player *player)
 static void play(const struct sv_voice_format *format, const uint8_t *data, size_t size)
 {
 	struct sv_error err;
-	struct player player = { .playout = sv_playout_create(format, &err) };
+	struct player player = { .playout = sv_playout_new(format, &err) };
 	size_t bytes = sv_voice_payload_bytes(format);
 	uint8_t *payload = calloc(1, bytes);
 	uint32_t counter = 0;

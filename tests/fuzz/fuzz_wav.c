@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "audio/sound_reader.h"
-#include "file/glance.h"
+#include "file/sniff.h"
 #include "support/sealed.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -30,13 +30,13 @@ static void read_sound(int fd)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct sv_file_summary summary = { .plain_bytes = size };
-	struct sv_glance glance;
+	struct sv_sniff sniff;
 
-	sv_glance_take(&glance, data, size);
-	sv_glance_summarise(&glance, &summary);
+	sv_sniff_take(&sniff, data, size);
+	sv_sniff_summarise(&sniff, &summary);
 	if (summary.seconds < 0 || isinf(summary.seconds))
 		abort();
-	if (glance.is_wav)
+	if (sniff.is_wav)
 		read_sound(memory_file(data, size));
 	return 0;
 }

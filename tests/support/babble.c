@@ -3,27 +3,27 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 
 #define FORMANTS 4
 
-static double between(struct sv_dice *dice, double low, double high)
+static double between(struct sv_prng *prng, double low, double high)
 {
-	return low + (high - low) * sv_dice_unit(dice);
+	return low + (high - low) * sv_prng_unit(prng);
 }
 
-static void say_syllable(float *sound, size_t count, double pitch, struct sv_dice *dice)
+static void say_syllable(float *sound, size_t count, double pitch, struct sv_prng *prng)
 {
 	double pull[FORMANTS], ring[FORMANTS][2] = { { 0 } }, phase = 0, energy = 1e-9;
-	double glide = between(dice, -0.25, 0.25), loudness = between(dice, 0.03, 0.12);
+	double glide = between(prng, -0.25, 0.25), loudness = between(prng, 0.03, 0.12);
 	const double damping = 0.99;
 
-	pitch *= between(dice, 0.8, 1.2);
+	pitch *= between(prng, 0.8, 1.2);
 	for (int f = 0; f < FORMANTS; f++)
 		pull[f] = 2 * damping *
-		          cos(2 * M_PI * (1000 * f + between(dice, 250, 900)) / SV_SAMPLE_RATE);
+		          cos(2 * M_PI * (1000 * f + between(prng, 250, 900)) / SV_SAMPLE_RATE);
 	for (size_t i = 0; i < count; i++) {
-		double along = (double)i / (double)count, push = between(dice, -0.02, 0.02),
+		double along = (double)i / (double)count, push = between(prng, -0.02, 0.02),
 		       sum = 0;
 
 		phase += pitch * (1 + glide * along) / SV_SAMPLE_RATE;
@@ -44,27 +44,27 @@ static void say_syllable(float *sound, size_t count, double pitch, struct sv_dic
 
 void babble(float *sound, size_t count, uint64_t seed)
 {
-	struct sv_dice dice = { seed };
-	double pitch = between(&dice, 100, 220);
+	struct sv_prng prng = { seed };
+	double pitch = between(&prng, 100, 220);
 
 	memset(sound, 0, count * sizeof *sound);
 	for (size_t done = 0, syllables = 1;; syllables++) {
-		size_t length = (size_t)(between(&dice, 0.1, 0.3) * SV_SAMPLE_RATE);
+		size_t length = (size_t)(between(&prng, 0.1, 0.3) * SV_SAMPLE_RATE);
 
 		if (done + length > count)
 			return;
-		say_syllable(sound + done, length, pitch, &dice);
-		done += length + (size_t)(between(&dice, 0.2, 1) * (syllables % 6 ? 0.05 : 0.5) *
+		say_syllable(sound + done, length, pitch, &prng);
+		done += length + (size_t)(between(&prng, 0.2, 1) * (syllables % 6 ? 0.05 : 0.5) *
 		                          SV_SAMPLE_RATE);
 	}
 }
 
 void add_hiss(float *sound, size_t count, float level, uint64_t seed)
 {
-	struct sv_dice dice = { seed };
+	struct sv_prng prng = { seed };
 
 	for (size_t i = 0; i < count; i++)
-		sound[i] += level * (float)between(&dice, -sqrt(3), sqrt(3));
+		sound[i] += level * (float)between(&prng, -sqrt(3), sqrt(3));
 }
 
 double level_db(const float *sound, const float *minus, double from, double to)

@@ -8,7 +8,7 @@
 extern struct world *world;
 extern struct party *caller, *listener;
 
-/* Ends any earlier scene. NULL wishes are the defaults. */
+/* Ends any earlier scene. NULL preferences are the defaults. */
 void scene_begin(uint64_t seed, const struct sv_terms *of_caller,
                  const struct sv_terms *of_listener);
 

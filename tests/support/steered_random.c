@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct sv_dice *source;
+static struct sv_prng *source;
 static const uint8_t *fed;
 static size_t fed_len;
 
 static void fill(void *const bytes, const size_t len)
 {
 	if (fed_len == 0) {
-		sv_dice_fill(source, bytes, len);
+		sv_prng_fill(source, bytes, len);
 		return;
 	}
 	if (len > fed_len)
@@ -23,7 +23,7 @@ static void fill(void *const bytes, const size_t len)
 
 static uint32_t word(void)
 {
-	return (uint32_t)sv_dice_next(source);
+	return (uint32_t)sv_prng_next(source);
 }
 
 static const char *name(void)
@@ -31,7 +31,7 @@ static const char *name(void)
 	return "steered";
 }
 
-void steered_random_use(struct sv_dice *dice)
+void steered_random_use(struct sv_prng *prng)
 {
 	static randombytes_implementation steered = { .implementation_name = name,
 		                                      .random = word,
@@ -39,7 +39,7 @@ void steered_random_use(struct sv_dice *dice)
 
 	if (!source && (sodium_init() < 0 || randombytes_set_implementation(&steered) != 0))
 		abort();
-	source = dice;
+	source = prng;
 }
 
 void steered_random_feed(const uint8_t *bytes, size_t len)

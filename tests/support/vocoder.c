@@ -3,7 +3,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "check.h"
 
 static void set_level(float clip[static CLIP], double decibels)
@@ -39,10 +39,10 @@ void clip_vowel(float clip[static CLIP], const struct vowel *vowel)
 
 void clip_noise(float clip[static CLIP], double decibels, uint64_t seed)
 {
-	struct sv_dice dice = { seed };
+	struct sv_prng prng = { seed };
 
 	for (int n = 0; n < CLIP; n++)
-		clip[n] = (float)(sv_dice_unit(&dice) - sv_dice_unit(&dice));
+		clip[n] = (float)(sv_prng_unit(&prng) - sv_prng_unit(&prng));
 	set_level(clip, decibels);
 }
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/packer.h"
 
 enum {
@@ -27,7 +27,7 @@ struct sim {
 	const struct sim_scene *scene;
 	struct sv_packer *packer;
 	struct sv_playout *playout;
-	struct sv_dice network_dice, wake_dice;
+	struct sv_prng network_prng, wake_prng;
 
 	int64_t ticks;
 	uint32_t counter;
@@ -55,7 +55,7 @@ static bool is_within(struct sim_span span, sv_time time)
 
 static bool is_lost(struct sim *sim, const struct sim_network *network)
 {
-	double draw = sv_dice_unit(&sim->network_dice), loss = network->loss;
+	double draw = sv_prng_unit(&sim->network_prng), loss = network->loss;
 
 	if (network->burst <= 1)
 		return draw < loss;
@@ -75,7 +75,7 @@ static void transmit(struct sim *sim, struct packet *packet)
 	const struct sim_scene *scene = sim->scene;
 	const struct sim_network *network =
 		is_within(scene->spell, packet->sent) ? &scene->spell_network : &scene->network;
-	double extra_ms = -network->jitter_ms * log(1 - sv_dice_unit(&sim->network_dice));
+	double extra_ms = -network->jitter_ms * log(1 - sv_prng_unit(&sim->network_prng));
 	sv_time released = is_within(scene->stall, packet->sent) ? from_seconds(scene->stall.to)
 	                                                         : packet->sent;
 
@@ -83,8 +83,8 @@ static void transmit(struct sim *sim, struct packet *packet)
 		return;
 	packet->arrival = released + from_seconds((network->delay_ms + extra_ms) / 1000);
 	launch(sim, packet);
-	if (sv_dice_unit(&sim->network_dice) < network->duplicate) {
-		packet->arrival += from_seconds(sv_dice_unit(&sim->network_dice) / 2);
+	if (sv_prng_unit(&sim->network_prng) < network->duplicate) {
+		packet->arrival += from_seconds(sv_prng_unit(&sim->network_prng) / 2);
 		launch(sim, packet);
 	}
 }
@@ -170,7 +170,7 @@ static void observe(struct sim *sim, sv_time now)
 
 static size_t play(struct sim *sim, sv_time due, float sound[static SV_PIECE_MAX])
 {
-	sv_time now = due + (sv_time)sv_dice_below(&sim->wake_dice, WAKE_JITTER);
+	sv_time now = due + (sv_time)sv_prng_below(&sim->wake_prng, WAKE_JITTER);
 
 	while (next_tick(sim) <= now)
 		tick(sim);
@@ -196,10 +196,10 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 	memset(&sim, 0, sizeof sim);
 	sim.scene = scene;
 	sim.counter = scene->first_counter;
-	sim.network_dice.state = scene->seed;
-	sim.wake_dice.state = ~scene->seed;
-	sim.packer = sv_packer_create(&scene->format, &err);
-	sim.playout = sv_playout_create(&scene->format, &err);
+	sim.network_prng.state = scene->seed;
+	sim.wake_prng.state = ~scene->seed;
+	sim.packer = sv_packer_new(&scene->format, &err);
+	sim.playout = sv_playout_new(&scene->format, &err);
 	if (!sim.packer || !sim.playout)
 		abort();
 	for (size_t played = 0, count; played < total; played += count) {
@@ -221,7 +221,7 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 
 void sim_make_speech(float *speech, size_t count)
 {
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	double phase = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -232,6 +232,6 @@ void sim_make_speech(float *speech, size_t count)
 		for (int harmonic = 1; harmonic <= 8; harmonic++)
 			voice += sin(harmonic * phase) / harmonic;
 		speech[i] = (float)(0.1 * level * voice +
-		                    (0.0002 + 0.004 * level) * (sv_dice_unit(&dice) - 0.5));
+		                    (0.0002 + 0.004 * level) * (sv_prng_unit(&prng) - 0.5));
 	}
 }

@@ -23,12 +23,12 @@ struct sv_address world_address(unsigned host)
 
 static void launch(struct world *world, const struct flight *flight)
 {
-	if (sv_dice_unit(&world->dice) < world->loss || world->flight_count == WORLD_FLIGHTS_MAX)
+	if (sv_prng_unit(&world->prng) < world->loss || world->flight_count == WORLD_FLIGHTS_MAX)
 		return;
 	struct flight *copy = &world->flights[world->flight_count++];
 
 	*copy = *flight;
-	copy->arrival += (sv_time)sv_dice_below(&world->dice, (size_t)world->jitter + 1);
+	copy->arrival += (sv_time)sv_prng_below(&world->prng, (size_t)world->jitter + 1);
 }
 
 static void on_send(void *context, const struct sv_path *path, const uint8_t *bytes, size_t len)
@@ -47,7 +47,7 @@ static void on_send(void *context, const struct sv_path *path, const uint8_t *by
 	if (world->tap && !world->tap(world, flight))
 		return;
 	launch(world, flight);
-	if (sv_dice_unit(&world->dice) < world->duplication)
+	if (sv_prng_unit(&world->prng) < world->duplication)
 		launch(world, flight);
 }
 
@@ -97,16 +97,16 @@ struct world *world_new(uint64_t seed)
 	struct world *world = calloc(1, sizeof *world);
 
 	require(world, "memory");
-	world->dice.state = seed;
+	world->prng.state = seed;
 	world->now = 1000 * SV_SECOND;
 	world->delay = 10 * SV_MS;
-	steered_random_use(&world->dice);
+	steered_random_use(&world->prng);
 	return world;
 }
 
 void world_free(struct world *world)
 {
-	static struct sv_dice afterwards;
+	static struct sv_prng afterwards;
 
 	for (size_t i = 0; i < world->party_count; i++) {
 		sv_channel_free(world->parties[i].channel);
@@ -118,14 +118,15 @@ void world_free(struct world *world)
 }
 
 struct party *world_add_as(struct world *world, struct sv_identity *identity, bool listens,
-                           const struct sv_terms *wishes)
+                           const struct sv_terms *preferences)
 {
 	require(identity && world->party_count < WORLD_PARTIES_MAX, "room for a party");
 	struct party *party = &world->parties[world->party_count++];
 	struct sv_channel_config config = {
 		.identity = identity,
 		.listens = listens,
-		.wishes = wishes ? *wishes : (struct sv_terms){ .format = SV_VOICE_FORMAT_DEFAULT },
+		.preferences = preferences ? *preferences
+		                           : (struct sv_terms){ .format = SV_VOICE_FORMAT_DEFAULT },
 		.context = party,
 		.send = on_send,
 		.event = on_event,
@@ -135,30 +136,30 @@ struct party *world_add_as(struct world *world, struct sv_identity *identity, bo
 	party->world = world;
 	party->identity = identity;
 	party->address = world_address((unsigned)world->party_count);
-	party->dice.state = sv_dice_next(&world->dice);
+	party->prng.state = sv_prng_next(&world->prng);
 	party->answers = listens;
-	steered_random_use(&party->dice);
+	steered_random_use(&party->prng);
 	party->channel = sv_channel_new(&config);
 	require(party->channel, "memory");
 	return party;
 }
 
-struct party *world_add(struct world *world, bool listens, const struct sv_terms *wishes)
+struct party *world_add(struct world *world, bool listens, const struct sv_terms *preferences)
 {
-	steered_random_use(&world->dice);
-	return world_add_as(world, sv_identity_generate(), listens, wishes);
+	steered_random_use(&world->prng);
+	return world_add_as(world, sv_identity_generate(), listens, preferences);
 }
 
 void world_dial(struct party *caller, const struct party *listener)
 {
-	steered_random_use(&caller->dice);
+	steered_random_use(&caller->prng);
 	sv_channel_dial(caller->channel, &(struct sv_path){ .remote = listener->address }, 1,
 	                30 * SV_SECOND, caller->world->now);
 }
 
 static void tick(struct party *party)
 {
-	steered_random_use(&party->dice);
+	steered_random_use(&party->prng);
 	party->due = sv_channel_tick(party->channel, party->world->now);
 	if (party->due <= party->world->now)
 		party->due = sv_channel_tick(party->channel, party->world->now);
@@ -167,7 +168,7 @@ static void tick(struct party *party)
 
 void world_inject(struct party *to, const struct sv_address *from, const uint8_t *bytes, size_t len)
 {
-	steered_random_use(&to->dice);
+	steered_random_use(&to->prng);
 	sv_channel_receive(to->channel, bytes, len, &(struct sv_path){ .remote = *from },
 	                   to->world->now);
 	tick(to);
@@ -182,7 +183,7 @@ static void speak(struct party *party)
 
 	for (size_t at = 0; at < len; at++)
 		payload[at] = payload_byte(party, party->counter, at);
-	steered_random_use(&party->dice);
+	steered_random_use(&party->prng);
 	require(sv_sender_seal(party->sender, &datagram, party->counter++, payload,
 	                       party->world->now),
 	        "a call's sender seals");

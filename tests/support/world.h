@@ -2,7 +2,7 @@
  * channel breaks the contract in channel.h. */
 #pragma once
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "channel/channel.h"
 
 #define WORLD_PARTIES_MAX 6
@@ -21,7 +21,7 @@ struct party {
 	struct sv_identity *identity;
 	struct sv_channel *channel;
 	struct sv_address address;
-	struct sv_dice dice;
+	struct sv_prng prng;
 	sv_time due;
 
 	bool answers;     /* as soon as it rings */
@@ -44,7 +44,7 @@ struct party {
 
 struct world {
 	sv_time now;
-	struct sv_dice dice;
+	struct sv_prng prng;
 	double loss, duplication;
 	sv_time delay, jitter;
 
@@ -64,12 +64,12 @@ struct world {
 struct world *world_new(uint64_t seed);
 void world_free(struct world *world);
 
-/* NULL `wishes` are the defaults. A listener answers by itself. */
-struct party *world_add(struct world *world, bool listens, const struct sv_terms *wishes);
+/* NULL `preferences` are the defaults. A listener answers by itself. */
+struct party *world_add(struct world *world, bool listens, const struct sv_terms *preferences);
 
 /* The same for a party that has `identity`, and takes it over. */
 struct party *world_add_as(struct world *world, struct sv_identity *identity, bool listens,
-                           const struct sv_terms *wishes);
+                           const struct sv_terms *preferences);
 
 void world_dial(struct party *caller, const struct party *listener);
 void world_run(struct world *world, sv_time duration);

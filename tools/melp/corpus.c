@@ -19,13 +19,13 @@ enum {
 	EXCERPTS_IN_VAIN_MAX = 1000,
 };
 
-static double uniform(struct sv_dice *dice, double low, double high)
+static double uniform(struct sv_prng *prng, double low, double high)
 {
-	return low + (high - low) * sv_dice_unit(dice);
+	return low + (high - low) * sv_prng_unit(prng);
 }
 
 static bool read_excerpt(float sound[static EXCERPT], SNDFILE *file, const SF_INFO *info,
-                         double speed, struct sv_dice *dice)
+                         double speed, struct sv_prng *prng)
 {
 	static float source[SOURCE_MAX];
 	spx_uint32_t rate = (spx_uint32_t)(info->samplerate * speed / 100) * 100;
@@ -33,7 +33,7 @@ static bool read_excerpt(float sound[static EXCERPT], SNDFILE *file, const SF_IN
 
 	if (info->channels != 1 || info->frames <= taken)
 		return false;
-	sf_seek(file, (sf_count_t)sv_dice_below(dice, (size_t)(info->frames - taken)), SEEK_SET);
+	sf_seek(file, (sf_count_t)sv_prng_below(prng, (size_t)(info->frames - taken)), SEEK_SET);
 	if (sf_readf_float(file, source, taken) != taken)
 		return false;
 
@@ -86,22 +86,22 @@ static void cut(float sound[static EXCERPT], double hertz, double zero)
 	       (double[]){ 1 + width, -2 * cos(angle), 1 - width });
 }
 
-static void disguise(float sound[static EXCERPT], struct sv_dice *dice)
+static void disguise(float sound[static EXCERPT], struct sv_prng *prng)
 {
-	double hiss = pow(10, uniform(dice, -90, -45) / 20);
+	double hiss = pow(10, uniform(prng, -90, -45) / 20);
 
 	for (int n = 0; n < EXCERPT; n++)
-		sound[n] += (float)uniform(dice, -hiss, hiss);
-	tilt(sound, uniform(dice, -TILT_MAX / 2, TILT_MAX));
+		sound[n] += (float)uniform(prng, -hiss, hiss);
+	tilt(sound, uniform(prng, -TILT_MAX / 2, TILT_MAX));
 	for (int i = 0; i < BUMPS; i++) {
-		double hertz = 150 * pow(25, sv_dice_unit(dice));
+		double hertz = 150 * pow(25, sv_prng_unit(prng));
 
-		bump(sound, hertz, uniform(dice, -BUMP_MAX_DB, BUMP_MAX_DB));
+		bump(sound, hertz, uniform(prng, -BUMP_MAX_DB, BUMP_MAX_DB));
 	}
-	if (sv_dice_below(dice, 2) == 0)
-		cut(sound, uniform(dice, 80, 400), 1);
-	if (sv_dice_below(dice, 4) == 0)
-		cut(sound, uniform(dice, 2800, 3700), -1);
+	if (sv_prng_below(prng, 2) == 0)
+		cut(sound, uniform(prng, 80, 400), 1);
+	if (sv_prng_below(prng, 4) == 0)
+		cut(sound, uniform(prng, 2800, 3700), -1);
 	/* Leaves room, so that the analysis does not clip. */
 	for (int n = 0; n < EXCERPT; n++)
 		sound[n] /= 2;
@@ -144,12 +144,12 @@ bool corpus_add(struct corpus *corpus, const char *path, size_t count, double sl
 		               sf_strerror(NULL));
 	for (int in_vain = 0; corpus->count < end && in_vain < EXCERPTS_IN_VAIN_MAX;) {
 		size_t before = corpus->count;
-		double speed = uniform(&corpus->dice, slowest, fastest);
+		double speed = uniform(&corpus->prng, slowest, fastest);
 		float sound[EXCERPT];
 
-		if (!read_excerpt(sound, file, &info, speed, &corpus->dice))
+		if (!read_excerpt(sound, file, &info, speed, &corpus->prng))
 			break;
-		disguise(sound, &corpus->dice);
+		disguise(sound, &corpus->prng);
 		analyse_excerpt(corpus, sound, end);
 		in_vain = corpus->count == before ? in_vain + 1 : 0;
 	}

@@ -15,7 +15,7 @@ struct example {
 struct corpus {
 	struct example *examples;
 	size_t count;
-	struct sv_dice dice;
+	struct sv_prng prng;
 };
 
 /* Adds `count` examples from random excerpts of a mono recording. Each is played

@@ -19,13 +19,13 @@ struct tally {
 	double energies[SV_MELP_MAGNITUDE_ROWS][SV_MELP_MAGNITUDES];
 };
 
-static void seed_magnitudes(struct sv_melp_codebooks *books, struct sv_dice *dice)
+static void seed_magnitudes(struct sv_melp_codebooks *books, struct sv_prng *prng)
 {
 	for (int row = 0; row < SV_MELP_MAGNITUDE_ROWS; row++)
 		for (int k = 0; k < SV_MELP_MAGNITUDES; k++)
 			books->magnitudes[row][k] =
 				(int16_t)(SV_MELP_MAGNITUDE_ONE - SEED_SPREAD +
-			                  (int)sv_dice_below(dice, 2 * SEED_SPREAD + 1));
+			                  (int)sv_prng_below(prng, 2 * SEED_SPREAD + 1));
 }
 
 static int corrected_lines(const struct sv_melp_target *target)
@@ -104,7 +104,7 @@ static double encode_all(const struct sv_melp_codebooks *books, struct corpus *c
 
 void magnitudes_train(struct sv_melp_codebooks *books, struct corpus *corpus)
 {
-	seed_magnitudes(books, &corpus->dice);
+	seed_magnitudes(books, &corpus->prng);
 	for (int round = 0; round < (SEARCHES + 1) * ROUNDS_PER_SEARCH; round++) {
 		if (round > 0 && round % ROUNDS_PER_SEARCH == 0)
 			fprintf(stderr, "both codebooks: error %.5f\n", encode_all(books, corpus));

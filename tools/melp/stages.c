@@ -27,7 +27,7 @@ static void lsf_miss(float miss[static ORDER], const struct sv_melp_codebooks *b
 static void seed_stage(struct sv_melp_codebooks *books, struct corpus *corpus, int stage)
 {
 	for (int row = sv_melp_stage_start(stage); row < sv_melp_stage_start(stage + 1); row++) {
-		size_t pick = sv_dice_below(&corpus->dice, corpus->count);
+		size_t pick = sv_prng_below(&corpus->prng, corpus->count);
 		float miss[ORDER];
 
 		lsf_miss(miss, books, &corpus->examples[pick], stage);

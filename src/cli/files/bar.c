@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "cli/files/units.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 #define FIRST_DRAWING (400 * SV_MS)
 #define REDRAWING (100 * SV_MS)
@@ -24,7 +24,7 @@ void sv_bar_start(struct sv_bar *bar, const char *name, uint64_t total_bytes)
 		                .total = total_bytes,
 		                .start = now,
 		                .next_drawing =
-		                        sv_talk_is_live() ? now + FIRST_DRAWING : SV_NEVER };
+		                        sv_print_is_live() ? now + FIRST_DRAWING : SV_NEVER };
 }
 
 static void draw_share(double share, double seconds)

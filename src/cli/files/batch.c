@@ -10,7 +10,7 @@
 
 #include "base/io.h"
 #include "cli/files/report.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 const struct sv_option sv_output_options[] = {
 	{ "output", 'o', "FILE", "write there, into that folder, or to - (stdout)" },
@@ -102,7 +102,7 @@ static bool guard_keys(struct sv_batch *batch, const char *option, const char *r
 		    sv_batch_reads(batch, &status))
 			return sv_fail(err, SV_EXIT_USAGE, "put the key in a file",
 			               "%s cannot be both a key and an input", sv_input_name(path));
-		sv_guard_add(&batch->guard, path, role);
+		sv_protected_paths_add(&batch->guard, path, role);
 	}
 	return true;
 }
@@ -114,7 +114,7 @@ static bool guard_passphrase(struct sv_batch *batch, struct sv_error *err)
 	const char *path = sv_args_value(batch->args, "passphrase-file");
 	struct stat status;
 
-	sv_guard_add(&batch->guard, path, role);
+	sv_protected_paths_add(&batch->guard, path, role);
 	if (!sv_args_has(batch->args, "passphrase-fd"))
 		return true;
 	if (path)
@@ -125,7 +125,7 @@ static bool guard_passphrase(struct sv_batch *batch, struct sv_error *err)
 	if (fstat((int)batch->passphrase_fd, &status) != 0)
 		return sv_fail(err, SV_EXIT_USAGE, "open it first, as in 3<FILE",
 		               "descriptor %u is not open", batch->passphrase_fd);
-	sv_guard_add_status(&batch->guard, &status, role);
+	sv_protected_paths_add_status(&batch->guard, &status, role);
 	return true;
 }
 
@@ -141,7 +141,7 @@ bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 	batch->output_is_folder = batch->output && !is_dash(batch->output) &&
 	                          stat(batch->output, &status) == 0 && S_ISDIR(status.st_mode);
 	for (size_t i = 0; i < batch->input_count; i++)
-		sv_guard_add(&batch->guard, batch->inputs[i], "an input");
+		sv_protected_paths_add(&batch->guard, batch->inputs[i], "an input");
 	return check_operands(batch, err) && check_output(batch, err) &&
 	       guard_passphrase(batch, err) && guard_keys(batch, "identity", "a secret key", err) &&
 	       guard_keys(batch, "recipient", "a recipient's key", err);
@@ -246,7 +246,8 @@ static enum sv_exit run_task(struct sv_batch *batch, const char *input)
 	if (!ok)
 		sv_output_die_if_unread(&task.output);
 	else if (batch->input_count > 1)
-		sv_guard_add(&batch->guard, task.output_path, "the output of an earlier file");
+		sv_protected_paths_add(&batch->guard, task.output_path,
+		                       "the output of an earlier file");
 	report(batch, &task, ok ? NULL : &err);
 
 	enum sv_exit status = ok ? sv_task_status(&task) : err.status;
@@ -277,5 +278,5 @@ bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
 
 void sv_batch_free(struct sv_batch *batch)
 {
-	sv_guard_free(&batch->guard);
+	sv_protected_paths_free(&batch->guard);
 }

@@ -26,7 +26,7 @@ struct sv_batch {
 	const char *output; /* -o, or NULL */
 	bool output_is_folder;
 	unsigned passphrase_fd; /* open, if the option was given */
-	struct sv_guard guard;
+	struct sv_protected_paths guard;
 	bool gave_up; /* set by `process` on a failure that every other file would repeat */
 };
 

@@ -5,7 +5,7 @@
 
 #include "cli/files/key_file.h"
 #include "cli/files/passphrase.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "crypto/rsa/pem.h"
 
 #define TYPED_TRIES 3
@@ -101,7 +101,7 @@ static bool add_default_identity(struct sv_keyring *keyring, struct sv_batch *ba
 {
 	if (!keep_identity(keyring, sv_identity_open(NULL, SV_IDENTITY_EXISTING, err)))
 		return false;
-	sv_guard_add(&batch->guard, keyring->keys[0].identity->path, "your secret key");
+	sv_protected_paths_add(&batch->guard, keyring->keys[0].identity->path, "your secret key");
 	return true;
 }
 

@@ -20,7 +20,7 @@ static bool fail_exists(const char *path, const struct sv_output_rules *rules, s
 static bool check_guard(const struct sv_output *output, const struct stat *status, const char *name,
                         struct sv_error *err)
 {
-	const char *role = sv_guard_role(output->guard, status);
+	const char *role = sv_protected_paths_role(output->guard, status);
 
 	return !role || sv_fail(err, SV_EXIT_FAILURE, "choose another name with -o",
 	                        "will not write over %s: it is %s", name, role);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "base/atomic_file.h"
-#include "cli/files/guard.h"
+#include "cli/files/protected_paths.h"
 #include "file/job.h"
 
 struct sv_output_rules {
-	const struct sv_guard *guard;
+	const struct sv_protected_paths *guard;
 	bool force;
 	bool json;     /* standard output is taken */
 	bool is_named; /* the user gave this very path, so it may be a device or a FIFO */
@@ -22,7 +22,7 @@ struct sv_output {
 		SV_OUTPUT_STANDARD,
 		SV_OUTPUT_SPECIAL
 	} kind;
-	const struct sv_guard *guard;
+	const struct sv_protected_paths *guard;
 	struct sv_file_end end;
 	struct sv_atomic_file file;
 	uint64_t flushed_at;

@@ -8,7 +8,7 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/files/prompt.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "file/passphrase_text.h"
 
 #define SHORT_PASSPHRASE 10

@@ -9,7 +9,7 @@
 #include "audio/sound_reader.h"
 #include "base/io.h"
 #include "base/thread.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "crypto/kernel.h"
 
 struct production {

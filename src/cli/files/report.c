@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/files/units.h"
 #include "cli/json.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 struct description {
 	char text[256];

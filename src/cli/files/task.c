@@ -7,7 +7,7 @@
 
 #include "base/io.h"
 #include "cli/files/units.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 static void show_progress(void *context, uint64_t input_bytes)
 {

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "cli/print.h"
 #include "cli/session/console.h"
 #include "cli/session/ending.h"
-#include "cli/talk.h"
 
 static bool wants_json;
 
@@ -120,7 +120,7 @@ void sv_announce_ringing(const struct sv_call_state *call, bool needs_answer)
 	struct sv_json json;
 
 	say_party(call->is_incoming ? "Call from" : "Ringing", &call->party);
-	if (needs_answer && sv_talk_is_live())
+	if (needs_answer && sv_print_is_live())
 		fputs("\a", stderr);
 	if (needs_answer && !sv_console_has_ended())
 		sv_say(sv_console_is_terminal() ? "Press a to answer, or h to decline."
@@ -132,10 +132,10 @@ void sv_announce_ringing(const struct sv_call_state *call, bool needs_answer)
 	sv_json_end(&json);
 }
 
-static void say_terms(const struct sv_call_state *call, const struct sv_terms *wishes)
+static void say_terms(const struct sv_call_state *call, const struct sv_terms *preferences)
 {
 	const struct sv_voice_format *format = &call->terms.format;
-	bool is_lower = format->frame_bytes < wishes->format.frame_bytes;
+	bool is_lower = format->frame_bytes < preferences->format.frame_bytes;
 
 	sv_say("Connected%s: %s at %.3g kbit/s%s, %s, %.3g kbit/s on the wire",
 	       call->terms.mirror && !call->is_incoming ? " to a mirror" : "",
@@ -151,12 +151,12 @@ static void say_terms(const struct sv_call_state *call, const struct sv_terms *w
 		sv_say("You are muted.");
 }
 
-void sv_announce_connected(const struct sv_call_state *call, const struct sv_terms *wishes)
+void sv_announce_connected(const struct sv_call_state *call, const struct sv_terms *preferences)
 {
 	const struct sv_voice_format *format = &call->terms.format;
 	struct sv_json json;
 
-	say_terms(call, wishes);
+	say_terms(call, preferences);
 	if (!sv_announce_event(&json, "connected"))
 		return;
 	add_party(&json, &call->party);
@@ -190,7 +190,7 @@ void sv_announce_mute(bool is_muted)
 	struct sv_json json;
 
 	/* The live display shows it, and push-to-talk would fill the screen. */
-	if (wants_json || !sv_talk_is_live())
+	if (wants_json || !sv_print_is_live())
 		sv_say(is_muted ? "Muted." : "Unmuted.");
 	if (sv_announce_event(&json, is_muted ? "muted" : "unmuted"))
 		sv_json_end(&json);

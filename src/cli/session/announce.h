@@ -13,7 +13,7 @@ SV_MUST_USE bool sv_announce_event(struct sv_json *json, const char *name);
 void sv_announce_listening(const struct sv_address *bound, const struct sv_identity *identity);
 void sv_announce_calling(const char *whom);
 void sv_announce_ringing(const struct sv_call_state *call, bool needs_answer);
-void sv_announce_connected(const struct sv_call_state *call, const struct sv_terms *wishes);
+void sv_announce_connected(const struct sv_call_state *call, const struct sv_terms *preferences);
 void sv_announce_verified(const struct sv_party *party, bool is_saved);
 void sv_announce_mute(bool is_muted);
 void sv_announce_moved(const struct sv_call_state *call);

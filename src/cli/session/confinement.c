@@ -5,7 +5,7 @@
 
 #include "base/privileges.h"
 #include "base/thread.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "keys/folder.h"
 
 struct trial {

@@ -10,9 +10,9 @@
 
 #include "base/text.h"
 #include "base/thread.h"
+#include "cli/print.h"
 #include "cli/session/signals.h"
 #include "cli/session/terminal.h"
-#include "cli/talk.h"
 
 #define BACKGROUND_CHECK (500 * SV_MS) /* nothing signals a move to the foreground */
 
@@ -64,7 +64,7 @@ bool sv_console_open(bool reads_input, struct sv_error *err)
 
 static void give_terminal_back(void)
 {
-	sv_talk_hide_footer();
+	sv_print_hide_footer();
 	sv_terminal_restore();
 	console.has_keys = false;
 }

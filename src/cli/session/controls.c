@@ -4,18 +4,18 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/life.h"
-#include "cli/talk.h"
 
 #define COMMANDS "the commands are answer, mute, unmute, verify NAME, reply CODE, hangup and quit"
 
 static bool answer(struct sv_session *session, const char *operand, struct sv_error *err)
 {
 	(void)operand;
-	if (session->call.stage == SV_STAGE_RINGING && session->call.is_incoming)
+	if (session->call.stage == SV_CALL_STAGE_RINGING && session->call.is_incoming)
 		sv_line_answer(session->line, session->call.number);
-	else if (session->call.stage != SV_STAGE_TALKING)
+	else if (session->call.stage != SV_CALL_STAGE_TALKING)
 		return sv_fail(err, SV_EXIT_USAGE, "wait for the ring",
 		               "there is no call to answer");
 	return true;
@@ -62,7 +62,7 @@ static bool give_name(struct sv_session *session, struct sv_party party, const c
 
 static bool verify(struct sv_session *session, const char *name, struct sv_error *err)
 {
-	if (session->call.stage != SV_STAGE_TALKING)
+	if (session->call.stage != SV_CALL_STAGE_TALKING)
 		return sv_fail(err, SV_EXIT_USAGE, "verify during a call, once the words agree",
 		               "there is nobody to verify");
 	return give_name(session, session->call.party, name, err);
@@ -80,7 +80,7 @@ static bool reply(struct sv_session *session, const char *code, struct sv_error 
 static bool hang_up(struct sv_session *session, const char *operand, struct sv_error *err)
 {
 	(void)operand, (void)err;
-	if (session->call.stage != SV_STAGE_IDLE)
+	if (session->call.stage != SV_CALL_STAGE_IDLE)
 		sv_life_hang_up(session);
 	else if (!session->line) /* an invitation is under way */
 		session->should_quit = true;
@@ -127,7 +127,7 @@ static bool obey_line(struct sv_session *session, const char *line, struct sv_er
 
 void sv_controls_ask_name(const struct sv_session *session)
 {
-	sv_talk_hide_footer();
+	sv_print_hide_footer();
 	if (!sv_public_key_same_person(&session->unnamed.key, &session->call.party.key))
 		sv_say("First name the earlier caller, whose words you confirmed.");
 	fputs("Their name (or nothing, if the words differ): ", stderr);
@@ -150,7 +150,7 @@ static const char *command_of_key(const struct sv_call_state *call, char key)
 {
 	switch (tolower((unsigned char)key)) {
 	case 'a':
-		return call->stage == SV_STAGE_RINGING && call->is_incoming ? "answer" : "";
+		return call->stage == SV_CALL_STAGE_RINGING && call->is_incoming ? "answer" : "";
 	case 'm':
 	case ' ':
 		return call->is_muted ? "unmute" : "mute";
@@ -174,7 +174,7 @@ void sv_controls_obey(struct sv_session *session, const struct sv_input *input)
 	if (input->kind == SV_INPUT_LINE && session->is_naming) {
 		take_name(session, line);
 	} else if (input->kind == SV_INPUT_KEY && tolower((unsigned char)input->key) == 'v' &&
-	           call->stage == SV_STAGE_TALKING && call->party.trust != SV_TRUST_VERIFIED) {
+	           call->stage == SV_CALL_STAGE_TALKING && call->party.trust != SV_TRUST_VERIFIED) {
 		session->is_naming = true;
 		session->unnamed = call->party;
 		sv_console_want_keys(false);

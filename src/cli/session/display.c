@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 
 #define PLAIN "0"
 #define BOLD "1"
@@ -146,17 +146,17 @@ static void put_figures(struct page *page, const struct sv_call_state *call)
 
 static void put_keys(struct page *page, const struct sv_call_state *call)
 {
-	bool can_answer = call->stage == SV_STAGE_RINGING && call->is_incoming;
+	bool can_answer = call->stage == SV_CALL_STAGE_RINGING && call->is_incoming;
 
 	new_line(page);
 	if (can_answer)
 		put(page, BOLD, "[a] answer");
 	put(page, PLAIN, call->is_muted ? "[m] unmute" : "[m] mute");
-	if (call->stage == SV_STAGE_TALKING && call->party.trust != SV_TRUST_VERIFIED)
+	if (call->stage == SV_CALL_STAGE_TALKING && call->party.trust != SV_TRUST_VERIFIED)
 		put(page, PLAIN, "[v] the words match");
-	if (call->stage != SV_STAGE_IDLE)
+	if (call->stage != SV_CALL_STAGE_IDLE)
 		put(page, PLAIN, can_answer ? "[h] decline" : "[h] hang up");
-	if (call->stage == SV_STAGE_IDLE || call->is_incoming)
+	if (call->stage == SV_CALL_STAGE_IDLE || call->is_incoming)
 		put(page, PLAIN, "[q] quit");
 }
 
@@ -165,12 +165,12 @@ static void put_call(struct page *page, const struct sv_call_state *call, sv_tim
 	char time[32];
 
 	new_line(page);
-	if (call->stage == SV_STAGE_IDLE) {
+	if (call->stage == SV_CALL_STAGE_IDLE) {
 		put(page, PLAIN, "Waiting for a call");
-	} else if (call->stage == SV_STAGE_DIALLING) {
+	} else if (call->stage == SV_CALL_STAGE_DIALLING) {
 		put(page, PLAIN, "Calling");
 		put(page, DIM, "%s", sv_stopwatch_text(time, now - call->began_at));
-	} else if (call->stage == SV_STAGE_RINGING) {
+	} else if (call->stage == SV_CALL_STAGE_RINGING) {
 		put(page, call->is_incoming ? YELLOW : PLAIN,
 		    call->is_incoming ? "RING! Call from" : "Ringing");
 		put_party(page, &call->party);
@@ -187,8 +187,8 @@ void sv_display_draw(const struct sv_call_state *call, bool has_keys, sv_time no
 {
 	char *lines = NULL;
 	size_t len;
-	struct page page = { open_memstream(&lines, &len), sv_talk_columns(), 0,
-		             SV_MAX(sv_talk_rows(), 2), sv_talk_has_colour() };
+	struct page page = { open_memstream(&lines, &len), sv_print_columns(), 0,
+		             SV_MAX(sv_print_rows(), 2), sv_print_has_colour() };
 
 	if (!page.text)
 		return;
@@ -196,6 +196,6 @@ void sv_display_draw(const struct sv_call_state *call, bool has_keys, sv_time no
 	if (has_keys)
 		put_keys(&page, call);
 	if (fclose(page.text) == 0)
-		sv_talk_show_footer(lines);
+		sv_print_show_footer(lines);
 	free(lines);
 }

@@ -75,7 +75,7 @@ bool sv_ending_explain(const struct sv_event *ended, const struct sv_ending_cont
 {
 	enum sv_end_reason reason = ended->reason;
 	const struct sv_suite *ours =
-		context->wishes->suite ? context->wishes->suite : SV_SUITE_DEFAULT;
+		context->preferences->suite ? context->preferences->suite : SV_SUITE_DEFAULT;
 	char detail[SV_ENDING_TEXT_SIZE] = "";
 
 	if (endings[reason].status == SV_EXIT_OK)

@@ -9,7 +9,7 @@
 struct sv_ending_context {
 	const char *whom;       /* the other end, as the user knows it */
 	const char *saved_name; /* if we dialled a saved peer */
-	const struct sv_terms *wishes;
+	const struct sv_terms *preferences;
 	int send_error;
 };
 

@@ -1,9 +1,9 @@
 #include "cli/session/life.h"
 
+#include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/controls.h"
 #include "cli/session/ending.h"
-#include "cli/talk.h"
 
 /* Lets the codec's last samples, and the packets that protect them, leave before the hang-up. */
 #define INPUT_TAIL (100 * SV_MS)
@@ -77,7 +77,7 @@ static void on_ringing(struct sv_session *session, const struct sv_line_event *e
 
 	session->give_up_at = SV_NEVER;
 	*call = (struct sv_call_state){
-		.stage = SV_STAGE_RINGING,
+		.stage = SV_CALL_STAGE_RINGING,
 		.number = event->call,
 		.is_incoming = session->plan.listens,
 		.began_at = session->plan.listens ? event->at : call->began_at,
@@ -109,7 +109,7 @@ static void on_answered(struct sv_session *session, const struct sv_line_event *
 		sv_sender_free(event->what.sender);
 		return;
 	}
-	call->stage = SV_STAGE_TALKING;
+	call->stage = SV_CALL_STAGE_TALKING;
 	call->connected_at = event->at;
 	call->party.key = event->peer;
 	call->terms = event->what.terms;
@@ -121,7 +121,7 @@ static void on_answered(struct sv_session *session, const struct sv_line_event *
 	sv_voice_play(session->voice, session->is_auto_answered ? SV_TONE_OPENED : SV_TONE_NONE);
 	if (!sv_voice_connect(session->voice, &call->terms.format, event->what.sender, &failure))
 		abandon_call(session, &failure);
-	sv_announce_connected(call, &session->settings.wishes);
+	sv_announce_connected(call, &session->settings.preferences);
 	if (plan->should_save_address && session->settings.saves &&
 	    !sv_peers_save(plan->saved_name, &call->party.key, plan->dialled, &failure))
 		sv_announce_problem(&failure);
@@ -148,10 +148,10 @@ static void judge_ending(struct sv_session *session, const struct sv_event *ende
 	struct sv_ending_context context = {
 		.whom = call->is_incoming ? (name ? name : "the caller") : session->plan.whom,
 		.saved_name = session->plan.saved_name,
-		.wishes = &session->settings.wishes,
+		.preferences = &session->settings.preferences,
 		.send_error = sv_line_send_error(session->line),
 	};
-	bool is_missed = call->is_incoming && call->stage == SV_STAGE_RINGING &&
+	bool is_missed = call->is_incoming && call->stage == SV_CALL_STAGE_RINGING &&
 	                 ended->reason != SV_END_HUNG_UP;
 	struct sv_error failure;
 
@@ -176,7 +176,7 @@ static void on_ended(struct sv_session *session, const struct sv_line_event *eve
 		sv_json_end(&json);
 	}
 	judge_ending(session, &event->what);
-	if (call->stage == SV_STAGE_TALKING) {
+	if (call->stage == SV_CALL_STAGE_TALKING) {
 		call->ended_at = event->at;
 		update_figures(session);
 		session->counted_before = sv_line_stats(session->line);
@@ -189,19 +189,20 @@ static void on_ended(struct sv_session *session, const struct sv_line_event *eve
 		                 (call->is_muted && session->plan.auto_answer);
 	}
 	sv_session_close_voice(session);
-	if (call->stage == SV_STAGE_TALKING)
+	if (call->stage == SV_CALL_STAGE_TALKING)
 		sv_media_rewind(&session->media);
-	call->stage = SV_STAGE_IDLE;
+	call->stage = SV_CALL_STAGE_IDLE;
 	call->is_hanging_up = false;
 	session->hang_up_at = SV_NEVER;
 }
 
 static void on_turned_away(struct sv_session *session, const struct sv_event *event)
 {
-	struct sv_ending_context context = { "the caller", .wishes = &session->settings.wishes };
+	struct sv_ending_context context = { "the caller",
+		                             .preferences = &session->settings.preferences };
 
 	sv_announce_turned_away(event);
-	if (session->plan.is_invited && session->call.stage == SV_STAGE_IDLE)
+	if (session->plan.is_invited && session->call.stage == SV_CALL_STAGE_IDLE)
 		session->should_quit = !sv_ending_explain(event, &context, &session->failure);
 }
 
@@ -245,7 +246,7 @@ static void tend_voice(struct sv_session *session, sv_time now)
 
 	sv_announce_device("microphone", devices->capture, news.microphone);
 	sv_announce_device("speaker", devices->playback, news.speaker);
-	if (session->call.stage != SV_STAGE_TALKING)
+	if (session->call.stage != SV_CALL_STAGE_TALKING)
 		return;
 	update_figures(session);
 	switch (sv_media_tend(&session->media, &failure)) {

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "cli/talk.h"
+#include "cli/print.h"
 
 static bool is_same_file(const char *input, const char *output)
 {
@@ -16,8 +16,8 @@ static bool is_same_file(const char *input, const char *output)
 
 static bool open_input(struct sv_media *media, struct sv_error *err)
 {
-	return !media->input || media->recital ||
-	       (media->recital = sv_recital_open(media->input, err));
+	return !media->input || media->file_source ||
+	       (media->file_source = sv_file_source_open(media->input, err));
 }
 
 bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, bool mirrors,
@@ -33,15 +33,16 @@ bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, b
 	       (!settings->output || (media->recorder = sv_recorder_open(settings->output, err)));
 }
 
-bool sv_media_taps(struct sv_media *media, struct sv_taps *taps, struct sv_error *err)
+bool sv_media_hooks(struct sv_media *media, struct sv_hooks *hooks, struct sv_error *err)
 {
 	if (media->mirror) {
-		taps->mouth = sv_cable_mouth(media->mirror);
-		taps->ear = sv_cable_ear(media->mirror);
+		hooks->mouth = sv_loopback_source(media->mirror);
+		hooks->ear = sv_loopback_sink(media->mirror);
 	}
 	return open_input(media, err) &&
-	       (!media->recital || sv_recital_start(media->recital, &taps->mouth, err)) &&
-	       (!media->recorder || sv_recorder_start(media->recorder, &taps->ear, err));
+	       (!media->file_source ||
+	        sv_file_source_start(media->file_source, &hooks->mouth, err)) &&
+	       (!media->recorder || sv_recorder_start(media->recorder, &hooks->ear, err));
 }
 
 enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)
@@ -52,18 +53,20 @@ enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)
 	if (failure && !media->has_told_output_failure)
 		sv_warn("%s; the call goes on unrecorded", failure->cause);
 	media->has_told_output_failure = failure != NULL;
-	if (!media->recital || media->has_told_input_end || !sv_recital_is_over(media->recital))
+	if (!media->file_source || media->has_told_input_end ||
+	    !sv_file_source_is_over(media->file_source))
 		return SV_MEDIA_NO_NEWS;
 	media->has_told_input_end = true;
-	for (const char *warning; (warning = sv_recital_warning(media->recital));)
+	for (const char *warning; (warning = sv_file_source_warning(media->file_source));)
 		sv_warn("%s", warning);
-	return sv_recital_result(media->recital, err) ? SV_MEDIA_INPUT_OVER : SV_MEDIA_INPUT_FAILED;
+	return sv_file_source_result(media->file_source, err) ? SV_MEDIA_INPUT_OVER
+	                                                      : SV_MEDIA_INPUT_FAILED;
 }
 
 void sv_media_rewind(struct sv_media *media)
 {
-	sv_recital_close(media->recital);
-	media->recital = NULL;
+	sv_file_source_close(media->file_source);
+	media->file_source = NULL;
 	media->has_told_input_end = false;
 	if (media->mirror)
 		sv_wipe(media->mirror, sizeof *media->mirror);

@@ -1,16 +1,16 @@
 /* What stands in for the devices in a session: --input, --output and --mirror. */
 #pragma once
 
-#include "call/cable.h"
-#include "call/recital.h"
-#include "call/recorder.h"
 #include "cli/session/settings.h"
+#include "engine/file_source.h"
+#include "engine/loopback.h"
+#include "engine/recorder.h"
 
 struct sv_media {
 	const char *input;
-	struct sv_recital *recital;
+	struct sv_file_source *file_source;
 	struct sv_recorder *recorder;
-	struct sv_cable *mirror;
+	struct sv_loopback *mirror;
 	bool has_told_input_end, has_told_output_failure;
 };
 
@@ -25,7 +25,8 @@ SV_MUST_USE bool sv_media_open(struct sv_media *media, const struct sv_settings 
                                bool mirrors, struct sv_error *err);
 
 /* For the next call. */
-SV_MUST_USE bool sv_media_taps(struct sv_media *media, struct sv_taps *taps, struct sv_error *err);
+SV_MUST_USE bool sv_media_hooks(struct sv_media *media, struct sv_hooks *hooks,
+                                struct sv_error *err);
 
 /* Gives warnings, and each piece of news once; `err` goes with a failure. */
 enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err);

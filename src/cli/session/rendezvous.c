@@ -2,10 +2,10 @@
 
 #include <stdio.h>
 
+#include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/controls.h"
 #include "cli/session/reply.h"
-#include "cli/talk.h"
 #include "net/ice.h"
 
 #define GATHERING_PATIENCE (20 * SV_SECOND)
@@ -87,11 +87,11 @@ static void announce_route(const struct sv_ice *ice)
 	static const struct {
 		const char *name, *words;
 	} routes[] = {
-		[SV_ROUTE_LOCAL] = { "local", "the local network" },
-		[SV_ROUTE_IPV6] = { "ipv6", "direct IPv6" },
-		[SV_ROUTE_IPV4] = { "ipv4", "direct IPv4" },
-		[SV_ROUTE_PUNCHED] = { "punched", "direct, through a hole punched in NAT" },
-		[SV_ROUTE_RELAYED] = { "relay", "a TURN relay, which sees only ciphertext" },
+		[SV_PATH_LOCAL] = { "local", "the local network" },
+		[SV_PATH_IPV6] = { "ipv6", "direct IPv6" },
+		[SV_PATH_IPV4] = { "ipv4", "direct IPv4" },
+		[SV_PATH_PUNCHED] = { "punched", "direct, through a hole punched in NAT" },
+		[SV_PATH_RELAYED] = { "relay", "a TURN relay, which sees only ciphertext" },
 	};
 	struct sv_json json;
 

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <strings.h>
 
+#include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/controls.h"
-#include "cli/talk.h"
 
 /* A code that a chat program broke into lines gets this long for the next one. */
 #define NEXT_LINE_PATIENCE (700 * SV_MS)

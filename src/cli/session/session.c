@@ -1,11 +1,11 @@
 #include "cli/session/session.h"
 
+#include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/console.h"
 #include "cli/session/controls.h"
 #include "cli/session/display.h"
 #include "cli/session/life.h"
-#include "cli/talk.h"
 
 #define DIAL_PATIENCE (20 * SV_SECOND)
 
@@ -26,7 +26,7 @@ bool sv_session_open_voice(struct sv_session *session, struct sv_error *err)
 {
 	struct sv_voice_config config = session->settings.voice;
 
-	return sv_media_taps(&session->media, &config.taps, err) &&
+	return sv_media_hooks(&session->media, &config.hooks, err) &&
 	       (session->voice = sv_voice_open(&config, err));
 }
 
@@ -42,10 +42,10 @@ bool sv_session_connect(struct sv_session *session, struct sv_transport *transpo
 	const struct sv_plan *plan = &session->plan;
 	struct sv_line_config config = { .identity = session->identity,
 		                         .listens = plan->listens,
-		                         .wishes = session->settings.wishes,
+		                         .preferences = session->settings.preferences,
 		                         .only_peer = plan->expects_peer ? &plan->peer : NULL };
 
-	config.wishes.mirror = plan->mirrors;
+	config.preferences.mirror = plan->mirrors;
 	config.transport = session->transport =
 		sv_settings_impair(&session->settings, transport, err);
 	return session->transport && (session->line = sv_line_open(&config, err));
@@ -62,14 +62,15 @@ static void begin(struct sv_session *session)
 		return;
 	}
 	sv_announce_calling(plan->whom);
-	call->stage = SV_STAGE_DIALLING;
+	call->stage = SV_CALL_STAGE_DIALLING;
 	call->began_at = sv_now();
 	call->number = sv_line_dial(session->line, &plan->targets, DIAL_PATIENCE);
 }
 
 static bool is_done(const struct sv_session *session)
 {
-	return session->should_quit && session->call.stage == SV_STAGE_IDLE && !session->is_naming;
+	return session->should_quit && session->call.stage == SV_CALL_STAGE_IDLE &&
+	       !session->is_naming;
 }
 
 static void take_events(struct sv_session *session)
@@ -84,9 +85,9 @@ static void wait_for_more(struct sv_session *session)
 {
 	sv_time now = sv_now(), deadline = SV_MIN(session->hang_up_at, session->give_up_at);
 
-	if (session->call.stage != SV_STAGE_IDLE)
+	if (session->call.stage != SV_CALL_STAGE_IDLE)
 		deadline = SV_MIN(deadline, now + SV_DISPLAY_INTERVAL);
-	if (sv_talk_is_live() && !session->settings.json && !session->is_naming &&
+	if (sv_print_is_live() && !session->settings.json && !session->is_naming &&
 	    !sv_console_is_in_background())
 		sv_display_draw(&session->call, sv_console_is_terminal(), now);
 	sv_console_wait(sv_line_fd(session->line), deadline);

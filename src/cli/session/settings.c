@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "cli/talk.h"
+#include "cli/print.h"
 #include "cli/voice_options.h"
 #include "keys/folder.h"
 #include "keys/text_file.h"
@@ -95,7 +95,7 @@ static bool read_format(struct sv_settings *settings, const struct sv_args *args
 
 	return sv_args_count(packing, "frames-per-packet", 1, SV_FRAMES_PER_PACKET_MAX, &frames,
 	                     err) &&
-	       sv_args_packed_format(coding, frames, &settings->wishes.format, err);
+	       sv_args_packed_format(coding, frames, &settings->preferences.format, err);
 }
 
 static bool read_link(struct sv_settings *settings, const struct sv_args *args,
@@ -105,10 +105,10 @@ static bool read_link(struct sv_settings *settings, const struct sv_args *args,
 
 	settings->is_simulated = link != NULL;
 	if ((link && !sv_impairment_parse(&settings->impairment, link, err)) ||
-	    (cipher && !(settings->wishes.suite = sv_suite_named(cipher, err))) ||
-	    !read_format(settings, args, err) || !sv_terms_check(&settings->wishes, err))
+	    (cipher && !(settings->preferences.suite = sv_suite_named(cipher, err))) ||
+	    !read_format(settings, args, err) || !sv_terms_check(&settings->preferences, err))
 		return false;
-	if (cipher && settings->wishes.suite->study)
+	if (cipher && settings->preferences.suite->study)
 		sv_warn("%s is for study only: do not trust it with secrets", cipher);
 	return true;
 }

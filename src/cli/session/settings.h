@@ -1,8 +1,8 @@
 /* The options of call, listen and latency, over the defaults in the configuration file. */
 #pragma once
 
-#include "call/voice.h"
 #include "cli/config.h"
+#include "engine/voice.h"
 #include "net/impairment.h"
 #include "net/servers.h"
 
@@ -14,11 +14,11 @@ struct sv_settings {
 	struct sv_config config; /* strings here may point into it */
 	bool json;
 	const char *identity;
-	struct sv_terms wishes;
+	struct sv_terms preferences;
 	bool is_simulated;
 	struct sv_impairment impairment;
 
-	struct sv_voice_config voice; /* without taps */
+	struct sv_voice_config voice; /* without hooks */
 	const char *input, *output;
 	sv_time duration; /* or SV_NEVER */
 	bool starts_muted;

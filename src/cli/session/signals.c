@@ -9,7 +9,7 @@
 
 #define PATIENCE_SECONDS 2
 
-static struct sv_bell bell;
+static struct sv_wakeup wakeup;
 static atomic_uint pending;
 static atomic_long first_stop_second;
 
@@ -38,7 +38,7 @@ static void post(enum sv_signal signal)
 	int saved_errno = errno;
 
 	pending |= (unsigned)signal;
-	sv_bell_ring(&bell);
+	sv_wakeup_signal(&wakeup);
 	errno = saved_errno;
 }
 
@@ -63,7 +63,7 @@ bool sv_signals_catch(struct sv_error *err)
 	static const int fatal[] = { SIGQUIT, SIGABRT, SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
 		                     SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGSYS };
 
-	if (!sv_bell_open(&bell, err))
+	if (!sv_wakeup_open(&wakeup, err))
 		return false;
 	for (size_t i = 0; i < SV_COUNT(fatal); i++)
 		if (is_default(fatal[i]))
@@ -85,12 +85,12 @@ bool sv_signals_catch(struct sv_error *err)
 
 int sv_signals_fd(void)
 {
-	return bell.fd;
+	return wakeup.fd;
 }
 
 unsigned sv_signals_take(void)
 {
-	sv_bell_clear(&bell);
+	sv_wakeup_clear(&wakeup);
 	return atomic_exchange(&pending, 0);
 }
 

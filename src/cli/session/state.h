@@ -1,18 +1,18 @@
 /* What is known of the present call: all that is shown or announced. */
 #pragma once
 
-#include "call/voice.h"
 #include "cli/session/party.h"
+#include "engine/voice.h"
 
-enum sv_stage {
-	SV_STAGE_IDLE,
-	SV_STAGE_DIALLING,
-	SV_STAGE_RINGING,
-	SV_STAGE_TALKING,
+enum sv_call_stage {
+	SV_CALL_STAGE_IDLE,
+	SV_CALL_STAGE_DIALLING,
+	SV_CALL_STAGE_RINGING,
+	SV_CALL_STAGE_TALKING,
 };
 
 struct sv_call_state {
-	enum sv_stage stage;
+	enum sv_call_stage stage;
 	sv_call_number number;
 	bool is_incoming;
 	sv_time began_at, connected_at, ended_at;

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "cli/talk.h"
+#include "cli/print.h"
 
 bool sv_target_load_peers(struct sv_peers *peers, struct sv_error *err)
 {

@@ -252,7 +252,7 @@ void sv_suppressor_run(struct sv_suppressor *suppressor, const struct sv_filter 
 
 	listen_for_near_end(suppressor, &powers, leak);
 	choose_gains(suppressor, &powers, leak, gain);
-	sv_shaper_run(&suppressor->shaper, &suppressor->bands, suppressor->left, gain, frame);
+	sv_band_filter_run(&suppressor->shaper, &suppressor->bands, suppressor->left, gain, frame);
 }
 
 void sv_suppressor_rest(struct sv_suppressor *suppressor,

@@ -5,16 +5,16 @@
  * which hides a faint echo, it touches only the bands in which echo is likely to prevail. */
 #pragma once
 
+#include "dsp/band_filter.h"
 #include "dsp/echo/filter.h"
 #include "dsp/noise_floor.h"
-#include "dsp/shaper.h"
 
 /* Speakers distort more when loud, so what is left is learnt for each 5 dB of echo. */
 #define SV_SUPPRESSOR_LEVELS 12
 
 struct sv_suppressor {
 	struct sv_bands bands;
-	struct sv_shaper shaper;
+	struct sv_band_filter shaper;
 	struct sv_noise_floor noise;
 	float played[SV_BANDS_FFT], echo[SV_BANDS_FFT], left[SV_BANDS_FFT];
 	float played_power[SV_PARTITIONS + 1][SV_BANDS]; /* the newest first */

@@ -29,7 +29,7 @@ static void take_in(struct sv_melp_analyser *analyser, const float samples[stati
 		float sample = isnan(samples[n]) ? 0 : SV_CLAMP(samples[n], -1, 1);
 
 		scaled[n] =
-			sample * SV_MELP_FULL_SCALE + DITHER * (float)sv_dice_unit(&analyser->dice);
+			sample * SV_MELP_FULL_SCALE + DITHER * (float)sv_prng_unit(&analyser->prng);
 	}
 	sv_melp_filter_into(&analyser->high_pass, analyser->speech, scaled);
 	sv_melp_filter_into(&analyser->low_pass, analyser->low_speech,

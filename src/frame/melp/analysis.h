@@ -1,12 +1,12 @@
 /* From samples to all that the encoder, or the training program, needs to know of a frame. */
 #pragma once
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/melp/fit.h"
 #include "frame/melp/voicing.h"
 
 struct sv_melp_analyser {
-	struct sv_dice dice;
+	struct sv_prng prng;
 	struct sv_melp_filter high_pass, low_pass;
 	float speech[SV_MELP_SPAN], low_speech[SV_MELP_SPAN];
 	struct sv_melp_pitch_tracker tracker;

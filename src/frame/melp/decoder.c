@@ -29,7 +29,7 @@ struct sv_melp_decoder *sv_melp_decoder_new(void)
 void sv_melp_decoder_free(struct sv_melp_decoder *decoder)
 {
 	if (decoder)
-		sodium_memzero(decoder, sizeof(*decoder));
+		sv_wipe(decoder, sizeof(*decoder));
 	free(decoder);
 }
 

@@ -30,7 +30,7 @@ struct sv_melp_encoder *sv_melp_encoder_new(void)
 void sv_melp_encoder_free(struct sv_melp_encoder *encoder)
 {
 	if (encoder)
-		sodium_memzero(encoder, sizeof(*encoder));
+		sv_wipe(encoder, sizeof(*encoder));
 	free(encoder);
 }
 

@@ -29,9 +29,9 @@ static struct sv_melp_phasor times(struct sv_melp_phasor a, struct sv_melp_phaso
 	return (struct sv_melp_phasor){ a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x };
 }
 
-static float random_signed(struct sv_dice *dice)
+static float random_signed(struct sv_prng *prng)
 {
-	return 2 * (float)sv_dice_unit(dice) - 1;
+	return 2 * (float)sv_prng_unit(prng) - 1;
 }
 
 void sv_melp_synthesiser_init(struct sv_melp_synthesiser *synthesiser)
@@ -188,7 +188,7 @@ static void add_noise(struct sv_melp_synthesiser *synthesiser, float sound[stati
 
 	for (int k = 0; k < lines.count; k++)
 		start(&bank, &lines, k, ratio * noise_between(mix, (float)(k + 1) * ratio - 1),
-		      at_angle(SV_MELP_PI * random_signed(&synthesiser->dice)));
+		      at_angle(SV_MELP_PI * random_signed(&synthesiser->prng)));
 	run(&bank, &lines, sound, synthesiser->noise_window);
 }
 
@@ -196,7 +196,7 @@ static void advance_phase(struct sv_melp_synthesiser *synthesiser, float frequen
 {
 	float advance = (synthesiser->frequency + frequency) / 2 * SV_MELP_HOP;
 
-	advance *= 1 + jitter * random_signed(&synthesiser->dice);
+	advance *= 1 + jitter * random_signed(&synthesiser->prng);
 	synthesiser->phase = fmodf(synthesiser->phase + advance, 2 * SV_MELP_PI);
 	synthesiser->frequency = frequency;
 }

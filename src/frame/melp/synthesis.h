@@ -5,7 +5,7 @@
  * exact gains, has no filter that could ring or run away, and adds no delay. */
 #pragma once
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/melp/model.h"
 
 enum {
@@ -29,7 +29,7 @@ struct sv_melp_phasor {
 };
 
 struct sv_melp_synthesiser {
-	struct sv_dice dice;
+	struct sv_prng prng;
 	float phase, frequency; /* of the fundamental, at the last grain's centre */
 	bool pulsed;            /* whether that grain had harmonics */
 	struct sv_melp_phasor shape[SV_MELP_LINES_MAX]; /* their phases within a pulse */

@@ -10,13 +10,13 @@
 #include <time.h>
 
 #include "base/clock.h"
-#include "base/dice.h"
+#include "base/prng.h"
 
 static struct {
 	sv_time now;
 	sv_time oversleep_max; /* each sleep ends up to this much late */
 	unsigned long waits;
-	struct sv_dice dice;
+	struct sv_prng prng;
 } made_up = { .now = 1000 * SV_SECOND };
 
 static sv_time from_timespec(const struct timespec *time)
@@ -38,7 +38,7 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *until, st
 	(void)clock, (void)flags, (void)left;
 	made_up.waits++;
 	if (from_timespec(until) > made_up.now)
-		made_up.now = from_timespec(until) + (sv_time)(sv_dice_unit(&made_up.dice) *
+		made_up.now = from_timespec(until) + (sv_time)(sv_prng_unit(&made_up.prng) *
 		                                               (double)made_up.oversleep_max);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "audio/samples.h"
-#include "base/dice.h"
+#include "base/prng.h"
 
 #define COUNT 500
 
@@ -38,7 +38,7 @@ static void known_values_have_their_bytes(void **state)
 
 static void any_bytes_decode_within_full_scale_and_come_back(void **state)
 {
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	snd_pcm_format_t format;
 
 	(void)state;
@@ -46,7 +46,7 @@ static void any_bytes_decode_within_full_scale_and_come_back(void **state)
 		uint8_t bytes[COUNT * SV_SAMPLE_BYTES_MAX];
 		float samples[COUNT], back[COUNT];
 
-		sv_dice_fill(&dice, bytes, sizeof bytes);
+		sv_prng_fill(&prng, bytes, sizeof bytes);
 		sv_samples_decode(format, bytes, samples, COUNT);
 		sv_samples_encode(format, samples, COUNT, 1, bytes);
 		sv_samples_decode(format, bytes, back, COUNT);

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "base/ring.h"
 
 enum {
@@ -28,12 +28,12 @@ static void a_full_ring_takes_no_more(void **state)
 
 static void *count_into(void *ring)
 {
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 
 	for (size_t next = 0, batch[BATCH_MAX]; next < ITEMS;) {
 		for (size_t i = 0; i < BATCH_MAX; i++)
 			batch[i] = next + i;
-		size_t written = sv_ring_write(ring, batch, 1 + sv_dice_below(&dice, BATCH_MAX));
+		size_t written = sv_ring_write(ring, batch, 1 + sv_prng_below(&prng, BATCH_MAX));
 		if (!written)
 			sched_yield();
 		next += written;
@@ -44,14 +44,14 @@ static void *count_into(void *ring)
 static void items_cross_threads_in_order(void **state)
 {
 	struct sv_ring ring;
-	struct sv_dice dice = { 2 };
+	struct sv_prng prng = { 2 };
 	pthread_t writer;
 
 	(void)state;
 	assert_true(sv_ring_init(&ring, sizeof(size_t), 4096));
 	assert_int_equal(pthread_create(&writer, NULL, count_into, &ring), 0);
 	for (size_t next = 0, batch[BATCH_MAX]; next < ITEMS;) {
-		size_t count = sv_ring_read(&ring, batch, 1 + sv_dice_below(&dice, BATCH_MAX));
+		size_t count = sv_ring_read(&ring, batch, 1 + sv_prng_below(&prng, BATCH_MAX));
 
 		if (!count)
 			sched_yield();

@@ -38,7 +38,7 @@ static void replay(json_object *recording, bool listens)
 		world, sv_identity_open(fixture("keys-v1/identity"), SV_IDENTITY_EXISTING, &err),
 		listens, NULL);
 
-	party->dice.state = listens;
+	party->prng.state = listens;
 	if (!listens)
 		world_dial(party, &(struct party){ .address = other });
 	for (size_t i = 0; i < json_object_array_length(heard); i++)
@@ -92,7 +92,7 @@ static void open_packets(json_object *recording, const struct sv_suite *suite)
 		size_t len = datagram_at(bytes, packets, i);
 
 		assert_int_equal(sv_receiver_open(&receiver, opened, bytes, len, 0), SV_TAKEN);
-		for (size_t at = 0; at < SV_NOTE_BYTES + SV_OPUS_BYTES_DEFAULT; at++)
+		for (size_t at = 0; at < SV_INBAND_BYTES + SV_OPUS_BYTES_DEFAULT; at++)
 			assert_int_equal(opened[SV_HEADER_BYTES + at], at);
 	}
 }

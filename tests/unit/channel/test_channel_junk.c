@@ -169,11 +169,11 @@ static void flood(sv_time duration)
 	struct sv_message first, junk;
 
 	sv_message1_write(&noise, &first, caller->identity, 0);
-	sv_dice_fill(&world->dice, junk.bytes, sizeof junk.bytes);
+	sv_prng_fill(&world->prng, junk.bytes, sizeof junk.bytes);
 	world->tap = drop_unless_to_a_party;
 	for (sv_time end = world->now + duration; world->now < end; world_run(world, SV_MS)) {
 		for (int i = 0; i < 10; i++) {
-			uint32_t random = (uint32_t)sv_dice_next(&world->dice);
+			uint32_t random = (uint32_t)sv_prng_next(&world->prng);
 			struct sv_address from = world_address(1000 + random % 60000);
 
 			sv_put_preamble(first.bytes, SV_TYPE_MESSAGE1, random >> 8);

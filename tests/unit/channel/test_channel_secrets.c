@@ -37,7 +37,7 @@ static bool is_guarded(const uint8_t secret[static SV_SECRET_BYTES])
 
 static void keys_are_guarded_and_wiped_once_they_are_past(UNUSED_STATE)
 {
-	static const uint8_t contents[SV_NOTE_BYTES + SV_OPUS_BYTES_DEFAULT];
+	static const uint8_t contents[SV_INBAND_BYTES + SV_OPUS_BYTES_DEFAULT];
 	struct sv_terms terms = { .format = SV_VOICE_FORMAT_DEFAULT, .suite = SV_SUITE_DEFAULT };
 	struct sv_epoch_key incoming[2], outgoing[2];
 	struct puppet puppet;

@@ -94,7 +94,7 @@ static void two_hours_cross_every_epoch_and_repeat_no_nonce(UNUSED_STATE)
 
 static bool delivers(struct puppet *puppet, uint32_t counter)
 {
-	static const uint8_t contents[SV_NOTE_BYTES + SV_OPUS_BYTES_DEFAULT];
+	static const uint8_t contents[SV_INBAND_BYTES + SV_OPUS_BYTES_DEFAULT];
 	size_t before = listener->heard;
 
 	listener->hears_any = true;

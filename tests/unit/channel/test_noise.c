@@ -215,13 +215,13 @@ static void a_point_of_small_order_is_refused(void **state)
 
 int main(void)
 {
-	static struct sv_dice dice;
+	static struct sv_prng prng;
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_point_of_small_order_is_refused),
 		cmocka_unit_test(public_vectors_pass),
 		cmocka_unit_test(hybrid_vectors_pass),
 	};
 
-	steered_random_use(&dice);
+	steered_random_use(&prng);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

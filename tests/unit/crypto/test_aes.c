@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/aes/aes.h"
 #include "crypto/aes/evp.h"
 #include "support/kernels.h"
@@ -23,7 +23,7 @@ static const struct mode ctr = { "CTR", true, sv_aes_ctr },
 			 cbc_encrypt = { "CBC", true, sv_aes_cbc_encrypt },
 			 cbc_decrypt = { "CBC", false, sv_aes_cbc_decrypt };
 
-static struct sv_dice dice = { 1 };
+static struct sv_prng prng = { 1 };
 
 /* FIPS 197, appendix C. */
 static void encipher_examples(const struct sv_kernel *kernel)
@@ -64,11 +64,11 @@ static void compare_with_openssl(const struct mode *mode, size_t secret_len, siz
 	uint8_t iv[SV_AES_BLOCK];
 	struct sv_aes_key key;
 
-	sv_dice_fill(&dice, secret, secret_len);
-	sv_dice_fill(&dice, in, len);
-	sv_dice_fill(&dice, iv, sizeof iv);
+	sv_prng_fill(&prng, secret, secret_len);
+	sv_prng_fill(&prng, in, len);
+	sv_prng_fill(&prng, iv, sizeof iv);
 	memset(iv + sizeof iv - ones, 0xff, ones);
-	iv[sizeof iv - 1] ^= (uint8_t)sv_dice_below(&dice, 40);
+	iv[sizeof iv - 1] ^= (uint8_t)sv_prng_below(&prng, 40);
 	EVP_CIPHER_CTX *openssl = sv_evp_new(mode->name, secret, secret_len, mode->encrypts);
 
 	sv_evp_run(openssl, expected, in, len, iv);
@@ -85,7 +85,7 @@ static void compare_every_length(const struct sv_kernel *kernel)
 {
 	(void)kernel;
 	for (size_t len = 0; len <= 1100; len++)
-		compare_with_openssl(&ctr, 16 + 8 * sv_dice_below(&dice, 3), len, 0);
+		compare_with_openssl(&ctr, 16 + 8 * sv_prng_below(&prng, 3), len, 0);
 	for (size_t secret_len = 16; secret_len <= 32; secret_len += 8) {
 		for (size_t len = 0; len < LONGEST; len += len < 1100 ? SV_AES_BLOCK : 9008) {
 			compare_with_openssl(&cbc_encrypt, secret_len, len, 0);

@@ -5,7 +5,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/aes/evp.h"
 #include "crypto/gcm/gcm.h"
 #include "support/kernels.h"
@@ -15,7 +15,7 @@ enum {
 	LONGEST = 70000
 };
 
-static struct sv_dice dice = { 1 };
+static struct sv_prng prng = { 1 };
 
 /* Buffers end at a fence, so their alignment varies with their length. */
 static void compare_with_openssl(size_t len, size_t header_len)
@@ -27,10 +27,10 @@ static void compare_with_openssl(size_t len, size_t header_len)
 	uint8_t secret[SV_GCM_KEY];
 	struct sv_gcm_key key;
 
-	sv_dice_fill(&dice, secret, sizeof secret);
-	sv_dice_fill(&dice, plain, len);
-	sv_dice_fill(&dice, header, header_len);
-	sv_dice_fill(&dice, nonce, SV_GCM_NONCE);
+	sv_prng_fill(&prng, secret, sizeof secret);
+	sv_prng_fill(&prng, plain, len);
+	sv_prng_fill(&prng, header, header_len);
+	sv_prng_fill(&prng, nonce, SV_GCM_NONCE);
 	EVP_CIPHER_CTX *openssl = sv_evp_new("GCM", secret, sizeof secret, true);
 
 	sv_evp_seal(openssl, expected, plain, len, header, header_len, nonce);
@@ -54,11 +54,11 @@ static void compare_every_length(const struct sv_kernel *kernel)
 {
 	(void)kernel;
 	for (size_t len = 0; len <= 1100; len++)
-		compare_with_openssl(len, sv_dice_below(&dice, 20));
+		compare_with_openssl(len, sv_prng_below(&prng, 20));
 	for (size_t len = 0; len <= 260; len++)
 		compare_with_openssl(len, 8);
 	for (size_t header_len = 0; header_len <= 600; header_len++)
-		compare_with_openssl(sv_dice_below(&dice, 130), header_len);
+		compare_with_openssl(sv_prng_below(&prng, 130), header_len);
 	for (size_t len = 1101; len < LONGEST; len += len / 2)
 		compare_with_openssl(len, 0);
 	compare_with_openssl(65536, 13);
@@ -81,12 +81,12 @@ static void forge(size_t len)
 	size_t sealed_len = len + SV_GCM_TAG;
 	struct sv_gcm_key key;
 
-	sv_dice_fill(&dice, secret, sizeof secret);
-	sv_dice_fill(&dice, message, sizeof message);
+	sv_prng_fill(&prng, secret, sizeof secret);
+	sv_prng_fill(&prng, message, sizeof message);
 	sv_gcm_init(&key, secret);
 	sv_gcm_seal(&key, sealed, sealed, len, header, HEADER, nonce);
 	for (size_t at = 0, step; at < BEFORE + sealed_len; at += step) {
-		uint8_t flip = (uint8_t)(1 << sv_dice_below(&dice, 8));
+		uint8_t flip = (uint8_t)(1 << sv_prng_below(&prng, 8));
 
 		step = at >= 128 && at + 16 < len ? 16 : 1;
 		message[at] ^= flip;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/ntru/kernels.h"
 #include "crypto/ntru/pack.h"
 #include "crypto/ntru/sha3.h"
@@ -167,21 +167,21 @@ static void rejection_matches_the_designers(void **state)
 
 static void damaged_ciphertexts_are_rejected_alike(void **state)
 {
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	uint8_t seed[KAT_SEED_BYTES];
 	struct exchange good, bad;
 
 	(void)state;
 	for (size_t trial = 0; trial < 64; trial++) {
 		size_t bit = trial < 8 ? 8 * 929 + trial
-		                       : sv_dice_below(&dice, 8 * sizeof bad.ciphertext);
+		                       : sv_prng_below(&prng, 8 * sizeof bad.ciphertext);
 
-		sv_dice_fill(&dice, seed, sizeof seed);
+		sv_prng_fill(&prng, seed, sizeof seed);
 		run_from_seed(&good, seed);
 		bad = good;
 		bad.ciphertext[bit / 8] ^= (uint8_t)(1 << bit % 8);
 		if (trial >= 56)
-			sv_dice_fill(&dice, bad.ciphertext, sizeof bad.ciphertext);
+			sv_prng_fill(&prng, bad.ciphertext, sizeof bad.ciphertext);
 		assert_rejected(&bad);
 	}
 }
@@ -226,14 +226,14 @@ static void each_check_rejects_by_itself(void **state)
 static void kernels_agree_on_random_and_constant_coins(void **state)
 {
 	uint8_t coins[SV_NTRU_KEYGEN_COINS];
-	struct sv_dice dice = { 3 };
+	struct sv_prng prng = { 3 };
 
 	(void)state;
 	for (int trial = 0; trial < 8; trial++) {
 		struct exchange results[3];
 		struct exchange *got = results;
 
-		sv_dice_fill(&dice, coins, sizeof coins);
+		sv_prng_fill(&prng, coins, sizeof coins);
 		if (trial < 3)
 			memset(coins, trial - 1, sizeof coins);
 		EACH_KERNEL(kernel)
@@ -249,13 +249,13 @@ static void kernels_agree_on_random_and_constant_coins(void **state)
 static void products_match_the_reference_on_all_sixteen_bits(void **state)
 {
 	struct sv_ntru_poly a = { { 0 } }, b = { { 0 } }, want, got;
-	struct sv_dice dice = { 4 };
+	struct sv_prng prng = { 4 };
 
 	(void)state;
 	for (size_t trial = 0; trial < 20; trial++) {
 		for (size_t i = 0; i < SV_NTRU_N; i++) {
-			a.at[i] = trial == 0 ? UINT16_MAX : (uint16_t)sv_dice_next(&dice);
-			b.at[i] = trial <= 1 ? NTRU_Q - 1 : (uint16_t)sv_dice_next(&dice);
+			a.at[i] = trial == 0 ? UINT16_MAX : (uint16_t)sv_prng_next(&prng);
+			b.at[i] = trial <= 1 ? NTRU_Q - 1 : (uint16_t)sv_prng_next(&prng);
 		}
 		sv_ntru_reference.multiply(&want, &a, &b);
 		EACH_KERNEL(kernel)
@@ -276,13 +276,13 @@ static int compare_words(const void *a, const void *b)
 static void networks_sort(void **state)
 {
 	int32_t words[NTRU_DEGREE], want[NTRU_DEGREE], got[NTRU_DEGREE];
-	struct sv_dice dice = { 5 };
+	struct sv_prng prng = { 5 };
 
 	(void)state;
 	for (size_t trial = 0; trial < 200; trial++) {
-		sv_dice_fill(&dice, words, sizeof words);
+		sv_prng_fill(&prng, words, sizeof words);
 		for (size_t i = 0; trial % 2 && i < NTRU_DEGREE; i++)
-			words[i] = sv_dice_below(&dice, 200) < trial ? INT32_MIN : INT32_MAX;
+			words[i] = sv_prng_below(&prng, 200) < trial ? INT32_MIN : INT32_MAX;
 		memcpy(want, words, sizeof want);
 		qsort(want, NTRU_DEGREE, sizeof *want, compare_words);
 		EACH_KERNEL(kernel)
@@ -311,11 +311,11 @@ static void every_packed_byte_unpacks_to_its_digits(void **state)
 static void sha3_matches_openssl(void **state)
 {
 	uint8_t message[420], want[SV_SHA3_BYTES], got[SV_SHA3_BYTES];
-	struct sv_dice dice = { 6 };
+	struct sv_prng prng = { 6 };
 
 	(void)state;
 	for (size_t len = 0; len <= sizeof message; len++) {
-		sv_dice_fill(&dice, message, len);
+		sv_prng_fill(&prng, message, len);
 		assert_true(EVP_Digest(message, len, want, NULL, EVP_sha3_256(), NULL));
 		EACH_KERNEL(kernel)
 		{

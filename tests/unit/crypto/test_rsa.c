@@ -4,7 +4,7 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/rsa/evp.h"
 #include "crypto/rsa/modular.h"
 #include "crypto/rsa/pem.h"
@@ -16,7 +16,7 @@
 
 static struct sv_rsa_private key;
 static EVP_PKEY *peer_key;
-static struct sv_dice dice;
+static struct sv_prng prng;
 static BN_CTX *scratch;
 
 static BIGNUM *to_bignum(const sv_limb *number, size_t limbs)
@@ -30,12 +30,12 @@ static BIGNUM *to_bignum(const sv_limb *number, size_t limbs)
 /* Runs of zeroes and ones find the faults in carries that random limbs never reach. */
 static void draw_awkward(sv_limb *number, size_t limbs)
 {
-	size_t style = sv_dice_below(&dice, 4);
+	size_t style = sv_prng_below(&prng, 4);
 
 	for (size_t i = 0; i < limbs; i++) {
-		const sv_limb choices[] = { ~(sv_limb)0, 0, 1, (sv_limb)sv_dice_next(&dice) };
+		const sv_limb choices[] = { ~(sv_limb)0, 0, 1, (sv_limb)sv_prng_next(&prng) };
 
-		number[i] = choices[style == 3 ? 3 : sv_dice_below(&dice, 1 + style * 3 / 2)];
+		number[i] = choices[style == 3 ? 3 : sv_prng_below(&prng, 1 + style * 3 / 2)];
 	}
 }
 
@@ -169,14 +169,14 @@ static void check_both_ways(const struct sv_kernel *row)
 
 	if (row == &sv_rsa_reference.kernel && bytes > 512)
 		return; /* it would take seconds */
-	len -= sv_dice_below(&dice, 2) * sv_dice_below(&dice, len);
-	sv_dice_fill(&dice, message, len);
+	len -= sv_prng_below(&prng, 2) * sv_prng_below(&prng, len);
+	sv_prng_fill(&prng, message, len);
 	assert_true(sv_rsa_encrypt(&key.public_key, block, message, len, label, 5));
 	assert_int_equal(peer_oaep(EVP_PKEY_decrypt_init_ex, EVP_PKEY_decrypt, got, block, bytes),
 	                 len);
 	assert_memory_equal(got, message, len);
 
-	sv_dice_fill(&dice, message, len);
+	sv_prng_fill(&prng, message, len);
 	assert_int_equal(peer_oaep(EVP_PKEY_encrypt_init_ex, EVP_PKEY_encrypt, block, message, len),
 	                 bytes);
 	assert_true(sv_rsa_decrypt(&key, got, len, block, bytes, label, 5));

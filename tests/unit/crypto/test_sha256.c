@@ -4,12 +4,12 @@
 #include <openssl/sha.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/sha256/hkdf.h"
 #include "support/kernels.h"
 #include "support/wycheproof.h"
 
-static struct sv_dice dice = { 1 };
+static struct sv_prng prng = { 1 };
 
 static void assert_hex_equal(const uint8_t *bytes, const char *hex)
 {
@@ -53,20 +53,20 @@ static void compare_every_length(const struct sv_kernel *kernel)
 		size_t secret_len = len % sizeof secret;
 		struct sv_sha256 hash;
 
-		sv_dice_fill(&dice, data, len);
+		sv_prng_fill(&prng, data, len);
 		SHA256(data, len, expected);
 		sv_sha256(digest, data, len);
 		assert_memory_equal(digest, expected, sizeof digest);
 
 		sv_sha256_init_with(&hash, kernel);
 		for (size_t at = 0, step; at < len; at += step) {
-			step = sv_dice_below(&dice, SV_MIN(len - at, 200) + 1);
+			step = sv_prng_below(&prng, SV_MIN(len - at, 200) + 1);
 			sv_sha256_update(&hash, data + at, step);
 		}
 		sv_sha256_final(&hash, digest);
 		assert_memory_equal(digest, expected, sizeof digest);
 
-		sv_dice_fill(&dice, secret, sizeof secret);
+		sv_prng_fill(&prng, secret, sizeof secret);
 		assert_non_null(
 			HMAC(EVP_sha256(), secret, (int)secret_len, data, len, expected, NULL));
 		sv_hmac(secret, secret, secret_len, data, len);

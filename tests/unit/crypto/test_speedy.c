@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/speedy/kernels.h"
 
 enum {
@@ -78,7 +78,7 @@ static void blocks_agree_with_the_reference(void **state)
 	enum {
 		MOST = 35
 	};
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	uint8_t secret[SV_SPEEDY_KEY], plain[MOST * BLOCK], cipher[MOST * BLOCK];
 	struct sv_speedy key;
 
@@ -87,8 +87,8 @@ static void blocks_agree_with_the_reference(void **state)
 		unsigned rounds = SV_SPEEDY_ROUNDS_MIN + blocks % 3;
 		size_t len = blocks * BLOCK;
 
-		sv_dice_fill(&dice, secret, sizeof secret);
-		sv_dice_fill(&dice, plain, len);
+		sv_prng_fill(&prng, secret, sizeof secret);
+		sv_prng_fill(&prng, plain, len);
 		sv_speedy_init_with(&key, &sv_speedy_reference.base, secret, rounds);
 		sv_speedy_encrypt(&key, cipher, plain, blocks);
 		for (const struct sv_kernel **row = kernels; *row; row++) {
@@ -104,15 +104,15 @@ static void blocks_agree_with_the_reference(void **state)
 	}
 }
 
-static void check_counter_mode(struct sv_dice *dice, const struct sv_kernel *kernel, size_t len)
+static void check_counter_mode(struct sv_prng *prng, const struct sv_kernel *kernel, size_t len)
 {
 	uint8_t secret[SV_SPEEDY_KEY], counter[BLOCK], stream[BLOCK];
 	uint8_t *plain = test_malloc(len + 1), *got = test_malloc(len + 1);
 	struct sv_speedy key;
 
-	sv_dice_fill(dice, secret, sizeof secret);
-	sv_dice_fill(dice, counter, sizeof counter);
-	sv_dice_fill(dice, plain + 1, len);
+	sv_prng_fill(prng, secret, sizeof secret);
+	sv_prng_fill(prng, counter, sizeof counter);
+	sv_prng_fill(prng, plain + 1, len);
 	sv_speedy_init_with(&key, kernel, secret, SV_SPEEDY_ROUNDS_MIN + len % 3);
 	sv_speedy_ctr(&key, counter, got + 1, plain + 1, len);
 	for (size_t i = 0; i < len; i++) {
@@ -130,16 +130,16 @@ static void check_counter_mode(struct sv_dice *dice, const struct sv_kernel *ker
 
 static void counter_mode_encrypts_the_nonce_and_index(void **state)
 {
-	struct sv_dice dice = { 2 };
+	struct sv_prng prng = { 2 };
 
 	(void)state;
 	for (const struct sv_kernel **row = kernels; *row; row++) {
 		bool slow = *row == &sv_speedy_reference.base;
 
 		for (size_t len = 0; len < (slow ? 3 : 35) * BLOCK; len++)
-			check_counter_mode(&dice, *row, len);
+			check_counter_mode(&prng, *row, len);
 		if (!slow) /* the index reaches a third row of the state */
-			check_counter_mode(&dice, *row, 4200 * BLOCK + 5);
+			check_counter_mode(&prng, *row, 4200 * BLOCK + 5);
 	}
 }
 

@@ -1,7 +1,7 @@
 /* The constructions themselves are checked against OpenSSL by tests/e2e/test_file_format.py. */
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "crypto/suite.h"
 #include "support/check.h"
 
@@ -17,7 +17,7 @@ static struct sv_suite_key key_for(size_t suite, uint64_t seed)
 	uint8_t material[SV_SUITE_KEY_MATERIAL];
 	struct sv_suite_key key;
 
-	sv_dice_fill(&(struct sv_dice){ seed }, material, sizeof material);
+	sv_prng_fill(&(struct sv_prng){ seed }, material, sizeof material);
 	sv_suite_key_init(&key, &sv_suites[suite], material);
 	return key;
 }
@@ -27,7 +27,7 @@ static void every_length_comes_back(void **state)
 	uint8_t plain[ROOM], data[ROOM];
 
 	(void)state;
-	sv_dice_fill(&(struct sv_dice){ 1 }, plain, sizeof plain);
+	sv_prng_fill(&(struct sv_prng){ 1 }, plain, sizeof plain);
 	for (size_t s = 0; s < SV_SUITE_COUNT; s++) {
 		struct sv_suite_key key = key_for(s, 1);
 

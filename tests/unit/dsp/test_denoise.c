@@ -23,13 +23,13 @@ static void compose(float gain, float hiss)
 
 static void denoise(void)
 {
-	struct sv_denoise *denoiser = sv_denoise_create();
+	struct sv_denoise *denoiser = sv_denoise_new();
 
 	assert_non_null(denoiser);
 	memcpy(sent, said, sizeof sent);
 	for (size_t i = 0; i < SAMPLES; i += SV_FRAME_SAMPLES)
 		sv_denoise_run(denoiser, sent + i);
-	sv_denoise_destroy(denoiser);
+	sv_denoise_free(denoiser);
 	for (size_t i = 0; i < SAMPLES; i++)
 		assert_true(fabsf(sent[i]) <= 1);
 }

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "dsp/downmix.h"
 #include "support/check.h"
 
@@ -46,7 +46,7 @@ static void a_voice_keeps_its_level_wherever_it_is(void **state)
 		{ 1, { 1 } },     { 2, { 1, 1 } },     { 2, { 0, 1 } },
 		{ 2, { 1, -1 } }, { 2, { 1, -0.7f } }, { 6, { 0, 0, 1 } },
 	};
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 
 	(void)state;
 	for (size_t l = 0; l < SV_COUNT(layouts); l++) {
@@ -54,7 +54,7 @@ static void a_voice_keeps_its_level_wherever_it_is(void **state)
 
 		for (size_t i = 0; i < (size_t)FRAMES * channels; i++)
 			sound[i] = tone(i / channels, 500) * layouts[l].gains[i % channels] +
-			           (float)(sv_dice_unit(&dice) - 0.5) * 0.01f;
+			           (float)(sv_prng_unit(&prng) - 0.5) * 0.01f;
 		mix(channels);
 		assert_float_equal(share_of(500, 0, 256), 1, 0.05);
 		assert_float_equal(share_of(500, 0, FRAMES), 1, 0.05);

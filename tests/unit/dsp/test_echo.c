@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "dsp/echo.h"
 #include "support/babble.h"
 
@@ -47,12 +47,12 @@ static void add_path(const float *source, size_t from, size_t to, double ms, dou
 
 static void add_room(const float *source, size_t from, size_t to, struct room room)
 {
-	struct sv_dice dice = { room.seed };
+	struct sv_prng prng = { room.seed };
 
 	add_path(source, from, to, room.delay_ms, room.gain);
 	for (int i = 0; i < REFLECTIONS && room.gain > 0; i++) {
-		double late = sv_dice_unit(&dice),
-		       size = (sv_dice_unit(&dice) - 0.5) * pow(1e-3, late);
+		double late = sv_prng_unit(&prng),
+		       size = (sv_prng_unit(&prng) - 0.5) * pow(1e-3, late);
 
 		add_path(source, from, to, room.delay_ms + 1 + 1000 * room.reverberation * late,
 		         room.gain * size);
@@ -86,7 +86,7 @@ static const float *radiate(const struct scene *scene)
 
 static void cancel(const struct scene *scene)
 {
-	struct sv_echo *echo = sv_echo_create();
+	struct sv_echo *echo = sv_echo_new();
 	const sv_time start = 1000 * SV_SECOND;
 	size_t played = 0;
 
@@ -109,7 +109,7 @@ static void cancel(const struct scene *scene)
 		sv_echo_cancel(echo, sent + end - SV_FRAME_SAMPLES,
 		               start + sv_samples_to_time((int64_t)end));
 	}
-	sv_echo_destroy(echo);
+	sv_echo_free(echo);
 }
 
 static void run(struct scene scene, uint64_t seed)
@@ -247,8 +247,8 @@ static void plugging_in_a_headset_ends_the_cancelling(void **state)
 /* Full-scale squares, tones and silence, with timestamps that leap about. */
 static void nonsense_stays_bounded(void **state)
 {
-	struct sv_echo *echo = sv_echo_create();
-	struct sv_dice dice = { 1 };
+	struct sv_echo *echo = sv_echo_new();
+	struct sv_prng prng = { 1 };
 	sv_time now = SV_SECOND;
 	float played[SV_FRAME_SAMPLES], frame[SV_FRAME_SAMPLES];
 
@@ -269,12 +269,12 @@ static void nonsense_stays_bounded(void **state)
 		sv_echo_played(echo, played, SV_FRAME_SAMPLES, now);
 		now += SV_FRAME_NS;
 		sv_echo_cancel(echo, frame, now);
-		if (sv_dice_below(&dice, 40) == 0)
-			now += ((sv_time)sv_dice_below(&dice, 4000) - 500) * SV_MS;
+		if (sv_prng_below(&prng, 40) == 0)
+			now += ((sv_time)sv_prng_below(&prng, 4000) - 500) * SV_MS;
 		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
 			assert_true(fabsf(frame[i]) < 8);
 	}
-	sv_echo_destroy(echo);
+	sv_echo_free(echo);
 }
 
 int main(void)

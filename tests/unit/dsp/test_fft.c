@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "dsp/shaper.h"
+#include "dsp/band_filter.h"
 #include "support/babble.h"
 
 static void it_agrees_with_the_definition_and_inverts(void **state)
@@ -52,7 +52,7 @@ static void bands_rise_and_add_up_to_the_power(void **state)
 static double shaped_db(double hz)
 {
 	static struct sv_bands bands;
-	struct sv_shaper shaper = { 0 };
+	struct sv_band_filter shaper = { 0 };
 	float recent[SV_BANDS_FFT], gain[SV_BANDS], frame[SV_FRAME_SAMPLES];
 
 	sv_bands_init(&bands);
@@ -60,7 +60,7 @@ static double shaped_db(double hz)
 		gain[band] = bands.edge[band] * SV_SAMPLE_RATE / SV_BANDS_FFT < 2000 ? 1 : 0.01F;
 	for (size_t i = 0; i < SV_BANDS_FFT; i++)
 		recent[i] = (float)(M_SQRT2 * sin(2 * M_PI * hz * (double)i / SV_SAMPLE_RATE));
-	sv_shaper_run(&shaper, &bands, recent, gain, frame);
+	sv_band_filter_run(&shaper, &bands, recent, gain, frame);
 	return level_db(frame, NULL, 0.005, 0.02);
 }
 

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "dsp/resample.h"
 #include "support/tones.h"
 
@@ -16,7 +16,7 @@ static float in[LENGTH], out[ROOM], again[ROOM];
 static struct sv_resampler *create(unsigned from, unsigned to)
 {
 	struct sv_error err;
-	struct sv_resampler *resampler = sv_resampler_create(from, to, SV_RESAMPLE_VOICE, &err);
+	struct sv_resampler *resampler = sv_resampler_new(from, to, SV_RESAMPLE_VOICE, &err);
 
 	assert_non_null(resampler);
 	return resampler;
@@ -57,12 +57,12 @@ static void the_size_of_the_pieces_does_not_matter(void **state)
 {
 	(void)state;
 	struct sv_resampler *whole = create(44100, 48000), *pieces = create(44100, 48000);
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	size_t read = 0, written = 0;
 
 	tone_make(in, LENGTH, 0.01, 0.5);
 	while (read < LENGTH) {
-		size_t taken = sv_dice_below(&dice, 300), room = sv_dice_below(&dice, 300);
+		size_t taken = sv_prng_below(&prng, 300), room = sv_prng_below(&prng, 300);
 
 		taken = SV_MIN(taken, LENGTH - read);
 		written += sv_resample(pieces, in + read, &taken, again + written, room);
@@ -89,8 +89,8 @@ static void absurd_rates_are_refused(void **state)
 	(void)state;
 	struct sv_error err;
 
-	assert_null(sv_resampler_create(0, 48000, SV_RESAMPLE_VOICE, &err));
-	assert_null(sv_resampler_create(48000, SV_RESAMPLE_RATE_MAX + 1, SV_RESAMPLE_VOICE, &err));
+	assert_null(sv_resampler_new(0, 48000, SV_RESAMPLE_VOICE, &err));
+	assert_null(sv_resampler_new(48000, SV_RESAMPLE_RATE_MAX + 1, SV_RESAMPLE_VOICE, &err));
 	assert_string_equal(err.cause, "cannot convert sound from 48000 Hz to 768001 Hz");
 }
 

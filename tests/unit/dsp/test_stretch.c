@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "dsp/stretch.h"
 #include "support/tones.h"
 
@@ -54,10 +54,10 @@ static void any_splice_joins_its_neighbours_smoothly(void **state)
 static void noise_and_silence_offer_no_good_seam(void **state)
 {
 	(void)state;
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 
 	for (size_t i = 0; i < LENGTH; i++)
-		sound[i] = (float)sv_dice_unit(&dice) - 0.5F;
+		sound[i] = (float)sv_prng_unit(&prng) - 0.5F;
 	assert_true(sv_splice_find(frame, SV_PERIOD_MIN, SV_PERIOD_MAX).likeness < 0.4);
 	memset(sound, 0, sizeof sound);
 	assert_true(sv_splice_find(frame, SV_PERIOD_MIN, SV_PERIOD_MAX).likeness == 0);

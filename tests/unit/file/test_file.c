@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "audio/wav_writer.h"
-#include "base/dice.h"
+#include "base/prng.h"
 #include "file/chunk.h"
 #include "file/voice.h"
 #include "support/check.h"
@@ -19,7 +19,7 @@ static const struct sv_file_kind exact = { .suite = SV_SUITE_DEFAULT };
 static int fill_plain(void **state)
 {
 	(void)state;
-	sv_dice_fill(&(struct sv_dice){ 1 }, plain, sizeof plain);
+	sv_prng_fill(&(struct sv_prng){ 1 }, plain, sizeof plain);
 	return 0;
 }
 
@@ -89,23 +89,23 @@ static void damage_is_placed_in_its_chunk(void **state)
 {
 	struct blob sealed = seal_blob(&exact, plain, 19 * CHUNK + 500);
 	size_t stride = sv_file_stride(&exact);
-	struct sv_dice dice = { 2 };
+	struct sv_prng prng = { 2 };
 
 	(void)state;
 	for (size_t trial = 0; trial < 200; trial++) {
-		size_t chunk = sv_dice_below(&dice, 20), start = SEALED_HEADER + chunk * stride;
+		size_t chunk = sv_prng_below(&prng, 20), start = SEALED_HEADER + chunk * stride;
 		size_t span = trial % 2 ? SV_CHUNK_HEAD : SV_MIN(stride, sealed.len - start);
 		char words[64];
 
 		snprintf(words, sizeof words, "damaged at byte %zu ", start);
-		refuse_flipped(sealed, 8 * start + sv_dice_below(&dice, 8 * span), words);
+		refuse_flipped(sealed, 8 * start + sv_prng_below(&prng, 8 * span), words);
 	}
 	free(sealed.bytes);
 }
 
 static void every_truncation_is_called_one(void **state)
 {
-	struct sv_dice dice = { 3 };
+	struct sv_prng prng = { 3 };
 
 	(void)state;
 	for (size_t s = 0; s < FILE_SUITES; s++) {
@@ -117,7 +117,7 @@ static void every_truncation_is_called_one(void **state)
 			bool near_boundary =
 				len < SEALED_HEADER || (len - SEALED_HEADER + 20) % stride < 60;
 
-			if (near_boundary || sv_dice_below(&dice, 4000) == 0)
+			if (near_boundary || sv_prng_below(&prng, 4000) == 0)
 				expect_refusal(sealed.bytes, len, "truncated");
 		}
 		free(sealed.bytes);

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "support/check.h"
 #include "support/sealed.h"
 
@@ -16,7 +16,7 @@ static size_t file_len;
 static int seal_file(void **state)
 {
 	(void)state;
-	sv_dice_fill(&(struct sv_dice){ 1 }, plain, sizeof plain);
+	sv_prng_fill(&(struct sv_prng){ 1 }, plain, sizeof plain);
 
 	struct blob sealed =
 		seal_blob(&(struct sv_file_kind){ .suite = SV_SUITE_DEFAULT }, plain, sizeof plain);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/codec.h"
 #include "support/tones.h"
 #include "support/voice_sim.h"
@@ -24,7 +24,7 @@ static uint8_t coded[FRAMES][SV_FRAME_BYTES_MAX];
 static struct sv_decoder *create_decoder(const struct sv_voice_format *format)
 {
 	struct sv_error err;
-	struct sv_decoder *decoder = sv_decoder_create(format, &err);
+	struct sv_decoder *decoder = sv_decoder_new(format, &err);
 
 	assert_non_null(decoder);
 	return decoder;
@@ -33,7 +33,7 @@ static struct sv_decoder *create_decoder(const struct sv_voice_format *format)
 static void pass_through(const struct sv_voice_format *format)
 {
 	struct sv_error err;
-	struct sv_encoder *encoder = sv_encoder_create(format, &err);
+	struct sv_encoder *encoder = sv_encoder_new(format, &err);
 	struct sv_decoder *decoder = create_decoder(format);
 
 	assert_non_null(encoder);
@@ -102,13 +102,13 @@ static void wild_samples_leave_no_lasting_harm(void **state)
 static void any_bytes_decode_within_full_scale(void **state)
 {
 	(void)state;
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 
 	for (size_t i = 0; i < SV_COUNT(formats); i++) {
 		struct sv_decoder *decoder = create_decoder(&formats[i]);
 
 		for (int round = 0; round < 200; round++) {
-			sv_dice_fill(&dice, coded[0], formats[i].frame_bytes);
+			sv_prng_fill(&prng, coded[0], formats[i].frame_bytes);
 			if (round % 2)
 				coded[0][0] = (coded[0][0] & 0xf0) | 0x08; /* one frame of 20 ms */
 			sv_decode(decoder, coded[0], heard);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/melp/levels.h"
 #include "support/vocoder.h"
 
@@ -208,16 +208,16 @@ static void clipped_speech_keeps_its_pitch(void **state)
 
 static void sudden_changes_make_no_burst(void **state)
 {
-	struct sv_dice dice = { 3 };
+	struct sv_prng prng = { 3 };
 
 	(void)state;
 	for (int trial = 0; trial < 20; trial++) {
 		clip_vowel(said, &plain_vowel);
-		clip_noise(heard, -22, sv_dice_next(&dice));
+		clip_noise(heard, -22, sv_prng_next(&prng));
 		for (int n = SETTLED; n < CLIP;) {
-			size_t kind = sv_dice_below(&dice, 3),
-			       length = 1 + sv_dice_below(&dice, 600);
-			float scale = (float)pow(10, -3 * sv_dice_unit(&dice));
+			size_t kind = sv_prng_below(&prng, 3),
+			       length = 1 + sv_prng_below(&prng, 600);
+			float scale = (float)pow(10, -3 * sv_prng_unit(&prng));
 
 			for (; length > 0 && n < CLIP; length--, n++)
 				said[n] = kind == 0 ? 0 : scale * (kind == 1 ? said[n] : heard[n]);
@@ -230,7 +230,7 @@ static void sudden_changes_make_no_burst(void **state)
 static void any_bits_decode_to_no_more_than_their_gain(void **state)
 {
 	struct sv_melp_decoder *decoder = sv_melp_decoder_new();
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	float last_gain = 0;
 
 	(void)state;
@@ -238,7 +238,7 @@ static void any_bits_decode_to_no_more_than_their_gain(void **state)
 		struct sv_melp_model model = { 0 };
 		struct sv_melp_fields fields;
 
-		sv_dice_fill(&dice, frames[0], SV_MELP_BYTES);
+		sv_prng_fill(&prng, frames[0], SV_MELP_BYTES);
 		sv_melp_decode(decoder, heard, frames[0]);
 		for (int n = 0; n < FRAME; n++)
 			assert_true(fabsf(heard[n]) <= 1);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/melp/levels.h"
 
 /* Places in the standard's order of transmission, counted from 1. */
@@ -14,19 +14,19 @@ static const int first_code_places[] = { 19, 22, 23, 26, 25, 38, 39, 2 };
 static const int unprotected_places[] = { 4,  40, 42, 32, 28, 24, 5,  44, 43, 41,
 	                                  12, 8,  16, 48, 46, 45, 29, 20, 54 };
 
-static struct sv_melp_fields random_fields(struct sv_dice *dice, bool voiced)
+static struct sv_melp_fields random_fields(struct sv_prng *prng, bool voiced)
 {
-	struct sv_melp_fields fields = { .voiced = voiced, .sync = sv_dice_below(dice, 2) };
+	struct sv_melp_fields fields = { .voiced = voiced, .sync = sv_prng_below(prng, 2) };
 
 	for (int stage = 0; stage < SV_MELP_STAGES; stage++)
-		fields.lsf[stage] = (uint8_t)sv_dice_below(dice, stage ? 64 : 128);
-	fields.gain = (uint8_t)sv_dice_below(dice, SV_MELP_GAIN_LEVELS);
-	fields.middle_gain = (uint8_t)sv_dice_below(dice, SV_MELP_MIDDLE_GAIN_LEVELS);
+		fields.lsf[stage] = (uint8_t)sv_prng_below(prng, stage ? 64 : 128);
+	fields.gain = (uint8_t)sv_prng_below(prng, SV_MELP_GAIN_LEVELS);
+	fields.middle_gain = (uint8_t)sv_prng_below(prng, SV_MELP_MIDDLE_GAIN_LEVELS);
 	if (voiced) {
-		fields.pitch = (uint8_t)sv_dice_below(dice, SV_MELP_PITCH_LEVELS);
-		fields.magnitudes = (uint8_t)sv_dice_below(dice, SV_MELP_MAGNITUDE_ROWS);
-		fields.bands = (uint8_t)sv_dice_below(dice, 16);
-		fields.aperiodic = sv_dice_below(dice, 2);
+		fields.pitch = (uint8_t)sv_prng_below(prng, SV_MELP_PITCH_LEVELS);
+		fields.magnitudes = (uint8_t)sv_prng_below(prng, SV_MELP_MAGNITUDE_ROWS);
+		fields.bands = (uint8_t)sv_prng_below(prng, 16);
+		fields.aperiodic = sv_prng_below(prng, 2);
 	}
 	return fields;
 }
@@ -47,11 +47,11 @@ static bool transmit(struct sv_melp_fields *received, const struct sv_melp_field
 
 static void fields_survive_packing(void **state)
 {
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 
 	(void)state;
 	for (int i = 0; i < 4000; i++) {
-		struct sv_melp_fields sent = random_fields(&dice, i % 2), received;
+		struct sv_melp_fields sent = random_fields(&prng, i % 2), received;
 
 		assert_true(transmit(&received, &sent, 0, 0));
 		assert_memory_equal(&received, &sent, sizeof(sent));
@@ -61,13 +61,13 @@ static void fields_survive_packing(void **state)
 static void an_unvoiced_frame_survives_one_error_in_any_protected_bit(void **state)
 {
 	bool unprotected[SV_MELP_BITS + 1] = { 0 };
-	struct sv_dice dice = { 2 };
+	struct sv_prng prng = { 2 };
 
 	(void)state;
 	for (size_t i = 0; i < SV_COUNT(unprotected_places); i++)
 		unprotected[unprotected_places[i]] = true;
 	for (int i = 0; i < 200; i++) {
-		struct sv_melp_fields sent = random_fields(&dice, false), received;
+		struct sv_melp_fields sent = random_fields(&prng, false), received;
 
 		for (int place = 1; place <= SV_MELP_BITS; place++) {
 			assert_true(transmit(&received, &sent, place, 0));
@@ -79,11 +79,11 @@ static void an_unvoiced_frame_survives_one_error_in_any_protected_bit(void **sta
 
 static void assert_any_two_erase(const int *places, size_t count)
 {
-	struct sv_dice dice = { 3 };
+	struct sv_prng prng = { 3 };
 
 	for (size_t i = 0; i < count; i++) {
 		for (size_t j = 0; j < i; j++) {
-			struct sv_melp_fields sent = random_fields(&dice, false), received;
+			struct sv_melp_fields sent = random_fields(&prng, false), received;
 
 			assert_false(transmit(&received, &sent, places[i], places[j]));
 		}

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "frame/arrivals.h"
-#include "frame/mender.h"
 #include "frame/packer.h"
+#include "frame/repair_decoder.h"
 #include "support/tones.h"
 #include "support/voice_sim.h"
 
@@ -28,7 +28,7 @@ static const size_t terms[8][2][2] = {
 
 static float speech[LENGTH], heard[LENGTH];
 static uint8_t payloads[PACKETS][SV_PAYLOAD_MAX];
-static struct sv_store store;
+static struct sv_frame_buffer store;
 
 static int set_up(void **state)
 {
@@ -41,7 +41,7 @@ static int set_up(void **state)
 static void pack(const struct sv_voice_format *format, const unsigned schemes[static PACKETS])
 {
 	struct sv_error err;
-	struct sv_packer *packer = sv_packer_create(format, &err);
+	struct sv_packer *packer = sv_packer_new(format, &err);
 
 	assert_non_null(packer);
 	for (size_t packet = 0, frame = 0; packet < PACKETS; frame++) {
@@ -113,22 +113,23 @@ static void version_1_still_plays_through_loss(void **state)
 {
 	(void)state;
 	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
-	struct sv_mender mender;
+	struct sv_repair_decoder mender;
 	struct sv_error err;
 
 	load_fixture();
-	sv_store_init(&store, &format);
-	assert_true(sv_mender_init(&mender, &format, &err));
+	sv_frame_buffer_init(&store, &format);
+	assert_true(sv_repair_decoder_init(&mender, &format, &err));
 	for (uint32_t n = 0; n < PACKETS; n++)
 		if (n < RUN || n % RUN != 3)
-			assert_true(sv_store_put(&store, n, payloads[n], 0));
+			assert_true(sv_frame_buffer_put(&store, n, payloads[n], 0));
 	for (uint32_t n = 0; n < PACKETS; n++) {
-		enum sv_source spare = n / RUN == 1 ? SV_SOURCE_ROUGH_COPY : SV_SOURCE_PARITY;
+		enum sv_frame_source spare = n / RUN == 1 ? SV_SOURCE_ROUGH_COPY : SV_SOURCE_PARITY;
 
-		assert_int_equal(sv_mender_render(&mender, &store, n, heard + n * SV_FRAME_SAMPLES),
-		                 n < RUN || n % RUN != 3 ? SV_SOURCE_PACKET : spare);
+		assert_int_equal(
+			sv_repair_decoder_render(&mender, &store, n, heard + n * SV_FRAME_SAMPLES),
+			n < RUN || n % RUN != 3 ? SV_SOURCE_PACKET : spare);
 	}
-	sv_mender_free(&mender);
+	sv_repair_decoder_free(&mender);
 
 	size_t delay = sv_codec_delay(&format);
 
@@ -185,7 +186,7 @@ static void parity_does_not_reach_over_a_skip(void **state)
 	(void)state;
 	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
 	struct sv_error err;
-	struct sv_packer *packer = sv_packer_create(&format, &err);
+	struct sv_packer *packer = sv_packer_new(&format, &err);
 
 	sv_packer_hear_report(packer, SV_SCHEME_COPY_3 << 7);
 	for (int n = 0; n < 10; n++) {
@@ -206,14 +207,14 @@ static unsigned check_rebuilt_frames(const struct sv_voice_format *format)
 	for (unsigned n = 0; n < PACKETS * per_packet; n++) {
 		uint8_t sent[SV_FRAME_BYTES_MAX], frame[SV_FRAME_BYTES_MAX];
 
-		if (sv_store_source(&store, n) != SV_SOURCE_PARITY)
+		if (sv_frame_buffer_source(&store, n) != SV_SOURCE_PARITY)
 			continue;
 		sv_slot_load(format, payloads[n / per_packet], n % per_packet, sent);
 
 		size_t bytes = sv_scheme_piece_bytes(sv_slot_scheme(format, sent), format);
 
 		sv_slot_unmark(format, sent);
-		assert_int_equal(sv_store_read(&store, n, frame), bytes);
+		assert_int_equal(sv_frame_buffer_read(&store, n, frame), bytes);
 		assert_memory_equal(frame, sent, bytes);
 		rebuilt++;
 	}
@@ -224,18 +225,18 @@ static void rebuilt_frames_are_exact_through_any_changes_and_order(void **state)
 {
 	(void)state;
 	const struct sv_voice_format format = { SV_CODEC_OPUS, 91, 2 };
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	unsigned schemes[PACKETS], rebuilt = 0;
 
 	for (size_t i = 0; i < PACKETS; i++)
-		schemes[i] = (unsigned)sv_dice_below(&dice, SV_SCHEME_COUNT);
+		schemes[i] = (unsigned)sv_prng_below(&prng, SV_SCHEME_COUNT);
 	pack(&format, schemes);
 	for (int round = 0; round < 100; round++) {
-		sv_store_init(&store, &format);
+		sv_frame_buffer_init(&store, &format);
 		for (int i = 0; i < PACKETS; i++) {
-			uint32_t n = (uint32_t)sv_dice_below(&dice, PACKETS);
+			uint32_t n = (uint32_t)sv_prng_below(&prng, PACKETS);
 
-			sv_store_put(&store, n, payloads[n], 0);
+			sv_frame_buffer_put(&store, n, payloads[n], 0);
 		}
 		rebuilt += check_rebuilt_frames(&format);
 	}
@@ -255,16 +256,16 @@ static void the_planner_foresees_what_the_store_rebuilds(void **state)
 		for (unsigned lost = 0; lost < 64; lost++) {
 			sv_time rebuilt_after = SV_NEVER;
 
-			sv_store_init(&store, &format);
+			sv_frame_buffer_init(&store, &format);
 			sv_arrivals_init(&arrivals, SV_FRAME_NS);
 			for (uint32_t n = wanted - 9; n <= wanted + 6; n++) {
 				uint32_t place = n - (wanted - 2) - (n > wanted);
 
 				if (n == wanted || (place < 6 && lost >> place & 1))
 					continue;
-				sv_store_put(&store, n, payloads[n], 0);
+				sv_frame_buffer_put(&store, n, payloads[n], 0);
 				sv_arrivals_note(&arrivals, n, n * SV_FRAME_NS);
-				if (sv_store_source(&store, wanted) == SV_SOURCE_PARITY)
+				if (sv_frame_buffer_source(&store, wanted) == SV_SOURCE_PARITY)
 					rebuilt_after =
 						SV_MIN(rebuilt_after, (n - wanted) * SV_FRAME_NS);
 			}
@@ -279,27 +280,27 @@ static void a_late_frame_puts_the_decoder_right(void **state)
 	(void)state;
 	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
 	float whole[SV_FRAME_SAMPLES], mended[SV_FRAME_SAMPLES];
-	struct sv_mender mender;
+	struct sv_repair_decoder mender;
 	struct sv_error err;
 
 	pack_under(&format, SV_SCHEME_PLAIN);
-	sv_store_init(&store, &format);
-	assert_true(sv_mender_init(&mender, &format, &err));
+	sv_frame_buffer_init(&store, &format);
+	assert_true(sv_repair_decoder_init(&mender, &format, &err));
 	for (uint32_t n = 0; n < 9; n++) {
 		if (n != 6)
-			sv_store_put(&store, n, payloads[n], 0);
-		sv_mender_render(&mender, &store, n, mended);
+			sv_frame_buffer_put(&store, n, payloads[n], 0);
+		sv_repair_decoder_render(&mender, &store, n, mended);
 	}
-	assert_false(sv_mender_revise(&mender, &store, mended));
-	sv_store_put(&store, 6, payloads[6], 0);
-	assert_true(sv_mender_revise(&mender, &store, mended));
-	sv_mender_free(&mender);
+	assert_false(sv_repair_decoder_revise(&mender, &store, mended));
+	sv_frame_buffer_put(&store, 6, payloads[6], 0);
+	assert_true(sv_repair_decoder_revise(&mender, &store, mended));
+	sv_repair_decoder_free(&mender);
 
-	assert_true(sv_mender_init(&mender, &format, &err));
+	assert_true(sv_repair_decoder_init(&mender, &format, &err));
 	for (uint32_t n = 0; n < 9; n++)
-		sv_mender_render(&mender, &store, n, whole);
+		sv_repair_decoder_render(&mender, &store, n, whole);
 	assert_memory_equal(mended, whole, sizeof whole);
-	sv_mender_free(&mender);
+	sv_repair_decoder_free(&mender);
 }
 
 int main(void)

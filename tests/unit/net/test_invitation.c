@@ -1,7 +1,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
-#include "base/dice.h"
+#include "base/prng.h"
 #include "net/address.h"
 #include "net/invitation.h"
 #include "net/servers.h"
@@ -42,14 +42,14 @@ static void the_longest_code_fits_and_survives_any_wrapping(void **state)
 	struct sv_code code = { .is_reply = true, .offer.candidate_count = SV_ICE_CANDIDATES_MAX },
 		       read;
 	char text[SV_CODE_TEXT_SIZE], pasted[8 * SV_CODE_TEXT_SIZE], again[SV_CODE_TEXT_SIZE];
-	struct sv_dice dice = { 1 };
+	struct sv_prng prng = { 1 };
 	struct sv_error err;
 
 	(void)state;
 	for (size_t i = 0; i < SV_ICE_CANDIDATES_MAX; i++) {
 		code.offer.candidates[i] =
 			(struct sv_candidate){ SV_CANDIDATE_HOST, { .port = 9 } };
-		sv_dice_fill(&dice, code.offer.candidates[i].address.ip, 16);
+		sv_prng_fill(&prng, code.offer.candidates[i].address.ip, 16);
 	}
 	sv_code_write(text, &code);
 	for (int round = 0; round < 200; round++) {
@@ -57,8 +57,8 @@ static void the_longest_code_fits_and_survives_any_wrapping(void **state)
 
 		for (const char *letter = text; *letter; letter++)
 			end += sprintf(end, "%c%s", *letter,
-			               sv_dice_below(&dice, 9) ? ""
-			                                       : litter[sv_dice_below(&dice, 8)]);
+			               sv_prng_below(&prng, 9) ? ""
+			                                       : litter[sv_prng_below(&prng, 8)]);
 		sprintf(end, " see you soon!");
 		assert_true(sv_code_is_meant(pasted));
 		assert_int_equal(sv_code_read(&read, pasted, &err), SV_CODE_GOOD);

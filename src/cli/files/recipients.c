@@ -1,0 +1,220 @@
+#include "cli/files/recipients.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/io.h"
+#include "cli/files/key_file.h"
+#include "cli/files/passphrase.h"
+#include "cli/print.h"
+#include "crypto/rsa/pem.h"
+#include "keys/peers.h"
+
+const struct sv_option sv_recipients_options[] = {
+	{ "recipient", 'r', "NAME|FILE", "for a saved peer or a key file; repeatable" },
+	{ "self", 0, NULL, "with -r: for you as well" },
+	{ 0 },
+};
+
+static bool wants_self(const struct sv_args *args)
+{
+	return !sv_passphrase_is_wanted(args) &&
+	       (sv_args_has(args, "self") || !sv_args_has(args, "recipient"));
+}
+
+static bool load_file(struct sv_recipient *recipient, const char *path, struct sv_error *err)
+{
+	struct sv_key_file file;
+
+	if (!sv_key_file_read(&file, path, err))
+		return false;
+	recipient->type = file.is_pem ? SV_RECIPIENT_RSA : SV_RECIPIENT_HYBRID;
+
+	bool ok = file.is_pem ? sv_rsa_public_from_pem(&recipient->rsa, file.text, file.len,
+	                                               file.name, err)
+	                      : sv_public_key_parse(&recipient->hybrid, file.text, file.name, err);
+	sv_key_file_free(&file);
+	return ok;
+}
+
+/* A peer comes before a file, so a file that lies in the folder cannot pass for a saved key. */
+static bool load_key(struct sv_recipient *recipient, const char *word, const struct sv_peers *peers,
+                     struct sv_error *err)
+{
+	const struct sv_peer *peer = sv_peers_find_name(peers, word);
+	const struct sv_peers_problem *problem = sv_peers_find_problem(peers, word);
+	struct stat status;
+
+	recipient->type = SV_RECIPIENT_HYBRID;
+	if (peer) {
+		recipient->hybrid = peer->key;
+		return true;
+	}
+	if (problem)
+		return sv_fail(err, SV_EXIT_FAILURE, "mend that line, or add the peer again",
+		               "cannot use the peer %s: %s, line %zu: %s", word, peers->path,
+		               problem->line, problem->reason);
+	if (strncmp(word, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0)
+		return sv_public_key_parse(&recipient->hybrid, word, "the value of -r", err);
+	if (!sv_stat_input(word, &status) && !strchr(word, '/'))
+		return sv_fail(err, SV_EXIT_FAILURE,
+		               "svoice peers lists the names; svoice id --export makes a key file",
+		               "%s is neither a saved peer nor a file", word);
+	return load_file(recipient, word, err);
+}
+
+static bool has_key(const struct sv_recipients *audience, const struct sv_public_key *key)
+{
+	for (size_t i = 0; i < audience->count; i++) {
+		const struct sv_recipient *other = &audience->recipients[i];
+
+		if (other->type == SV_RECIPIENT_HYBRID &&
+		    !memcmp(other->hybrid.file_x25519, key->file_x25519, sizeof key->file_x25519) &&
+		    !memcmp(other->hybrid.file_ntru, key->file_ntru, sizeof key->file_ntru))
+			return true;
+	}
+	return false;
+}
+
+static bool add_named(struct sv_recipients *audience, const char *word,
+                      const struct sv_peers *peers, struct sv_error *err)
+{
+	struct sv_recipient *recipient = &audience->recipients[audience->count];
+
+	if (!load_key(recipient, word, peers, err))
+		return false;
+	if (recipient->type == SV_RECIPIENT_HYBRID && !recipient->hybrid.has_file_keys)
+		return sv_fail(err, SV_EXIT_FAILURE,
+		               "ask for the output of svoice id --export, and save it with svoice "
+		               "peers add",
+		               "the key of %s is for calls only", word);
+	audience->count +=
+		recipient->type == SV_RECIPIENT_RSA || !has_key(audience, &recipient->hybrid);
+	return true;
+}
+
+static bool add_all_named(struct sv_recipients *audience, const struct sv_args *args,
+                          struct sv_error *err)
+{
+	struct sv_peers peers;
+	const char *word;
+	bool ok = sv_peers_load(&peers, err);
+
+	for (size_t i = 0; ok && (word = sv_args_nth(args, "recipient", i)); i++)
+		ok = add_named(audience, word, &peers, err);
+	sv_peers_free(&peers);
+	return ok;
+}
+
+static void open_identity(struct sv_recipients *audience, struct sv_batch *batch,
+                          enum sv_identity_mode mode, struct sv_error *err)
+{
+	audience->identity = sv_identity_open(sv_args_value(batch->args, "identity"), mode, err);
+	if (audience->identity)
+		sv_protected_paths_add(&batch->guard, audience->identity->path, "your secret key");
+}
+
+bool sv_recipients_gather(struct sv_recipients *audience, struct sv_batch *batch,
+                          struct sv_error *err)
+{
+	const struct sv_args *args = batch->args;
+	bool has_named = sv_args_has(args, "recipient");
+	struct sv_error ignored;
+
+	if (sv_passphrase_is_wanted(args) && (has_named || sv_args_has(args, "self")))
+		return sv_fail(err, SV_EXIT_USAGE, "make one file for each, or use only one kind",
+		               "a passphrase cannot be mixed with other recipients");
+	if (sv_args_nth(args, "recipient", SV_FILE_RECIPIENTS_MAX - wants_self(args)))
+		return sv_fail(err, SV_EXIT_USAGE, "make one file for each group",
+		               "a file can have at most %d recipients", SV_FILE_RECIPIENTS_MAX);
+	audience->recipients = calloc(SV_FILE_RECIPIENTS_MAX, sizeof *audience->recipients);
+	if (!audience->recipients)
+		return sv_fail_memory(err);
+	open_identity(audience, batch, SV_IDENTITY_EXISTING, &ignored);
+	return !has_named || add_all_named(audience, args, err);
+}
+
+/* A call may have made the key, so a mark beside it records that this has been said. */
+static bool backup_advice_is_due(const struct sv_identity *identity, bool is_default)
+{
+	char mark[PATH_MAX + 16];
+
+	if (!is_default)
+		return identity->is_new;
+	snprintf(mark, sizeof mark, "%s.backup-advised", identity->path);
+	if (access(mark, F_OK) == 0)
+		return identity->is_new;
+
+	int fd = open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		close(fd);
+	return true;
+}
+
+static bool add_self(struct sv_recipients *audience, struct sv_batch *batch, struct sv_error *err)
+{
+	if (!audience->identity)
+		open_identity(audience, batch, SV_IDENTITY_CREATE, err);
+
+	const struct sv_identity *identity = audience->identity;
+	if (!identity)
+		return false;
+	if (identity->warning[0])
+		sv_warn("%s", identity->warning);
+	if (backup_advice_is_due(identity, !sv_args_has(batch->args, "identity"))) {
+		sv_say("Encrypting to your %skey, which is in %s", identity->is_new ? "new " : "",
+		       identity->path);
+		sv_say("Keep a backup of that file: without it, nobody can decrypt these files.");
+	}
+	if (!has_key(audience, &identity->public_key))
+		audience->recipients[audience->count++] =
+			(struct sv_recipient){ .type = SV_RECIPIENT_HYBRID,
+			                       .hybrid = identity->public_key };
+	return true;
+}
+
+static void advise_on_others(const struct sv_recipients *audience)
+{
+	size_t rsa_count = 0;
+
+	for (size_t i = 0; i < audience->count; i++)
+		rsa_count += audience->recipients[i].type == SV_RECIPIENT_RSA;
+	if (rsa_count > 0)
+		sv_say("Note: with an RSA recipient, a file is not safe from quantum computers.");
+	if (!audience->identity || !has_key(audience, &audience->identity->public_key))
+		sv_say("Note: you will not be able to open the result with your own key; --self "
+		       "adds it.");
+}
+
+bool sv_recipients_complete(struct sv_recipients *audience, struct sv_batch *batch,
+                            struct sv_error *err)
+{
+	const struct sv_args *args = batch->args;
+
+	if (audience->is_complete)
+		return true;
+	if (sv_passphrase_is_wanted(args)) {
+		audience->passphrase = sv_passphrase_obtain(batch, err);
+		if (!audience->passphrase)
+			return false;
+		audience->recipients[audience->count++] =
+			(struct sv_recipient){ .type = SV_RECIPIENT_PASSPHRASE,
+			                       .passphrase = audience->passphrase };
+	} else if (!wants_self(args) || add_self(audience, batch, err)) {
+		advise_on_others(audience);
+	} else {
+		return false;
+	}
+	audience->is_complete = true;
+	return true;
+}
+
+void sv_recipients_free(struct sv_recipients *audience)
+{
+	sv_passphrase_free(audience->passphrase);
+	sv_identity_free(audience->identity);
+	free(audience->recipients);
+}

@@ -1,0 +1,244 @@
+#include "engine/line.h"
+
+#include <stdlib.h>
+
+#include "audio/priority.h"
+#include "base/thread.h"
+
+enum {
+	EVENTS_MAX = 32,
+	ARRIVALS_MAX = 128,
+	DATAGRAMS_PER_TURN = 64, /* so that a flood cannot hold up the timers */
+};
+
+struct sv_line {
+	struct sv_transport *transport;
+	struct sv_ring events, arrivals;
+	struct sv_wakeup has_events, has_commands;
+	struct sv_thread thread;
+	atomic_bool is_closing;
+
+	/* Guards the rest. No audio thread ever takes it. */
+	pthread_mutex_t lock;
+	struct sv_channel *channel;
+	bool listens;
+	sv_call_number call;
+	bool is_call_hidden;
+	sv_time received_at;
+	int send_error;
+};
+
+static void on_send(void *context, const struct sv_path *path, const uint8_t *bytes, size_t len)
+{
+	struct sv_line *line = context;
+
+	line->send_error = line->transport->send(line->transport, bytes, len, path);
+}
+
+static void on_voice(void *context, uint32_t counter, const uint8_t *payload, size_t len)
+{
+	struct sv_line *line = context;
+	struct sv_arrival arrival = { line->call, counter, line->received_at, sv_now(), { 0 } };
+
+	memcpy(arrival.payload, payload, len);
+	sv_ring_write(&line->arrivals, &arrival, 1);
+	sv_wipe(arrival.payload, len);
+}
+
+/* The main thread may be stuck on a stopped terminal. The queue's second half is kept for the
+ * events that finish a call; meanwhile news is dropped and new callers are declined. */
+static bool should_pass_on(struct sv_line *line, enum sv_event_kind kind)
+{
+	bool has_room = sv_ring_writable(&line->events) > EVENTS_MAX / 2;
+
+	if (kind == SV_EVENT_RINGING && line->listens) {
+		line->call++;
+		line->is_call_hidden = !has_room;
+		if (line->is_call_hidden)
+			sv_channel_hang_up(line->channel);
+	}
+	if (kind == SV_EVENT_RINGING || kind == SV_EVENT_ANSWERED || kind == SV_EVENT_ENDED)
+		return !line->is_call_hidden;
+	return has_room;
+}
+
+static void on_event(void *context, const struct sv_event *event)
+{
+	struct sv_line *line = context;
+
+	if (!should_pass_on(line, event->kind))
+		return;
+	struct sv_line_event copy = { .call = line->call, .at = sv_now(), .what = *event };
+
+	if (event->peer)
+		copy.peer = *event->peer;
+	if (event->words)
+		strncpy(copy.words, event->words, sizeof copy.words - 1);
+	copy.what.peer = NULL;
+	copy.what.words = NULL;
+	sv_ring_write(&line->events, &copy, 1);
+	sv_wakeup_signal(&line->has_events);
+}
+
+static void receive_waiting(struct sv_line *line)
+{
+	struct sv_datagram datagram;
+
+	for (int i = 0; i < DATAGRAMS_PER_TURN; i++) {
+		if (!line->transport->receive(line->transport, &datagram))
+			return;
+		pthread_mutex_lock(&line->lock);
+		line->received_at = sv_now();
+		sv_channel_receive(line->channel, datagram.bytes, datagram.len, &datagram.path,
+		                   line->received_at);
+		pthread_mutex_unlock(&line->lock);
+	}
+}
+
+static void *run(void *argument)
+{
+	struct sv_line *line = argument;
+	struct pollfd fds[] = { { .fd = line->transport->fd, .events = POLLIN },
+		                { .fd = line->has_commands.fd, .events = POLLIN } };
+	struct sv_cpu_budget ration = { .used = 0 };
+
+	while (!line->is_closing) {
+		sv_priority_within_budget(&ration);
+		pthread_mutex_lock(&line->lock);
+		sv_time due = sv_channel_tick(line->channel, sv_now());
+		pthread_mutex_unlock(&line->lock);
+
+		sv_poll_until(fds, SV_COUNT(fds), due);
+		if (fds[1].revents)
+			sv_wakeup_clear(&line->has_commands);
+		/* Always before the timers: after a pause, what has queued up proves the peer
+		 * alive. */
+		receive_waiting(line);
+	}
+	return NULL;
+}
+
+static bool set_up(struct sv_line *line, const struct sv_line_config *config, struct sv_error *err)
+{
+	line->channel =
+		sv_channel_new(&(struct sv_channel_config){ .identity = config->identity,
+	                                                    .listens = config->listens,
+	                                                    .preferences = config->preferences,
+	                                                    .context = line,
+	                                                    .send = on_send,
+	                                                    .event = on_event,
+	                                                    .voice = on_voice });
+	if (!line->channel ||
+	    !sv_ring_init(&line->events, sizeof(struct sv_line_event), EVENTS_MAX) ||
+	    !sv_ring_init(&line->arrivals, sizeof(struct sv_arrival), ARRIVALS_MAX))
+		return sv_fail_memory(err);
+	sv_channel_expect(line->channel, config->only_peer);
+	return sv_wakeup_open(&line->has_events, err) && sv_wakeup_open(&line->has_commands, err) &&
+	       sv_thread_start(&line->thread, "network", run, line, err);
+}
+
+struct sv_line *sv_line_open(const struct sv_line_config *config, struct sv_error *err)
+{
+	struct sv_line *line = calloc(1, sizeof *line);
+
+	if (!line)
+		return sv_fail_memory(err), NULL;
+	line->transport = config->transport;
+	line->listens = config->listens;
+	pthread_mutex_init(&line->lock, NULL);
+	if (set_up(line, config, err))
+		return line;
+	sv_line_close(line);
+	return NULL;
+}
+
+void sv_line_close(struct sv_line *line)
+{
+	struct sv_line_event unread;
+
+	if (!line)
+		return;
+	line->is_closing = true;
+	if (line->thread.is_running)
+		sv_wakeup_signal(&line->has_commands);
+	sv_thread_join(&line->thread);
+	while (line->events.items && sv_ring_read(&line->events, &unread, 1))
+		sv_sender_free(unread.what.sender);
+	sv_channel_free(line->channel);
+	sv_ring_free(&line->events);
+	sv_ring_free(&line->arrivals);
+	sv_wakeup_close(&line->has_events);
+	sv_wakeup_close(&line->has_commands);
+	pthread_mutex_destroy(&line->lock);
+	free(line);
+}
+
+int sv_line_fd(const struct sv_line *line)
+{
+	return line->has_events.fd;
+}
+
+bool sv_line_next_event(struct sv_line *line, struct sv_line_event *event)
+{
+	sv_wakeup_clear(&line->has_events);
+	return sv_ring_read(&line->events, event, 1) == 1;
+}
+
+sv_call_number sv_line_dial(struct sv_line *line, const struct sv_addresses *to, sv_time patience)
+{
+	struct sv_path paths[SV_ADDRESSES_MAX];
+
+	for (size_t i = 0; i < to->count; i++)
+		paths[i] = (struct sv_path){ .remote = to->at[i] };
+	pthread_mutex_lock(&line->lock);
+	sv_call_number call = ++line->call;
+	sv_channel_dial(line->channel, paths, to->count, patience, sv_now());
+	pthread_mutex_unlock(&line->lock);
+	sv_wakeup_signal(&line->has_commands);
+	return call;
+}
+
+static void command(struct sv_line *line, sv_call_number call, void (*act)(struct sv_channel *))
+{
+	pthread_mutex_lock(&line->lock);
+	if (call == line->call)
+		act(line->channel);
+	pthread_mutex_unlock(&line->lock);
+	sv_wakeup_signal(&line->has_commands);
+}
+
+void sv_line_answer(struct sv_line *line, sv_call_number call)
+{
+	command(line, call, sv_channel_answer);
+}
+
+void sv_line_hang_up(struct sv_line *line, sv_call_number call)
+{
+	command(line, call, sv_channel_hang_up);
+}
+
+struct sv_ring *sv_line_arrivals(struct sv_line *line)
+{
+	return &line->arrivals;
+}
+
+struct sv_transport *sv_line_transport(const struct sv_line *line)
+{
+	return line->transport;
+}
+
+struct sv_channel_stats sv_line_stats(struct sv_line *line)
+{
+	pthread_mutex_lock(&line->lock);
+	struct sv_channel_stats stats = sv_channel_stats(line->channel);
+	pthread_mutex_unlock(&line->lock);
+	return stats;
+}
+
+int sv_line_send_error(struct sv_line *line)
+{
+	pthread_mutex_lock(&line->lock);
+	int error = line->send_error;
+	pthread_mutex_unlock(&line->lock);
+	return error;
+}

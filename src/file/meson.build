@@ -1,0 +1,16 @@
+library_sources += files(
+  'chunk.c',
+  'decrypt.c',
+  'encrypt.c',
+  'header.c',
+  'parallel_chunks.c',
+  'passphrase_text.c',
+  'recipient.c',
+  'salvage.c',
+  'scan.c',
+  'sink.c',
+  'sniff.c',
+  'voice.c',
+  'voice_reader.c',
+  'voice_writer.c',
+)

@@ -1,0 +1,218 @@
+#include "file/parallel_chunks.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "base/io.h"
+#include "base/thread.h"
+
+/* A load fits in a core's second-level cache, and is long enough to hide the change of turn. */
+#define LOAD_PIECES 8
+#define WORKERS_MAX 8
+#define PIPE_BYTES (1 << 20)
+
+struct run {
+	const struct sv_parallel_chunks *pump;
+	bool may_block;
+	struct sv_wakeup stop;
+
+	pthread_mutex_t reading;
+	uint64_t next_to_read;
+	bool input_ended;
+
+	pthread_mutex_t delivering;
+	pthread_cond_t turn_changed;
+	uint64_t next_to_deliver;
+	bool failed;
+	struct sv_error *error;
+};
+
+struct worker {
+	struct run *run;
+	struct sv_thread thread;
+	uint8_t *buffer;
+	size_t slots_used;
+
+	/* The load. If it `failed`, the `count` pieces are those before the failure. */
+	struct sv_piece pieces[LOAD_PIECES];
+	uint64_t first;
+	size_t count;
+	bool failed;
+	struct sv_error error;
+};
+
+static size_t slot_len(const struct sv_parallel_chunks *pump)
+{
+	return pump->margin_before + pump->piece_len + pump->margin_after;
+}
+
+/* False once the run has failed. */
+static bool await_input(const struct run *run)
+{
+	struct pollfd fds[] = { { .fd = run->pump->in.fd, .events = POLLIN },
+		                { .fd = run->stop.fd, .events = POLLIN } };
+
+	while (run->may_block && !fds[0].revents && !fds[1].revents)
+		sv_poll_until(fds, SV_COUNT(fds), SV_NEVER);
+	return !fds[1].revents;
+}
+
+static bool piece_is_waiting(const struct run *run)
+{
+	int waiting = 0;
+
+	return !run->may_block || ioctl(run->pump->in.fd, FIONREAD, &waiting) != 0 ||
+	       (size_t)waiting >= run->pump->piece_len;
+}
+
+static bool read_piece(const struct run *run, struct sv_piece *piece, struct sv_error *err)
+{
+	const struct sv_parallel_chunks *pump = run->pump;
+
+	while (piece->len < pump->piece_len && !piece->is_last) {
+		size_t got;
+
+		if (!await_input(run) ||
+		    !sv_read_some(pump->in.fd, pump->in.name, piece->bytes + piece->len,
+		                  pump->piece_len - piece->len, &got, err))
+			return false;
+		piece->len += got;
+		piece->is_last = got == 0;
+	}
+	return true;
+}
+
+/* A load is cut short when a pipe runs dry, so that a live stream is not held back. */
+static bool read_load(struct worker *worker)
+{
+	struct run *run = worker->run;
+
+	pthread_mutex_lock(&run->reading);
+	worker->first = run->next_to_read;
+	worker->count = 0;
+	while (!run->input_ended && worker->count < LOAD_PIECES &&
+	       (worker->count == 0 || piece_is_waiting(run))) {
+		struct sv_piece *piece = &worker->pieces[worker->count];
+		uint8_t *slot = worker->buffer + worker->count * slot_len(run->pump);
+
+		*piece = (struct sv_piece){ .index = run->next_to_read++,
+			                    .bytes = slot + run->pump->margin_before };
+		worker->slots_used = SV_MAX(worker->slots_used, worker->count + 1);
+		worker->failed = !read_piece(run, piece, &worker->error);
+		worker->count += !worker->failed;
+		run->input_ended = piece->is_last || worker->failed;
+	}
+	pthread_mutex_unlock(&run->reading);
+	return worker->count > 0 || worker->failed;
+}
+
+static void transform_load(struct worker *worker)
+{
+	const struct sv_parallel_chunks *pump = worker->run->pump;
+
+	for (size_t i = 0; i < worker->count; i++) {
+		if (!pump->transform(pump->context, &worker->pieces[i], &worker->error)) {
+			worker->count = i;
+			worker->failed = true;
+		}
+	}
+}
+
+/* Returns whether to go on. */
+static bool deliver_load(struct worker *worker)
+{
+	struct run *run = worker->run;
+
+	pthread_mutex_lock(&run->delivering);
+	while (!run->failed && run->next_to_deliver != worker->first)
+		pthread_cond_wait(&run->turn_changed, &run->delivering);
+	for (size_t i = 0; i < worker->count && !run->failed; i++)
+		run->failed =
+			!run->pump->deliver(run->pump->context, &worker->pieces[i], run->error);
+	if (worker->failed && !run->failed) {
+		*run->error = worker->error;
+		run->failed = true;
+	}
+	run->next_to_deliver += worker->count;
+
+	bool failed = run->failed;
+	pthread_mutex_unlock(&run->delivering);
+	pthread_cond_broadcast(&run->turn_changed);
+	if (failed)
+		sv_wakeup_signal(&run->stop);
+	return !failed;
+}
+
+static bool move_load(struct worker *worker)
+{
+	if (!read_load(worker))
+		return false;
+	transform_load(worker);
+	return deliver_load(worker);
+}
+
+static void *work(void *worker)
+{
+	while (move_load(worker))
+		continue;
+	return NULL;
+}
+
+static size_t worker_count(void)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+		return WORKERS_MAX;
+	return (size_t)SV_MIN(CPU_COUNT(&allowed), WORKERS_MAX);
+}
+
+/* A small file is done before any thread starts, and one that cannot start is not missed. */
+static void run_workers(struct run *run, struct worker *workers, size_t count)
+{
+	if (!move_load(&workers[0]) || run->input_ended)
+		return;
+	for (size_t i = 1; i < count; i++)
+		if (!sv_thread_start(&workers[i].thread, "chunks", work, &workers[i],
+		                     &workers[i].error))
+			break;
+	work(&workers[0]);
+	for (size_t i = 1; i < count; i++)
+		sv_thread_join(&workers[i].thread);
+}
+
+bool sv_parallel_chunks_run(const struct sv_parallel_chunks *pump, struct sv_error *err)
+{
+	struct stat status;
+	struct run run = {
+		.pump = pump,
+		.may_block = fstat(pump->in.fd, &status) != 0 || !S_ISREG(status.st_mode),
+		.reading = PTHREAD_MUTEX_INITIALIZER,
+		.delivering = PTHREAD_MUTEX_INITIALIZER,
+		.turn_changed = PTHREAD_COND_INITIALIZER,
+		.error = err,
+	};
+	struct worker workers[WORKERS_MAX];
+	size_t count = worker_count(), load_len = LOAD_PIECES * slot_len(pump);
+	uint8_t *buffers = malloc(count * load_len);
+
+	if (!buffers)
+		return sv_fail_memory(err);
+	for (size_t i = 0; i < WORKERS_MAX; i++)
+		workers[i] = (struct worker){ .run = &run,
+			                      .buffer = i < count ? buffers + i * load_len : NULL };
+	if (run.may_block)
+		fcntl(pump->in.fd, F_SETPIPE_SZ, PIPE_BYTES);
+	run.failed = !sv_wakeup_open(&run.stop, err);
+	if (!run.failed)
+		run_workers(&run, workers, count);
+	for (size_t i = 0; i < count; i++)
+		sv_wipe(workers[i].buffer, workers[i].slots_used * slot_len(pump));
+	free(buffers);
+	sv_wakeup_close(&run.stop);
+	return !run.failed;
+}

@@ -1,0 +1,133 @@
+#include "frame/delay_control.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "dsp/drift_resampler.h"
+
+#define DEVICE_STALL (100 * SV_MS)
+#define PULL_PER_SECOND 0.3
+#define PULL_MAX 0.001
+
+/* How long to hope for a pause, in milliseconds of error times seconds. */
+#define PATIENCE_TO_SHORTEN 50
+#define PATIENCE_TO_LENGTHEN 10
+#define SPLICE_ERROR_MIN_MS 8
+
+/* Ratios of power. */
+#define INAUDIBLE 1e-7F /* to full scale */
+#define FAINT 0.003F    /* to the speech */
+#define NOISE_MAX 0.05F /* to the speech */
+
+enum {
+	/* Speech is spliced by at most this much a frame, on average. */
+	SPLICE_RATE = SV_FRAME_SAMPLES / 4,
+	PAUSE_FRAMES = 3,
+	ALLOWANCE_MAX = 2 * SV_PERIOD_MAX,
+};
+
+void sv_delay_control_init(struct sv_delay_control *control)
+{
+	*control = (struct sv_delay_control){ 0 };
+	sv_drift_init(&control->drift);
+}
+
+sv_time sv_delay_control_deadline(struct sv_delay_control *control, sv_time now)
+{
+	sv_time played = sv_samples_to_time(control->played), least = now - played;
+
+	for (size_t i = 0; i < SV_MIN(control->calls, SV_DELAY_CONTROL_CALLS); i++)
+		least = SV_MIN(least, control->call_offsets[i]);
+	if (now - played - least > DEVICE_STALL) {
+		control->calls = 0;
+		least = now - played;
+	}
+	control->call_offsets[control->calls++ % SV_DELAY_CONTROL_CALLS] = now - played;
+	return played + least;
+}
+
+double sv_delay_control_haste(const struct sv_delay_control *control, sv_time excess, sv_time wait)
+{
+	double pull = SV_CLAMP(sv_seconds(excess) * PULL_PER_SECOND, -PULL_MAX, PULL_MAX);
+
+	/* The shorter the wait, the less room there is to fall behind. */
+	if (excess < 0)
+		pull *= 1 + 50 / (4 + sv_milliseconds(wait));
+	return SV_CLAMP(control->drift.gain + pull, -SV_DRIFT_MAX, SV_DRIFT_MAX);
+}
+
+/* An error in the delay that is left to resampling. */
+static sv_time slack(sv_time wait)
+{
+	return SV_MS + wait / 16;
+}
+
+size_t sv_delay_control_shortfall(sv_time excess, sv_time wait)
+{
+	return -excess > slack(wait) ? (size_t)sv_time_to_samples(-excess) : 0;
+}
+
+static void listen_for_pause(struct sv_delay_control *control, const float *frame)
+{
+	float level = 1e-10F;
+
+	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		level += frame[i] * frame[i];
+	level /= SV_FRAME_SAMPLES;
+	control->speech_level = SV_MAX(level, control->speech_level * 0.99F);
+	control->noise_level = SV_MIN(level, SV_MAX(control->noise_level, 1e-8F) * 1.05F);
+
+	bool is_faint = level < INAUDIBLE || level < control->speech_level * FAINT;
+	bool is_noise =
+		level < 3 * control->noise_level && level < control->speech_level * NOISE_MAX;
+
+	control->quiet_frames = is_faint || is_noise ? control->quiet_frames + 1 : 0;
+}
+
+/* Of whole pitch periods, up to `most` samples either way. */
+static struct sv_splice find_periods(const float *frame, int most)
+{
+	return most > 0 ? sv_splice_find(frame, SV_PERIOD_MIN, most)
+	                : sv_splice_find(frame, most, -SV_PERIOD_MIN);
+}
+
+static int splice_speech(struct sv_delay_control *control, const float *frame, int most)
+{
+	/* Too long a delay does no harm, so lengthening may overshoot to reach a whole period. */
+	struct sv_splice splice = find_periods(frame, most > 0 ? most : -SV_PERIOD_MAX);
+	bool is_urgent = abs(most) == SV_PERIOD_MAX && control->allowance == ALLOWANCE_MAX;
+
+	/* The longer it has had to wait for a good seam, the worse a seam will do. */
+	float good_enough = 1.1F - 0.4F * (float)control->allowance / ALLOWANCE_MAX;
+
+	control->allowance = SV_MIN(control->allowance + SPLICE_RATE, ALLOWANCE_MAX);
+	if (splice.likeness < good_enough && !is_urgent)
+		return 0;
+	control->allowance -= abs(splice.offset);
+	return splice.offset;
+}
+
+int sv_delay_control_splice(struct sv_delay_control *control, const float *frame, bool is_concealed,
+                            sv_time excess, sv_time wait)
+{
+	double error_ms = fabs(sv_milliseconds(excess));
+	int most = (int)SV_CLAMP(sv_time_to_samples(excess), -SV_PERIOD_MAX, SV_PERIOD_MAX);
+
+	if (!is_concealed)
+		listen_for_pause(control, frame);
+
+	if (llabs(excess) < slack(wait)) {
+		control->impatience = 0;
+		control->allowance = 0;
+		return 0;
+	}
+	if (is_concealed)
+		return most == -SV_PERIOD_MAX ? find_periods(frame, most).offset : 0;
+	if (control->quiet_frames >= PAUSE_FRAMES)
+		return most;
+	control->impatience += error_ms * sv_seconds(SV_FRAME_NS) /
+	                       (excess > 0 ? PATIENCE_TO_SHORTEN : PATIENCE_TO_LENGTHEN);
+	if (control->impatience < 1 || error_ms < SPLICE_ERROR_MIN_MS)
+		return 0;
+	return splice_speech(control, frame, most);
+}

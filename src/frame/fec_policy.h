@@ -1,0 +1,24 @@
+/* Chooses the loss protection to ask for and the time to wait, together. The plan is the one that
+ * would lately have cost least: in bits taken from the codec, in frames missed, and in delay. */
+#pragma once
+
+#include "frame/delay_histogram.h"
+
+struct sv_fec_plan {
+	enum sv_scheme_id scheme;
+	size_t wait_ms; /* for the quickest packets */
+};
+
+struct sv_fec_policy {
+	struct sv_delay_histogram survey;
+	struct sv_fec_plan plan;
+	double regret; /* what keeping to it has cost, beside the best plan */
+};
+
+void sv_fec_policy_init(struct sv_fec_policy *planner, const struct sv_voice_format *format);
+
+/* Once for each packet. */
+void sv_fec_policy_note(struct sv_fec_policy *planner, uint32_t counter, sv_time arrival);
+
+/* The transit to allow for. Needs a packet to have come. */
+sv_time sv_fec_policy_lag(const struct sv_fec_policy *planner);

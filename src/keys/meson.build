@@ -1,0 +1,11 @@
+library_sources += files(
+  'armour.c',
+  'folder.c',
+  'identity.c',
+  'peer_line.c',
+  'peers.c',
+  'peers_file.c',
+  'public_key.c',
+  'text_file.c',
+  'used_codes.c',
+)
