@@ -13,14 +13,6 @@ enum sv_ice_state {
 	SV_ICE_CONNECTED, /* `route` and `peer` are ready, and the transport carries datagrams */
 };
 
-enum sv_path_kind {
-	SV_PATH_LOCAL,
-	SV_PATH_IPV6,
-	SV_PATH_IPV4,
-	SV_PATH_PUNCHED,
-	SV_PATH_RELAYED,
-};
-
 /* Close it as any transport. */
 struct sv_ice {
 	struct sv_transport transport;

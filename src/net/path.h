@@ -17,9 +17,22 @@ struct sv_address {
 	uint32_t port;
 };
 
+/* The best first. */
+enum sv_path_kind {
+	SV_PATH_LOCAL,
+	SV_PATH_IPV6,
+	SV_PATH_IPV4,
+	SV_PATH_PUNCHED,
+	SV_PATH_RELAYED,
+	SV_PATH_HOST,   /* forwarded by a group's host */
+	SV_PATH_SERVER, /* a pair of topics */
+};
+
 struct sv_path {
-	struct sv_address remote;
+	struct sv_address remote; /* or whatever else names the far end to the transport */
 	struct sv_address local; /* the address that was dialled; all zero lets the system choose */
+	uint32_t transport;      /* which of an endpoint's transports carries it */
+	enum sv_path_kind kind;
 };
 
 static inline bool sv_address_equal(const struct sv_address *a, const struct sv_address *b)
@@ -30,4 +43,9 @@ static inline bool sv_address_equal(const struct sv_address *a, const struct sv_
 static inline bool sv_address_is_ipv4(const struct sv_address *address)
 {
 	return memcmp(address->ip, "\0\0\0\0\0\0\0\0\0\0\xff\xff", SV_IPV4_OFFSET) == 0;
+}
+
+static inline bool sv_path_equal(const struct sv_path *a, const struct sv_path *b)
+{
+	return a->transport == b->transport && sv_address_equal(&a->remote, &b->remote);
 }
