@@ -1,7 +1,6 @@
 #include "cli/files/batch.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "cli/files/passphrase.h"
 #include "cli/files/report.h"
 #include "cli/print.h"
 
@@ -90,6 +90,17 @@ static bool check_output(const struct sv_batch *batch, struct sv_error *err)
 	               "%zu files cannot all be written to %s", batch->input_count, output);
 }
 
+/* Whether some operand is the same stream or file as `status`. */
+static bool reads(const struct sv_batch *batch, const struct stat *status)
+{
+	struct stat input;
+
+	for (size_t i = 0; i < batch->input_count; i++)
+		if (sv_stat_input(batch->inputs[i], &input) && sv_same_file(&input, status))
+			return true;
+	return false;
+}
+
 /* A key that is read from the data's own stream would swallow it. */
 static bool guard_keys(struct sv_batch *batch, const char *option, const char *role,
                        struct sv_error *err)
@@ -99,7 +110,7 @@ static bool guard_keys(struct sv_batch *batch, const char *option, const char *r
 
 	for (size_t i = 0; (path = sv_args_nth(batch->args, option, i)); i++) {
 		if (sv_stat_input(path, &status) && (is_dash(path) || !S_ISREG(status.st_mode)) &&
-		    sv_batch_reads(batch, &status))
+		    reads(batch, &status))
 			return sv_fail(err, SV_EXIT_USAGE, "put the key in a file",
 			               "%s cannot be both a key and an input", sv_input_name(path));
 		sv_protected_paths_add(&batch->guard, path, role);
@@ -107,26 +118,18 @@ static bool guard_keys(struct sv_batch *batch, const char *option, const char *r
 	return true;
 }
 
-/* Before any file is opened, which could take the number of a descriptor that was never passed. */
 static bool guard_passphrase(struct sv_batch *batch, struct sv_error *err)
 {
-	static const char role[] = "the passphrase file";
-	const char *path = sv_args_value(batch->args, "passphrase-file");
 	struct stat status;
 
-	sv_protected_paths_add(&batch->guard, path, role);
-	if (!sv_args_has(batch->args, "passphrase-fd"))
+	if (!sv_passphrase_is_supplied(batch->args))
 		return true;
-	if (path)
-		return sv_fail(err, SV_EXIT_USAGE, "give one of them",
-		               "--passphrase-file and --passphrase-fd cannot go together");
-	if (!sv_args_count(batch->args, "passphrase-fd", 0, INT_MAX, &batch->passphrase_fd, err))
+	if (!sv_passphrase_source_status(batch->args, &status, err))
 		return false;
-	if (fstat((int)batch->passphrase_fd, &status) != 0)
-		return sv_fail(err, SV_EXIT_USAGE, "open it first, as in 3<FILE",
-		               "descriptor %u is not open", batch->passphrase_fd);
-	sv_protected_paths_add_status(&batch->guard, &status, role);
-	return true;
+	sv_protected_paths_add_status(&batch->guard, &status, "the passphrase file");
+	return !reads(batch, &status) ||
+	       sv_fail(err, SV_EXIT_USAGE, "keep the passphrase apart from the data, or type it",
+	               "one file or stream cannot be both the passphrase and an input");
 }
 
 bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
@@ -145,16 +148,6 @@ bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 	return check_operands(batch, err) && check_output(batch, err) &&
 	       guard_passphrase(batch, err) && guard_keys(batch, "identity", "a secret key", err) &&
 	       guard_keys(batch, "recipient", "a recipient's key", err);
-}
-
-bool sv_batch_reads(const struct sv_batch *batch, const struct stat *status)
-{
-	struct stat input;
-
-	for (size_t i = 0; i < batch->input_count; i++)
-		if (sv_stat_input(batch->inputs[i], &input) && sv_same_file(&input, status))
-			return true;
-	return false;
 }
 
 /* FILE gives FILE.svx, and back. A voice message comes back as a WAV file, whatever it was. */
@@ -279,4 +272,5 @@ bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
 void sv_batch_free(struct sv_batch *batch)
 {
 	sv_protected_paths_free(&batch->guard);
+	sv_passphrase_forget();
 }

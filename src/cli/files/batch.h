@@ -25,7 +25,6 @@ struct sv_batch {
 	size_t input_count;
 	const char *output; /* -o, or NULL */
 	bool output_is_folder;
-	unsigned passphrase_fd; /* open, if the option was given */
 	struct sv_protected_paths guard;
 	bool gave_up; /* set by `process` on a failure that every other file would repeat */
 };
@@ -39,8 +38,5 @@ SV_MUST_USE bool sv_batch_run(struct sv_batch *batch, struct sv_error *err);
 /* For `process`. When decrypting, the task's header has been read. */
 SV_MUST_USE bool sv_batch_open_output(struct sv_batch *batch, struct sv_task *task,
                                       struct sv_error *err);
-
-/* Whether some operand is the same stream or file as `status`. */
-bool sv_batch_reads(const struct sv_batch *batch, const struct stat *status);
 
 void sv_batch_free(struct sv_batch *batch);

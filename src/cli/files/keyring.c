@@ -146,7 +146,7 @@ static bool unlock_with_passphrase(struct sv_keyring *keyring, struct sv_batch *
 		else if (!is_supplied && batch->input_count > 1)
 			sv_say("%s needs a passphrase.", task->job.in.name);
 		sv_passphrase_free(keyring->passphrase);
-		keyring->passphrase = sv_passphrase_obtain(batch, err);
+		keyring->passphrase = sv_passphrase_get(batch->args, "Passphrase: ", false, err);
 		if (!keyring->passphrase)
 			return false;
 		result = try_passphrase(keyring, task, err);

@@ -1,6 +1,7 @@
 #include "cli/files/passphrase.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sodium.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,7 +9,9 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "cli/files/prompt.h"
+#include "cli/files/protected_paths.h"
 #include "cli/print.h"
+#include "file/job.h"
 #include "file/passphrase_text.h"
 
 #define SHORT_PASSPHRASE 10
@@ -33,36 +36,62 @@ bool sv_passphrase_is_wanted(const struct sv_args *args)
 	return sv_args_has(args, "passphrase") || sv_passphrase_is_supplied(args);
 }
 
-static bool open_supplied(const struct sv_batch *batch, struct sv_file_end *from,
+static bool open_supplied(const struct sv_args *args, struct sv_file_end *from,
                           struct sv_error *err)
 {
-	const char *path = sv_args_value(batch->args, "passphrase-file");
+	const char *path = sv_args_value(args, "passphrase-file");
+	unsigned fd = 0;
 
+	if (path && sv_args_has(args, "passphrase-fd"))
+		return sv_fail(err, SV_EXIT_USAGE, "give one of them",
+		               "--passphrase-file and --passphrase-fd cannot go together");
 	if (path) {
 		*from = (struct sv_file_end){ sv_open_input(path, err), sv_input_name(path) };
 		return from->fd >= 0;
 	}
-	*from = (struct sv_file_end){ fcntl((int)batch->passphrase_fd, F_DUPFD_CLOEXEC, 0),
+	if (!sv_args_count(args, "passphrase-fd", 0, INT_MAX, &fd, err))
+		return false;
+	*from = (struct sv_file_end){ fcntl((int)fd, F_DUPFD_CLOEXEC, 0),
 		                      "the passphrase's descriptor" };
-	return from->fd >= 0 || sv_fail_errno(err, "open", from->name);
+	return from->fd >= 0 || sv_fail(err, SV_EXIT_USAGE, "open it first, as in 3<FILE",
+	                                "descriptor %u is not open", fd);
 }
 
-static struct sv_passphrase *read_supplied(const struct sv_batch *batch, struct sv_error *err)
+bool sv_passphrase_source_status(const struct sv_args *args, struct stat *status,
+                                 struct sv_error *err)
 {
-	struct sv_passphrase *passphrase = NULL;
+	const char *path = sv_args_value(args, "passphrase-file");
 	struct sv_file_end from;
-	struct stat status;
 
-	if (!open_supplied(batch, &from, err))
-		return NULL;
-	if (fstat(from.fd, &status) == 0 && sv_batch_reads(batch, &status))
-		sv_error_set(err, SV_EXIT_USAGE,
-		             "keep the passphrase apart from the data, or type it",
-		             "%s cannot be both the passphrase and an input", from.name);
-	else
-		passphrase = sv_passphrase_read(from.fd, from.name, err);
+	/* Opening a FIFO twice would lose what it holds. */
+	if (path && !sv_args_has(args, "passphrase-fd"))
+		return sv_stat_input(path, status) || sv_fail_errno(err, "open", path);
+	if (!open_supplied(args, &from, err))
+		return false;
+
+	bool ok = fstat(from.fd, status) == 0 || sv_fail_errno(err, "open", from.name);
 	close(from.fd);
-	return passphrase;
+	return ok;
+}
+
+/* It may come through a pipe, and may be needed for the identity and for files. */
+static struct sv_passphrase *supplied;
+
+static struct sv_passphrase *copy_supplied(const struct sv_args *args, struct sv_error *err)
+{
+	struct sv_file_end from;
+
+	if (!supplied && open_supplied(args, &from, err)) {
+		supplied = sv_passphrase_read(from.fd, from.name, err);
+		close(from.fd);
+	}
+	return supplied ? sv_passphrase_accept(supplied->text, supplied->len, "", err) : NULL;
+}
+
+void sv_passphrase_forget(void)
+{
+	sv_passphrase_free(supplied);
+	supplied = NULL;
 }
 
 static struct sv_passphrase *ask(const char *question, struct sv_error *err)
@@ -120,13 +149,14 @@ static void warn_of_weaknesses(const struct sv_passphrase *passphrase)
 		sv_warn("so short a passphrase can be guessed; five random words cannot");
 }
 
-struct sv_passphrase *sv_passphrase_obtain(const struct sv_batch *batch, struct sv_error *err)
+struct sv_passphrase *sv_passphrase_get(const struct sv_args *args, const char *question,
+                                        bool is_new, struct sv_error *err)
 {
-	bool is_supplied = sv_passphrase_is_supplied(batch->args);
+	bool is_supplied = sv_passphrase_is_supplied(args);
 	struct sv_passphrase *passphrase =
-		is_supplied ? read_supplied(batch, err) : ask("Passphrase: ", err);
+		is_supplied ? copy_supplied(args, err) : ask(question, err);
 
-	if (!passphrase || batch->job != SV_BATCH_ENCRYPT)
+	if (!passphrase || !is_new)
 		return passphrase;
 	if (!is_supplied && !confirm(passphrase, err)) {
 		sv_passphrase_free(passphrase);

@@ -197,7 +197,7 @@ bool sv_recipients_complete(struct sv_recipients *audience, struct sv_batch *bat
 	if (audience->is_complete)
 		return true;
 	if (sv_passphrase_is_wanted(args)) {
-		audience->passphrase = sv_passphrase_obtain(batch, err);
+		audience->passphrase = sv_passphrase_get(args, "Passphrase: ", true, err);
 		if (!audience->passphrase)
 			return false;
 		audience->recipients[audience->count++] =
