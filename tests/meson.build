@@ -24,6 +24,8 @@ unit_tests = [
   'cli/config',
   'crypto/aes',
   'crypto/gcm',
+  'crypto/keccak',
+  'crypto/mlkem',
   'crypto/ntru',
   'crypto/rsa',
   'crypto/rsa_pem',
@@ -113,6 +115,7 @@ support_modules = [
   'wycheproof',
 ]
 programs = [
+  'constant_time_mlkem',
   'constant_time_ntru',
   'constant_time_rsa',
   'constant_time_speedy',

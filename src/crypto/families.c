@@ -5,13 +5,14 @@
 
 #include "crypto/aes/aes.h"
 #include "crypto/gcm/gcm.h"
+#include "crypto/mlkem/mlkem.h"
 #include "crypto/ntru/ntru.h"
 #include "crypto/rsa/rsa.h"
 #include "crypto/sha256/sha256.h"
 #include "crypto/speedy/speedy.h"
 
 static const struct sv_kernel *const *const families[] = {
-	sv_gcm_kernels,  sv_aes_kernels, sv_sha256_kernels,
+	sv_gcm_kernels,  sv_aes_kernels, sv_sha256_kernels, sv_mlkem_kernels,
 	sv_ntru_kernels, sv_rsa_kernels, sv_speedy_kernels,
 };
 

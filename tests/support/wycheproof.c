@@ -12,6 +12,16 @@ void read_hex_field(struct hex_field *field, json_object *object, const char *na
 	field->len = from_hex(field->bytes, sizeof field->bytes, hex);
 }
 
+static bool is_valid(json_object *test)
+{
+	json_object *verdict;
+
+	if (json_object_object_get_ex(test, "result", &verdict))
+		return !strcmp(json_object_get_string(verdict), "valid");
+	return !json_object_object_get_ex(test, "testPassed", &verdict) ||
+	       json_object_get_boolean(verdict);
+}
+
 size_t for_each_wycheproof_case(const char *file, bool (*check)(json_object *test, bool valid))
 {
 	json_object *root = json_object_from_file(vectors_path(file));
@@ -25,9 +35,8 @@ size_t for_each_wycheproof_case(const char *file, bool (*check)(json_object *tes
 
 		for (size_t t = 0; t < json_object_array_length(tests); t++) {
 			json_object *test = json_object_array_get_idx(tests, t);
-			json_object *result = json_object_object_get(test, "result");
 
-			taken += check(test, !strcmp(json_object_get_string(result), "valid"));
+			taken += check(test, is_valid(test));
 		}
 	}
 	json_object_put(root);

@@ -1,4 +1,4 @@
-/* Reads Project Wycheproof's vector files. */
+/* Reads Project Wycheproof's vector files, and NIST's, which have the same shape. */
 #pragma once
 
 #include <json-c/json.h>

@@ -1,6 +1,5 @@
 /* The optimised methods on 256-bit registers. */
 #include "crypto/ntru/kernels.h"
-#include "crypto/ntru/sha3.h"
 
 #if defined(__x86_64__)
 

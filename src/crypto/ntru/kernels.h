@@ -1,6 +1,7 @@
 /* What the NTRU kernels differ in. The scheme around them is shared. */
 #pragma once
 
+#include "crypto/keccak/sponge.h"
 #include "crypto/ntru/ntru.h"
 
 enum {
@@ -21,7 +22,7 @@ struct sv_ntru_kernel {
 	void (*invert_mod_3)(struct sv_ntru_poly *a);
 	/* Ascending, by a fixed network. */
 	void (*sort)(int32_t words[static NTRU_DEGREE]);
-	void (*keccak)(uint64_t state[static 25]);
+	sv_keccak_permutation *keccak;
 };
 
 extern const struct sv_ntru_kernel sv_ntru_reference, sv_ntru_portable, sv_ntru_avx2;

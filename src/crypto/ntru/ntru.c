@@ -5,7 +5,6 @@
 #include "base/bytes.h"
 #include "crypto/ntru/kernels.h"
 #include "crypto/ntru/pack.h"
-#include "crypto/ntru/sha3.h"
 #include "crypto/secret.h"
 
 enum {
@@ -172,6 +171,13 @@ static SV_OWN_FRAME void keygen(const struct sv_ntru_kernel *kernel, uint8_t *pu
 	                 REJECTION_KEY_BYTES);
 }
 
+static void hash(const struct sv_ntru_kernel *kernel, uint8_t *digest, const uint8_t *in,
+                 size_t len)
+{
+	sv_keccak_run((struct sv_keccak_job){ SV_SHA3_256, digest, SV_SHA3_256_BYTES, in, len },
+	              kernel->keccak);
+}
+
 static void hash_message(const struct sv_ntru_kernel *kernel, uint8_t *shared,
                          const struct sv_ntru_poly *r, const struct sv_ntru_poly *m)
 {
@@ -179,7 +185,7 @@ static void hash_message(const struct sv_ntru_kernel *kernel, uint8_t *shared,
 
 	sv_ntru_pack_3(packed, r);
 	sv_ntru_pack_3(packed + NTRU_PACKED_3_BYTES, m);
-	sv_sha3_256(shared, packed, sizeof packed, kernel->keccak);
+	hash(kernel, shared, packed, sizeof packed);
 }
 
 static SV_OWN_FRAME void encaps(const struct sv_ntru_kernel *kernel, uint8_t *ciphertext,
@@ -254,7 +260,7 @@ static SV_OWN_FRAME void decaps(const struct sv_ntru_kernel *kernel, uint8_t *sh
 {
 	struct sv_ntru_poly r, m;
 	uint8_t keyed[REJECTION_KEY_BYTES + SV_NTRU_CIPHERTEXT_BYTES];
-	uint8_t accepted[SV_SHA3_BYTES], rejected[SV_SHA3_BYTES];
+	uint8_t accepted[SV_SHA3_256_BYTES], rejected[SV_SHA3_256_BYTES];
 	uint32_t faults = ciphertext[SV_NTRU_CIPHERTEXT_BYTES - 1] >> 4;
 
 	decrypt(kernel, &r, &m, ciphertext, secret_key);
@@ -263,7 +269,7 @@ static SV_OWN_FRAME void decaps(const struct sv_ntru_kernel *kernel, uint8_t *sh
 
 	__builtin_memcpy(keyed, secret_key + SECRET_REJECTION_KEY, REJECTION_KEY_BYTES);
 	__builtin_memcpy(keyed + REJECTION_KEY_BYTES, ciphertext, SV_NTRU_CIPHERTEXT_BYTES);
-	sv_sha3_256(rejected, keyed, sizeof keyed, kernel->keccak);
+	hash(kernel, rejected, keyed, sizeof keyed);
 
 	uint32_t reject = -(-faults >> 31) ^ sv_opaque_zero();
 

@@ -1,6 +1,5 @@
 /* The optimised methods in plain C, for any processor. */
 #include "crypto/ntru/kernels.h"
-#include "crypto/ntru/sha3.h"
 
 #define KERNEL static inline
 

@@ -1,6 +1,5 @@
 /* The textbook methods, a coefficient at a time. */
 #include "crypto/ntru/kernels.h"
-#include "crypto/ntru/sha3.h"
 #include "crypto/secret.h"
 
 static void multiply(struct sv_ntru_poly *product, const struct sv_ntru_poly *a,

@@ -7,7 +7,6 @@
 #include "base/prng.h"
 #include "crypto/ntru/kernels.h"
 #include "crypto/ntru/pack.h"
-#include "crypto/ntru/sha3.h"
 #include "support/check.h"
 #include "support/kat_random.h"
 
@@ -308,23 +307,6 @@ static void every_packed_byte_unpacks_to_its_digits(void **state)
 	}
 }
 
-static void sha3_matches_openssl(void **state)
-{
-	uint8_t message[420], want[SV_SHA3_BYTES], got[SV_SHA3_BYTES];
-	struct sv_prng prng = { 6 };
-
-	(void)state;
-	for (size_t len = 0; len <= sizeof message; len++) {
-		sv_prng_fill(&prng, message, len);
-		assert_true(EVP_Digest(message, len, want, NULL, EVP_sha3_256(), NULL));
-		EACH_KERNEL(kernel)
-		{
-			sv_sha3_256(got, message, len, kernel->keccak);
-			assert_memory_equal(got, want, sizeof got);
-		}
-	}
-}
-
 static void drawn_coins_give_fresh_results(void **state)
 {
 	struct exchange first, second;
@@ -351,7 +333,6 @@ int main(void)
 		cmocka_unit_test(products_match_the_reference_on_all_sixteen_bits),
 		cmocka_unit_test(networks_sort),
 		cmocka_unit_test(every_packed_byte_unpacks_to_its_digits),
-		cmocka_unit_test(sha3_matches_openssl),
 		cmocka_unit_test(drawn_coins_give_fresh_results),
 	};
 
