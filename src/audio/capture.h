@@ -22,8 +22,9 @@ struct sv_capture_tick {
 	unsigned missed;
 };
 
-/* Opens an ALSA device, or SV_DEVICE_NONE, and captures nothing yet. NULL on failure. */
-SV_MUST_USE struct sv_capture *sv_capture_open(const char *name, struct sv_error *err);
+/* Captures nothing yet. NULL on failure. */
+SV_MUST_USE struct sv_capture *sv_capture_open(const struct sv_device_config *config,
+                                               struct sv_error *err);
 
 /* Once the audio thread has ended. Takes NULL. */
 void sv_capture_close(struct sv_capture *capture);
@@ -31,10 +32,9 @@ void sv_capture_close(struct sv_capture *capture);
 /* Call once, before the first read. */
 void sv_capture_start(struct sv_capture *capture);
 
-/* Waits for the next frame, never for much longer than a frame or the device's period. While the
- * device is lost it delivers silence on a timer. */
-struct sv_capture_tick sv_capture_read(struct sv_capture *capture,
-                                       float frame[static SV_FRAME_SAMPLES]);
+/* Waits for the next frame, of `block` times `channels` floats, but never for much longer than a
+ * frame or the device's period. While the device is lost it delivers silence on a timer. */
+struct sv_capture_tick sv_capture_read(struct sv_capture *capture, float *frame);
 
 /* Call a few times a second: reopens a lost device. */
 enum sv_device_news sv_capture_maintain(struct sv_capture *capture);

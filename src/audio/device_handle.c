@@ -10,128 +10,156 @@
 #define PROBATION (400 * SV_MS)
 
 #define ATTEMPT_INTERVAL (200 * SV_MS)
-#define PERIOD_DOUBLINGS_MAX 4
 
-static bool offer_stream(struct sv_device_handle *slot, struct sv_error *err)
+/* In samples. Each divides its frames, so that a frame ends with a period. That for voice is just
+ * over the 128 that PipeWire rounds it down to. */
+#define VOICE_PERIOD 135
+#define MUSIC_PERIOD 60
+#define PERIOD_MAX (16 * VOICE_PERIOD)
+
+/* The margin has had its chance: with this many xruns in a spell, a music period is to blame. */
+#define XRUNS_TOLERATED 4
+#define XRUN_SPELL (10 * SV_SECOND)
+#define BLAMELESS_PERIOD (4 * MUSIC_PERIOD)
+
+static bool offer_stream(struct sv_device_handle *handle, struct sv_error *err)
 {
-	struct sv_stream *stream = sv_stream_open(slot->name, slot->direction,
-	                                          atomic_load(&slot->period_doublings), err);
+	struct sv_stream *stream = sv_stream_open(&handle->config, handle->direction,
+	                                          atomic_load(&handle->period), err);
 
 	if (!stream)
 		return false;
 
 	struct sv_stream_format format = sv_stream_format(stream);
 
-	slot->status.rate = format.rate;
-	slot->status.channels = format.channels;
-	slot->status.format = snd_pcm_format_name(format.sample);
-	slot->status.period = sv_stream_period(stream);
-	atomic_store(&slot->fresh, stream);
+	handle->status.rate = format.rate;
+	handle->status.channels = format.channels;
+	handle->status.format = snd_pcm_format_name(format.sample);
+	handle->status.period = sv_stream_period(stream);
+	atomic_store(&handle->fresh, stream);
 	return true;
 }
 
-bool sv_device_handle_open(struct sv_device_handle *slot, const char *name,
+bool sv_device_handle_open(struct sv_device_handle *handle, const struct sv_device_config *config,
                            snd_pcm_stream_t direction, struct sv_error *err)
 {
-	slot->status = (struct sv_device_status){
+	handle->status = (struct sv_device_status){
 		.rate = SV_SAMPLE_RATE,
-		.channels = 1,
+		.channels = config->channels,
 		.format = snd_pcm_format_name(SND_PCM_FORMAT_FLOAT),
 	};
-	slot->direction = direction;
-	slot->name = strdup(name);
-	if (!slot->name)
+	handle->direction = direction;
+	handle->config = *config;
+	handle->config.name = handle->name = strdup(config->name);
+	atomic_store(&handle->period, config->is_music ? MUSIC_PERIOD : VOICE_PERIOD);
+	if (!handle->name)
 		return sv_fail_memory(err);
-	bool is_none = strcmp(name, SV_DEVICE_NONE) == 0;
+	bool is_none = strcmp(config->name, SV_DEVICE_NONE) == 0;
 
-	atomic_store(&slot->has_worked, is_none);
-	return is_none || offer_stream(slot, err);
+	atomic_store(&handle->has_worked, is_none);
+	return is_none || offer_stream(handle, err);
 }
 
-void sv_device_handle_close(struct sv_device_handle *slot)
+void sv_device_handle_close(struct sv_device_handle *handle)
 {
-	sv_stream_close(slot->stream);
-	sv_stream_close(atomic_load(&slot->fresh));
-	sv_stream_close(atomic_load(&slot->failed));
-	free(slot->name);
+	sv_stream_close(handle->stream);
+	sv_stream_close(atomic_load(&handle->fresh));
+	sv_stream_close(atomic_load(&handle->failed));
+	free(handle->name);
 }
 
-enum sv_device_news sv_device_handle_maintain(struct sv_device_handle *slot)
+enum sv_device_news sv_device_handle_maintain(struct sv_device_handle *handle)
 {
-	struct sv_stream *failed = atomic_exchange(&slot->failed, NULL);
+	struct sv_stream *failed = atomic_exchange(&handle->failed, NULL);
 	struct sv_error ignored;
 
 	if (failed) {
 		sv_stream_close(failed);
-		slot->needs_opening = true;
+		handle->needs_opening = true;
 	}
-	if (slot->needs_opening && sv_now() >= slot->next_attempt) {
-		slot->needs_opening = !offer_stream(slot, &ignored);
-		slot->next_attempt = sv_now() + ATTEMPT_INTERVAL;
-		if (slot->needs_opening)
-			atomic_store(&slot->is_lost, true);
+	if (handle->needs_opening && sv_now() >= handle->next_attempt) {
+		handle->needs_opening = !offer_stream(handle, &ignored);
+		handle->next_attempt = sv_now() + ATTEMPT_INTERVAL;
+		if (handle->needs_opening)
+			atomic_store(&handle->is_lost, true);
 	}
 
-	bool is_lost = atomic_load(&slot->is_lost);
+	bool is_lost = atomic_load(&handle->is_lost);
 
-	if (is_lost == slot->status.is_lost)
+	if (is_lost == handle->status.is_lost)
 		return SV_DEVICE_NO_NEWS;
-	slot->status.is_lost = is_lost;
+	handle->status.is_lost = is_lost;
 	return is_lost ? SV_DEVICE_LOST : SV_DEVICE_BACK;
 }
 
-struct sv_device_status sv_device_handle_status(const struct sv_device_handle *slot)
+struct sv_device_status sv_device_handle_status(const struct sv_device_handle *handle)
 {
-	struct sv_device_status status = slot->status;
+	struct sv_device_status status = handle->status;
 
-	status.has_worked = atomic_load(&slot->has_worked);
-	status.xruns = atomic_load(&slot->xruns);
-	status.latency = atomic_load(&slot->latency_us) * SV_US;
+	status.has_worked = atomic_load(&handle->has_worked);
+	status.xruns = atomic_load(&handle->xruns);
+	status.latency = atomic_load(&handle->latency_us) * SV_US;
 	return status;
 }
 
-bool sv_device_handle_adopt(struct sv_device_handle *slot, sv_time now)
+bool sv_device_handle_adopt(struct sv_device_handle *handle, sv_time now)
 {
-	if (slot->stream)
+	if (handle->stream)
 		return false;
-	slot->stream = atomic_exchange(&slot->fresh, NULL);
-	slot->adopted_at = slot->worked_at = now;
-	return slot->stream;
+	handle->stream = atomic_exchange(&handle->fresh, NULL);
+	handle->adopted_at = handle->worked_at = now;
+	return handle->stream;
 }
 
-void sv_device_handle_worked(struct sv_device_handle *slot, sv_time now)
+bool sv_device_handle_worked(struct sv_device_handle *handle, sv_time now)
 {
-	if (now - slot->worked_at > PROBATION)
-		slot->adopted_at = now;
-	slot->worked_at = now;
-	atomic_store(&slot->has_worked, true);
-	if (now - slot->adopted_at > PROBATION)
-		atomic_store(&slot->is_lost, false);
+	if (now - handle->worked_at > PROBATION)
+		handle->adopted_at = now;
+	handle->worked_at = now;
+	atomic_store(&handle->has_worked, true);
+	return now - handle->adopted_at > PROBATION && atomic_exchange(&handle->is_lost, false);
 }
 
-void sv_device_handle_faltered(struct sv_device_handle *slot, long error, sv_time now)
+static void count_xrun(struct sv_device_handle *handle, sv_time now)
+{
+	atomic_fetch_add(&handle->xruns, 1);
+	if (now - handle->first_recent_xrun > XRUN_SPELL) {
+		handle->first_recent_xrun = now;
+		handle->recent_xruns = 0;
+	}
+	if (++handle->recent_xruns > XRUNS_TOLERATED && handle->config.is_music &&
+	    atomic_load(&handle->period) < BLAMELESS_PERIOD) {
+		handle->recent_xruns = 0;
+		(void)sv_device_handle_lengthen_period(handle);
+	}
+}
+
+void sv_device_handle_faltered(struct sv_device_handle *handle, long error, sv_time now)
 {
 	if (sv_stream_is_xrun(error))
-		atomic_fetch_add(&slot->xruns, 1);
-	if ((error == 0 || sv_stream_is_xrun(error)) && now - slot->worked_at < IDLE_MAX)
+		count_xrun(handle, now);
+	if (!handle->stream ||
+	    ((error == 0 || sv_stream_is_xrun(error)) && now - handle->worked_at < IDLE_MAX))
 		return;
-	atomic_store(&slot->is_lost, true);
-	atomic_store(&slot->failed, slot->stream);
-	slot->stream = NULL;
+	atomic_store(&handle->is_lost, true);
+	atomic_store(&handle->failed, handle->stream);
+	handle->stream = NULL;
 }
 
-bool sv_device_handle_lengthen_period(struct sv_device_handle *slot)
+bool sv_device_handle_lengthen_period(struct sv_device_handle *handle)
 {
-	if (atomic_load(&slot->period_doublings) == PERIOD_DOUBLINGS_MAX)
+	unsigned period = 2 * atomic_load(&handle->period);
+
+	if (period > PERIOD_MAX)
 		return false;
-	atomic_fetch_add(&slot->period_doublings, 1);
-	atomic_store(&slot->failed, slot->stream);
-	slot->stream = NULL;
+	atomic_store(&handle->period, period);
+	atomic_store(&handle->failed, handle->stream);
+	handle->stream = NULL;
 	return true;
 }
 
-void sv_device_handle_excuse(struct sv_device_handle *slot, sv_time absence)
+void sv_device_handle_excuse(struct sv_device_handle *handle, sv_time absence)
 {
-	slot->worked_at += absence;
-	slot->adopted_at += absence;
+	handle->worked_at += absence;
+	handle->adopted_at += absence;
 }

@@ -12,10 +12,11 @@ static void begin_spell(struct sv_margin *margin, sv_time now)
 	margin->most_used = 0;
 }
 
-void sv_margin_init(struct sv_margin *margin, sv_time now)
+void sv_margin_init(struct sv_margin *margin, sv_time least, sv_time now)
 {
 	*margin = (struct sv_margin){
-		.value = SV_MARGIN_MIN,
+		.value = least,
+		.least = least,
 		.patience = PATIENCE_MIN,
 		.spell_start = now,
 		.last_xrun = now - 2 * RELATED,
@@ -25,12 +26,14 @@ void sv_margin_init(struct sv_margin *margin, sv_time now)
 void sv_margin_held(struct sv_margin *margin, sv_time used, sv_time now)
 {
 	margin->most_used = SV_MAX(margin->most_used, used);
+	/* A margin this thin grows on a near miss, and does not wait for the xrun. */
+	margin->value = SV_MAX(margin->value, SV_MIN(used * 5 / 4, SV_MARGIN_VOICE));
 	if (now - margin->spell_start < margin->patience)
 		return;
 
 	sv_time enough = SV_MAX(margin->most_used * 5 / 4, margin->value * 2 / 3);
 
-	enough = SV_MAX(enough, SV_MARGIN_MIN);
+	enough = SV_MAX(enough, margin->least);
 	if (enough < margin->value) {
 		margin->value = enough;
 		margin->has_shrunk = true;

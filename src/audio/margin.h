@@ -4,11 +4,12 @@
 
 #include "base/clock.h"
 
-#define SV_MARGIN_MIN (3 * SV_MS)
+#define SV_MARGIN_VOICE (3 * SV_MS)
+#define SV_MARGIN_MUSIC SV_MS
 #define SV_MARGIN_MAX (120 * SV_MS)
 
 struct sv_margin {
-	sv_time value;
+	sv_time value, least;
 	sv_time patience; /* how long a spell without xruns earns a smaller margin */
 	sv_time spell_start;
 	sv_time most_used; /* in this spell */
@@ -16,7 +17,7 @@ struct sv_margin {
 	bool has_shrunk; /* since the last xrun */
 };
 
-void sv_margin_init(struct sv_margin *margin, sv_time now);
+void sv_margin_init(struct sv_margin *margin, sv_time least, sv_time now);
 
 /* A turn ended in time, having used this much of the margin. */
 void sv_margin_held(struct sv_margin *margin, sv_time used, sv_time now);

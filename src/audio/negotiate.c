@@ -5,9 +5,6 @@
 #include "audio/samples.h"
 #include "dsp/downmix.h"
 
-/* An eighth of a frame, and just over the 128 samples that PipeWire rounds it down to. */
-#define PERIOD_SAMPLES (SV_FRAME_SAMPLES / 8)
-
 /* The buffer is room, not delay: a microphone's is emptied, and a speaker's kept nearly empty. */
 #define BUFFER_MS 250
 
@@ -49,8 +46,6 @@ static int choose_sound(snd_pcm_t *handle, snd_pcm_hw_params_t *params,
 {
 	int rc = snd_pcm_hw_params_set_access(handle, params, SND_PCM_ACCESS_RW_INTERLEAVED);
 
-	format->rate = SV_SAMPLE_RATE;
-	format->channels = 2;
 	if (rc >= 0)
 		rc = snd_pcm_hw_params_set_rate_near(handle, params, &format->rate, NULL);
 	if (rc >= 0)
@@ -63,15 +58,15 @@ static int choose_sound(snd_pcm_t *handle, snd_pcm_hw_params_t *params,
 	return rc;
 }
 
-static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params, unsigned doublings,
+static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params,
                         struct sv_stream_format *format)
 {
 	/* A card with few periods must make them long, if the buffer is to hold two frames. */
 	snd_pcm_uframes_t least = format->rate / 16;
 
 	(void)snd_pcm_hw_params_set_buffer_size_min(handle, params, &least);
-	format->period = (snd_pcm_uframes_t)format->rate * ((unsigned)PERIOD_SAMPLES << doublings) /
-	                 SV_SAMPLE_RATE;
+	format->period =
+		(snd_pcm_uframes_t)((uint64_t)format->period * format->rate / SV_SAMPLE_RATE);
 
 	int rc = snd_pcm_hw_params_set_period_size_near(handle, params, &format->period, NULL);
 
@@ -81,7 +76,7 @@ static int choose_sizes(snd_pcm_t *handle, snd_pcm_hw_params_t *params, unsigned
 	return snd_pcm_hw_params_set_buffer_size_near(handle, params, &format->buffer);
 }
 
-static int set_hardware(snd_pcm_t *handle, unsigned doublings, struct sv_stream_format *format)
+static int set_hardware(snd_pcm_t *handle, struct sv_stream_format *format)
 {
 	snd_pcm_hw_params_t *params;
 	int rc = snd_pcm_hw_params_malloc(&params);
@@ -92,42 +87,42 @@ static int set_hardware(snd_pcm_t *handle, unsigned doublings, struct sv_stream_
 	if (rc >= 0)
 		rc = choose_sound(handle, params, format);
 	if (rc >= 0)
-		rc = choose_sizes(handle, params, doublings, format);
+		rc = choose_sizes(handle, params, format);
 	if (rc >= 0)
 		rc = snd_pcm_hw_params(handle, params);
 	snd_pcm_hw_params_free(params);
 	return rc < 0 ? rc : snd_pcm_get_params(handle, &format->buffer, &format->period);
 }
 
-static int set_software(snd_pcm_t *handle, const struct sv_stream_format *format)
+int sv_negotiate_start(snd_pcm_t *handle, snd_pcm_uframes_t threshold)
 {
 	snd_pcm_sw_params_t *params;
-	int rc = snd_pcm_sw_params_malloc(&params);
 
-	if (rc < 0)
-		return rc;
-	rc = snd_pcm_sw_params_current(handle, params);
+	snd_pcm_sw_params_alloca(&params); /* audio threads call this */
+
+	int rc = snd_pcm_sw_params_current(handle, params);
+
 	if (rc >= 0)
 		rc = snd_pcm_sw_params_set_avail_min(handle, params, 1);
 	if (rc >= 0)
-		rc = snd_pcm_sw_params_set_start_threshold(handle, params, format->period);
+		rc = snd_pcm_sw_params_set_start_threshold(handle, params, threshold);
 	if (rc >= 0)
 		rc = snd_pcm_sw_params(handle, params);
-	snd_pcm_sw_params_free(params);
 	return rc;
 }
 
-/* Returns an error from opening, or -ENOTSUP if the device opens but no terms are agreed. */
+/* `format` is what to ask for, and becomes what was agreed. Returns an error from opening, or
+ * -ENOTSUP if the device opens but no terms are agreed. */
 static int open_with(snd_pcm_t **handle, const char *name, snd_pcm_stream_t direction, int mode,
-                     unsigned doublings, struct sv_stream_format *format)
+                     struct sv_stream_format *format)
 {
 	int rc = snd_pcm_open(handle, name, direction, SND_PCM_NONBLOCK | mode);
 
 	if (rc < 0)
 		return rc;
-	rc = set_hardware(*handle, doublings, format);
+	rc = set_hardware(*handle, format);
 	if (rc >= 0)
-		rc = set_software(*handle, format);
+		rc = sv_negotiate_start(*handle, format->period);
 	if (rc >= 0)
 		return 0;
 	snd_pcm_close(*handle);
@@ -160,23 +155,41 @@ static void explain(int rc, const char *name, snd_pcm_stream_t direction, struct
 	                is_capture ? "capture" : "playback");
 }
 
-snd_pcm_t *sv_negotiate(const char *name, snd_pcm_stream_t direction, unsigned doublings,
-                        struct sv_stream_format *format, struct sv_error *err)
+static int open_somehow(snd_pcm_t **handle, const char *name, snd_pcm_stream_t direction,
+                        struct sv_stream_format *format)
 {
-	snd_pcm_t *handle;
+	const struct sv_stream_format wanted = *format;
 	char converted[512];
-
-	sv_alsa_silence();
-
-	int rc = open_with(&handle, name, direction, NO_CONVERSIONS, doublings, format);
+	int rc = open_with(handle, name, direction, NO_CONVERSIONS, format);
 
 	/* What we cannot convert, such as planar or companded samples, ALSA can. */
-	if (rc == -ENOTSUP &&
-	    snprintf(converted, sizeof converted, "plug:'%s'", name) < (int)sizeof converted &&
-	    open_with(&handle, converted, direction, 0, doublings, format) == 0)
+	if (rc != -ENOTSUP ||
+	    snprintf(converted, sizeof converted, "plug:'%s'", name) >= (int)sizeof converted)
+		return rc;
+	*format = wanted;
+	return open_with(handle, converted, direction, 0, format) == 0 ? 0 : rc;
+}
+
+snd_pcm_t *sv_negotiate(const struct sv_device_config *config, snd_pcm_stream_t direction,
+                        size_t period, struct sv_stream_format *format, struct sv_error *err)
+{
+	snd_pcm_t *handle;
+
+	sv_alsa_silence();
+	*format = (struct sv_stream_format){ SV_SAMPLE_RATE, SV_MAX(config->channel, 2),
+		                             .period = period };
+
+	int rc = open_somehow(&handle, config->name, direction, format);
+
+	if (rc < 0) {
+		explain(rc, config->name, direction, err);
+		return NULL;
+	}
+	if (config->channel <= format->channels)
 		return handle;
-	if (rc == 0)
-		return handle;
-	explain(rc, name, direction, err);
+	snd_pcm_close(handle);
+	sv_error_set(err, SV_EXIT_AUDIO, "choose another --channel, or another device",
+	             "the microphone \"%s\" has no channel %u, only %u", config->name,
+	             config->channel, format->channels);
 	return NULL;
 }

@@ -12,7 +12,11 @@
 #include "audio/margin.h"
 #include "base/prng.h"
 
-#define TURN_SAMPLES (SV_FRAME_SAMPLES / 10)
+#define TURN_SAMPLES 108
+#define RESTART_INTERVAL (22 * SV_MS)
+
+/* Turns that come faster than this do not all ask the device where it is. */
+#define LOOK_INTERVAL (10 * SV_MS)
 
 /* On a timer alone, being this late is made up for; any later and the time is written off. */
 #define CATCH_UP_MAX (100 * SV_MS)
@@ -34,7 +38,7 @@ struct pace {
 };
 
 struct sv_playback {
-	struct sv_device_handle slot;
+	struct sv_device_handle device;
 	bool is_running, is_stalled;
 	sv_time period;
 	struct sv_card_clock clock;
@@ -44,18 +48,19 @@ struct sv_playback {
 	struct sv_margin margin;
 	struct sv_envelope coarseness; /* how far the position that the device reports lags */
 	unsigned glances;
-	sv_time last_sniff, last_start;
+	sv_time last_look, last_glance, last_start;
 	struct sv_prng prng;
 	struct sv_lag beyond;
 	sv_time turn_due;
 };
 
-struct sv_playback *sv_playback_open(const char *name, struct sv_error *err)
+struct sv_playback *sv_playback_open(const struct sv_device_config *config, struct sv_error *err)
 {
 	struct sv_playback *playback = calloc(1, sizeof *playback);
 
-	if (playback ? sv_device_handle_open(&playback->slot, name, SND_PCM_STREAM_PLAYBACK, err)
-	             : sv_fail_memory(err))
+	if (playback
+	            ? sv_device_handle_open(&playback->device, config, SND_PCM_STREAM_PLAYBACK, err)
+	            : sv_fail_memory(err))
 		return playback;
 	sv_playback_close(playback);
 	return NULL;
@@ -65,23 +70,23 @@ void sv_playback_close(struct sv_playback *playback)
 {
 	if (!playback)
 		return;
-	sv_device_handle_close(&playback->slot);
+	sv_device_handle_close(&playback->device);
 	free(playback);
 }
 
 enum sv_device_news sv_playback_maintain(struct sv_playback *playback)
 {
-	return sv_device_handle_maintain(&playback->slot);
+	return sv_device_handle_maintain(&playback->device);
 }
 
 struct sv_device_status sv_playback_status(const struct sv_playback *playback)
 {
-	return sv_device_handle_status(&playback->slot);
+	return sv_device_handle_status(&playback->device);
 }
 
 static bool follows_device(const struct sv_playback *playback)
 {
-	return playback->is_running && sv_stream_has_clock(playback->slot.stream);
+	return playback->is_running && sv_stream_has_clock(playback->device.stream);
 }
 
 static sv_time runs_dry_at(const struct sv_playback *playback)
@@ -111,38 +116,43 @@ static void falter(struct sv_playback *playback, int error)
 	sv_time now = sv_now(), used = now - playback->turn_due;
 
 	if (sv_stream_is_xrun(error)) {
-		sv_device_handle_excuse(&playback->slot, used > SV_MARGIN_MAX ? used : 0);
-		if (playback->taken > 0)
-			sv_margin_failed(&playback->margin, used, now);
+		sv_device_handle_excuse(&playback->device, used > SV_MARGIN_MAX ? used : 0);
+		sv_margin_failed(&playback->margin, used, now);
 	}
-	sv_device_handle_faltered(&playback->slot, error, now);
-	playback->is_running = error == 0 && playback->slot.stream;
+	sv_device_handle_faltered(&playback->device, error, now);
+	playback->is_running = error == 0 && playback->device.stream;
+}
+
+static void reset_margin(struct sv_playback *playback)
+{
+	sv_margin_init(&playback->margin,
+	               playback->device.config.is_music ? SV_MARGIN_MUSIC : SV_MARGIN_VOICE,
+	               sv_now());
 }
 
 static void start_stream(struct sv_playback *playback)
 {
 	sv_time now = sv_now();
 
-	if (sv_device_handle_adopt(&playback->slot, now)) {
+	if (sv_device_handle_adopt(&playback->device, now)) {
 		sv_time dry = runs_dry_at(playback);
 
-		playback->period = sv_stream_period(playback->slot.stream);
+		playback->period = sv_stream_period(playback->device.stream);
 		sv_card_clock_init(&playback->clock, playback->period);
 		sv_card_clock_set(&playback->clock, playback->written, dry);
-		sv_margin_init(&playback->margin, now);
 		playback->coarseness = (struct sv_envelope){ 0 };
 		playback->glances = 0;
 		playback->beyond = (struct sv_lag){ 0 };
 	}
 	/* A device that fails at once is not tried again at once. */
-	if (!playback->slot.stream || playback->is_running ||
-	    now - playback->last_start < SV_FRAME_NS)
+	if (!playback->device.stream || playback->is_running ||
+	    now - playback->last_start < RESTART_INTERVAL)
 		return;
 	playback->last_start = now;
 	playback->taken = 0;
 	playback->pace = (struct pace){ 0 };
 
-	int rc = sv_stream_start(playback->slot.stream,
+	int rc = sv_stream_start(playback->device.stream,
 	                         (size_t)sv_time_to_samples(lead_time(playback)));
 
 	if (rc < 0) {
@@ -151,13 +161,13 @@ static void start_stream(struct sv_playback *playback)
 	}
 	playback->is_running = true;
 	playback->is_stalled = false;
-	playback->written = sv_stream_transferred(playback->slot.stream);
+	playback->written = sv_stream_transferred(playback->device.stream);
 	sv_card_clock_set(&playback->clock, 0, sv_now());
 }
 
 void sv_playback_start(struct sv_playback *playback)
 {
-	sv_margin_init(&playback->margin, sv_now());
+	reset_margin(playback);
 	sv_card_clock_set(&playback->clock, 0, sv_now() + lead_time(playback));
 }
 
@@ -180,7 +190,7 @@ static bool is_too_slow(struct pace *pace, const struct sv_stream_look *look)
 static sv_time look_at_device(struct sv_playback *playback)
 {
 	struct sv_stream_look look;
-	int rc = follows_device(playback) ? sv_stream_look(playback->slot.stream, &look) : 1;
+	int rc = follows_device(playback) ? sv_stream_look(playback->device.stream, &look) : 1;
 
 	if (rc < 0)
 		falter(playback, rc);
@@ -196,7 +206,7 @@ static sv_time look_at_device(struct sv_playback *playback)
 		return playback->is_stalled ? 0 : late;
 	}
 	if (is_too_slow(&playback->pace, &look) &&
-	    sv_device_handle_lengthen_period(&playback->slot)) {
+	    sv_device_handle_lengthen_period(&playback->device)) {
 		playback->is_running = false;
 		return 0;
 	}
@@ -204,7 +214,9 @@ static sv_time look_at_device(struct sv_playback *playback)
 		sv_card_clock_set(&playback->clock, look.position, look.instant);
 	playback->is_stalled = false;
 	playback->taken = look.position;
-	sv_device_handle_worked(&playback->slot, look.instant);
+	/* The xruns of a failing card say nothing of it once it is back. */
+	if (sv_device_handle_worked(&playback->device, look.instant))
+		reset_margin(playback);
 	if (!look.is_sharp)
 		return 0;
 	late = sv_card_clock_observe(&playback->clock, look.position, look.instant);
@@ -215,18 +227,18 @@ static sv_time look_at_device(struct sv_playback *playback)
 
 /* Turns can fall in step with the device's periods and always see the same lag, so now and then
  * we look at a random moment between two of them. */
-static void sniff(struct sv_playback *playback)
+static void glance(struct sv_playback *playback)
 {
 	sv_time now = sv_now();
 	sv_time leisure = playback->turn_due - now - SV_MS / 2;
 
 	if (!follows_device(playback) || leisure <= 0 ||
-	    now - playback->last_sniff < GLANCE_INTERVAL)
+	    now - playback->last_glance < GLANCE_INTERVAL)
 		return;
 	sv_sleep_until(now + (sv_time)(sv_prng_unit(&playback->prng) * (double)leisure));
 	sv_envelope_add(&playback->coarseness, look_at_device(playback));
 	playback->glances = SV_MIN(playback->glances + 1, GLANCES_TO_TRUST);
-	playback->last_sniff = now;
+	playback->last_glance = now;
 	playback->clock.period = SV_MAX(playback->period, step_length(playback));
 }
 
@@ -238,20 +250,23 @@ static void plan_turn(struct sv_playback *playback)
 struct sv_playback_turn sv_playback_wait(struct sv_playback *playback)
 {
 	plan_turn(playback);
-	sniff(playback);
+	glance(playback);
 	start_stream(playback);
 	plan_turn(playback);
 	sv_sleep_until(playback->turn_due);
-	(void)look_at_device(playback);
+	if (playback->turn_due - playback->last_look >= LOOK_INTERVAL || playback->taken == 0) {
+		playback->last_look = playback->turn_due;
+		(void)look_at_device(playback);
+	}
 	start_stream(playback);
 	if (!follows_device(playback) && sv_now() - runs_dry_at(playback) > CATCH_UP_MAX)
 		sv_card_clock_set(&playback->clock, playback->written,
 		                  sv_now() + lead_time(playback));
 	plan_turn(playback);
-	atomic_store(&playback->slot.latency_us,
+	atomic_store(&playback->device.latency_us,
 	             (unsigned)((lead_time(playback) + playback->beyond.value) / SV_US));
 	return (struct sv_playback_turn){
-		.samples = TURN_SAMPLES,
+		.samples = SV_MIN(TURN_SAMPLES, playback->device.config.block),
 		.heard_at = runs_dry_at(playback) + playback->beyond.value,
 	};
 }
@@ -274,16 +289,16 @@ void sv_playback_write(struct sv_playback *playback, const float *samples, size_
 		end = playback->written + (double)count;
 	}
 	if (playback->is_running && !playback->is_stalled) {
-		int rc = sv_stream_write(playback->slot.stream, samples, count);
+		int rc = sv_stream_write(playback->device.stream, samples, count);
 		sv_time now = sv_now();
 
-		playback->written = sv_stream_transferred(playback->slot.stream);
+		playback->written = sv_stream_transferred(playback->device.stream);
 		if (rc < 0)
 			falter(playback, rc);
 		else if (follows_device(playback))
 			sv_margin_held(&playback->margin, now - playback->turn_due, now);
 		else
-			sv_device_handle_worked(&playback->slot, now);
+			sv_device_handle_worked(&playback->device, now);
 	}
 	/* Converting rates rounds by less than this. */
 	if (end - playback->written > 8 || !playback->is_running || playback->is_stalled)
@@ -292,7 +307,7 @@ void sv_playback_write(struct sv_playback *playback, const float *samples, size_
 
 void sv_playback_drain(struct sv_playback *playback)
 {
-	static const float silence[TURN_SAMPLES];
+	static const float silence[TURN_SAMPLES * SV_DEVICE_CHANNELS_MAX];
 	sv_time end = runs_dry_at(playback) + playback->beyond.value + playback->clock.period;
 
 	/* Running dry could cut the last of it off, and snd_pcm_drain() can wait for ever. */

@@ -9,17 +9,18 @@
 #include "base/error.h"
 #include "base/sound.h"
 
-#define SV_PLAYBACK_WRITE_MAX ((size_t)2 * SV_FRAME_SAMPLES)
+#define SV_PLAYBACK_WRITE_MAX ((size_t)2 * SV_DEVICE_BLOCK_MAX) /* per channel */
 
 struct sv_playback;
 
 struct sv_playback_turn {
-	size_t samples;   /* the fewest to write now: a few milliseconds, never more than a frame */
+	size_t samples;   /* the fewest to write now: a few milliseconds, never more than a block */
 	sv_time heard_at; /* when the first will leave the speaker; steady, but jumps at an xrun */
 };
 
-/* Opens an ALSA device, or SV_DEVICE_NONE, and plays nothing yet. NULL on failure. */
-SV_MUST_USE struct sv_playback *sv_playback_open(const char *name, struct sv_error *err);
+/* Plays nothing yet. NULL on failure. */
+SV_MUST_USE struct sv_playback *sv_playback_open(const struct sv_device_config *config,
+                                                 struct sv_error *err);
 
 /* Once the audio thread has ended. Drops what has not been heard. Takes NULL. */
 void sv_playback_close(struct sv_playback *playback);

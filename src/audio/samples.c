@@ -84,16 +84,14 @@ void sv_samples_decode(snd_pcm_format_t format, const uint8_t *bytes, float *sam
 	}
 }
 
-void sv_samples_encode(snd_pcm_format_t format, const float *samples, size_t count,
-                       unsigned channels, uint8_t *bytes)
+void sv_samples_encode(snd_pcm_format_t format, const float *samples, size_t count, uint8_t *bytes)
 {
 	const struct layout layout = layout_of(format);
 
 	for (size_t i = 0; i < count; i++) {
 		uint32_t word = sample_to_word(&layout, samples[i]);
 
-		for (unsigned channel = 0; channel < channels; channel++)
-			for (unsigned byte = 0; byte < layout.bytes; byte++)
-				*bytes++ = (uint8_t)(word >> shift_of_byte(&layout, byte));
+		for (unsigned byte = 0; byte < layout.bytes; byte++)
+			*bytes++ = (uint8_t)(word >> shift_of_byte(&layout, byte));
 	}
 }

@@ -13,6 +13,5 @@ snd_pcm_format_t sv_samples_format(size_t index);
 /* The results are finite and within full scale, whatever the bytes are. */
 void sv_samples_decode(snd_pcm_format_t format, const uint8_t *bytes, float *samples, size_t count);
 
-/* Clips each of `count` samples and writes it `channels` times. */
-void sv_samples_encode(snd_pcm_format_t format, const float *samples, size_t count,
-                       unsigned channels, uint8_t *bytes);
+/* Clips at full scale. */
+void sv_samples_encode(snd_pcm_format_t format, const float *samples, size_t count, uint8_t *bytes);

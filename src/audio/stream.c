@@ -1,16 +1,15 @@
 #include "audio/stream.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <stdlib.h>
 
+#include "audio/converter.h"
 #include "audio/negotiate.h"
 #include "audio/samples.h"
 #include "base/thread.h"
-#include "dsp/downmix.h"
-#include "dsp/resample.h"
 
-#define CHUNK 1200 /* of the device's frames, converted at a time */
+#define CHUNK SV_CONVERTER_INPUT_MAX /* of the device's frames, converted at a time */
+#define SILENCE_STEP 240
 #define POLL_FDS_MAX 8
 
 /* A look that takes longer than this was interrupted. */
@@ -21,10 +20,9 @@ struct sv_stream {
 	bool is_capture, has_clock;
 	struct sv_stream_format format;
 	int64_t transferred; /* in the device's frames */
-	struct sv_resampler *resampler;
-	sv_time resampler_delay;
-	struct sv_downmix downmix;
-	float mono[CHUNK];
+	unsigned channels;   /* ours, not the device's */
+	struct sv_converter *converter;
+	sv_time converter_delay;
 	size_t size;
 	uint8_t *bytes; /* follows `interleaved` */
 	float interleaved[];
@@ -40,23 +38,33 @@ static sv_time to_time(const struct sv_stream *stream, int64_t frames)
 	return frames * SV_SECOND / stream->format.rate;
 }
 
-static bool set_up_resampler(struct sv_stream *stream, struct sv_error *err)
+static bool set_up_converter(struct sv_stream *stream, const struct sv_device_config *config,
+                             struct sv_error *err)
 {
-	unsigned from = stream->is_capture ? stream->format.rate : SV_SAMPLE_RATE;
-	unsigned to = stream->is_capture ? SV_SAMPLE_RATE : stream->format.rate;
+	const struct sv_stream_format *format = &stream->format;
+	struct sv_conversion conversion = { SV_SAMPLE_RATE, format->rate, config->channels,
+		                            format->channels, .quality = SV_RESAMPLE_VOICE };
 
-	stream->resampler = sv_resampler_new(from, to, SV_RESAMPLE_VOICE, err);
-	if (stream->resampler)
-		stream->resampler_delay =
-			(sv_time)sv_resampler_delay(stream->resampler) * SV_SECOND / to;
-	return stream->resampler;
+	if (stream->is_capture)
+		conversion = (struct sv_conversion){ format->rate,
+			                             SV_SAMPLE_RATE,
+			                             format->channels,
+			                             config->channels,
+			                             config->channel,
+			                             .removes_offset = !config->is_music,
+			                             .quality = SV_RESAMPLE_VOICE };
+	stream->converter = sv_converter_new(&conversion, err);
+	if (stream->converter)
+		stream->converter_delay = (sv_time)sv_converter_delay(stream->converter) *
+		                          SV_SECOND / conversion.to_rate;
+	return stream->converter;
 }
 
-struct sv_stream *sv_stream_open(const char *name, snd_pcm_stream_t direction, unsigned doublings,
-                                 struct sv_error *err)
+struct sv_stream *sv_stream_open(const struct sv_device_config *config, snd_pcm_stream_t direction,
+                                 size_t period, struct sv_error *err)
 {
 	struct sv_stream_format format;
-	snd_pcm_t *handle = sv_negotiate(name, direction, doublings, &format, err);
+	snd_pcm_t *handle = sv_negotiate(config, direction, period, &format, err);
 
 	if (!handle)
 		return NULL;
@@ -76,8 +84,8 @@ struct sv_stream *sv_stream_open(const char *name, snd_pcm_stream_t direction, u
 	stream->format = format;
 	stream->size = size;
 	stream->bytes = (uint8_t *)(stream->interleaved + samples);
-	sv_downmix_init(&stream->downmix, format.channels, format.rate);
-	if (set_up_resampler(stream, err))
+	stream->channels = config->channels;
+	if (set_up_converter(stream, config, err))
 		return stream;
 	sv_stream_close(stream);
 	return NULL;
@@ -88,7 +96,7 @@ void sv_stream_close(struct sv_stream *stream)
 	if (!stream)
 		return;
 	snd_pcm_close(stream->handle);
-	sv_resampler_free(stream->resampler);
+	sv_converter_free(stream->converter);
 	sv_wipe(stream, stream->size);
 	free(stream);
 }
@@ -118,14 +126,16 @@ bool sv_stream_is_xrun(long error)
 	return error == -EPIPE || error == -ESTRPIPE;
 }
 
+/* The stream must not start on the first piece: PulseAudio would take all that it is to hold at
+ * once, and find too little. */
 static int write_silence(struct sv_stream *stream, size_t count)
 {
-	static const float silence[240];
-	int rc = 0;
+	static const float silence[SILENCE_STEP * SV_DEVICE_CHANNELS_MAX];
+	int rc = sv_negotiate_start(stream->handle, stream->format.buffer);
 
-	for (size_t done = 0; done < count && rc == 0; done += SV_COUNT(silence))
-		rc = sv_stream_write(stream, silence, SV_MIN(count - done, SV_COUNT(silence)));
-	return rc;
+	for (size_t done = 0; done < count && rc == 0; done += SILENCE_STEP)
+		rc = sv_stream_write(stream, silence, SV_MIN(count - done, SILENCE_STEP));
+	return rc < 0 ? rc : sv_negotiate_start(stream->handle, stream->format.period);
 }
 
 /* No real device has filled or emptied its whole buffer in the moment after starting. */
@@ -149,11 +159,11 @@ int sv_stream_start(struct sv_stream *stream, size_t silence)
 		rc = snd_pcm_prepare(stream->handle);
 	}
 	stream->transferred = 0;
-	sv_resampler_reset(stream->resampler);
+	sv_converter_reset(stream->converter);
 
 	sv_time started = sv_now();
 
-	if (rc == 0)
+	if (rc == 0 && silence > 0)
 		rc = write_silence(stream, silence);
 	if (rc == 0 && snd_pcm_state(stream->handle) == SND_PCM_STATE_PREPARED)
 		rc = snd_pcm_start(stream->handle);
@@ -200,7 +210,7 @@ int sv_stream_look(struct sv_stream *stream, struct sv_stream_look *look)
 	look->position =
 		to_samples(stream, stream->transferred + (stream->is_capture ? queued : -queued));
 	look->beyond = to_time(stream, SV_CLAMP(delay - queued, -buffer, 4 * buffer)) +
-	               stream->resampler_delay;
+	               stream->converter_delay;
 	return 0;
 }
 
@@ -224,24 +234,21 @@ long sv_stream_read(struct sv_stream *stream, float *samples, size_t count)
 		stream->transferred += got;
 		sv_samples_decode(stream->format.sample, stream->bytes, stream->interleaved,
 		                  frames * stream->format.channels);
-		sv_downmix(&stream->downmix, stream->mono, stream->interleaved, frames);
-		done += sv_resample(stream->resampler, stream->mono, &frames, samples + done,
-		                    count + SV_STREAM_READ_EXCESS - done);
+		sv_converter_put(stream->converter, stream->interleaved, frames);
+		done += sv_converter_get(stream->converter, samples + done * stream->channels,
+		                         count + SV_STREAM_READ_EXCESS - done);
+		if (frames < SV_MIN(wanted, CHUNK))
+			break;
 	}
 	return (long)done;
 }
 
-int sv_stream_write(struct sv_stream *stream, const float *samples, size_t count)
+static int write_converted(struct sv_stream *stream)
 {
-	while (count > 0) {
-		size_t taken = count;
-		size_t frames =
-			sv_resample(stream->resampler, samples, &taken, stream->mono, CHUNK);
-
-		samples += taken;
-		count -= taken;
-		sv_samples_encode(stream->format.sample, stream->mono, frames,
-		                  stream->format.channels, stream->bytes);
+	for (size_t frames;
+	     (frames = sv_converter_get(stream->converter, stream->interleaved, CHUNK));) {
+		sv_samples_encode(stream->format.sample, stream->interleaved,
+		                  frames * stream->format.channels, stream->bytes);
 
 		snd_pcm_sframes_t put = snd_pcm_writei(stream->handle, stream->bytes, frames);
 
@@ -250,6 +257,18 @@ int sv_stream_write(struct sv_stream *stream, const float *samples, size_t count
 		stream->transferred += SV_MAX(put, 0);
 	}
 	return 0;
+}
+
+int sv_stream_write(struct sv_stream *stream, const float *samples, size_t count)
+{
+	int rc = 0;
+
+	for (size_t done = 0; done < count && rc == 0; done += CHUNK) {
+		sv_converter_put(stream->converter, samples + done * stream->channels,
+		                 SV_MIN(count - done, CHUNK));
+		rc = write_converted(stream);
+	}
+	return rc;
 }
 
 void sv_stream_await(struct sv_stream *stream, sv_time deadline)

@@ -1,9 +1,10 @@
-/* One open ALSA stream, seen as mono floats at SV_SAMPLE_RATE. It never blocks, and only opening
+/* One open ALSA stream, seen as its configuration asks. It never blocks, and only opening
  * allocates. A negative result is ALSA's error code. */
 #pragma once
 
 #include <alsa/asoundlib.h>
 
+#include "audio/device.h"
 #include "base/error.h"
 #include "base/sound.h"
 
@@ -29,9 +30,10 @@ struct sv_stream_look {
 
 struct sv_stream;
 
-/* `doublings` lengthens the period. NULL on failure. */
-SV_MUST_USE struct sv_stream *sv_stream_open(const char *name, snd_pcm_stream_t direction,
-                                             unsigned doublings, struct sv_error *err);
+/* `period` is the one to ask for, in samples. NULL on failure. */
+SV_MUST_USE struct sv_stream *sv_stream_open(const struct sv_device_config *config,
+                                             snd_pcm_stream_t direction, size_t period,
+                                             struct sv_error *err);
 void sv_stream_close(struct sv_stream *stream); /* takes NULL */
 
 struct sv_stream_format sv_stream_format(const struct sv_stream *stream);

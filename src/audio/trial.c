@@ -1,13 +1,12 @@
 #include "audio/trial.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "audio/capture.h"
 #include "audio/playback.h"
-#include "audio/priority.h"
+#include "base/priority.h"
 #include "base/thread.h"
 
 #define BEEP_HZ 440
@@ -28,7 +27,7 @@ struct sv_trial {
 static void *listen_to_microphone(void *argument)
 {
 	struct sv_trial *trial = argument;
-	float frame[SV_FRAME_SAMPLES];
+	float frame[SV_DEVICE_BLOCK_MAX];
 
 	sv_priority_raise(SV_PRIORITY_CAPTURE);
 	sv_capture_start(trial->capture);
@@ -37,7 +36,7 @@ static void *listen_to_microphone(void *argument)
 
 		float level = trial->level;
 
-		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		for (size_t i = 0; i < SV_DEVICE_BLOCK_MAX; i++)
 			level = SV_MAX(level, fabsf(frame[i]));
 		trial->level = SV_MIN(level, 1);
 	}
@@ -57,27 +56,31 @@ static float beep(uint64_t position)
 static void *beep_on_speaker(void *argument)
 {
 	struct sv_trial *trial = argument;
-	float frame[SV_FRAME_SAMPLES];
+	float frame[SV_DEVICE_BLOCK_MAX];
 
 	sv_priority_raise(SV_PRIORITY_PLAYBACK);
 	sv_playback_start(trial->playback);
 	for (uint64_t position = 0; !trial->should_stop;) {
-		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		for (size_t i = 0; i < SV_DEVICE_BLOCK_MAX; i++)
 			frame[i] = beep(position++);
 		(void)sv_playback_wait(trial->playback);
-		sv_playback_write(trial->playback, frame, SV_FRAME_SAMPLES);
+		sv_playback_write(trial->playback, frame, SV_DEVICE_BLOCK_MAX);
 	}
 	return NULL;
 }
 
-struct sv_trial *sv_trial_start(const char *capture, const char *playback, struct sv_error *err)
+struct sv_trial *sv_trial_start(const char *capture, unsigned channel, const char *playback,
+                                struct sv_error *err)
 {
 	struct sv_trial *trial = calloc(1, sizeof *trial);
+	struct sv_device_config microphone = { capture, 1, SV_DEVICE_BLOCK_MAX,
+		                               .channel = channel };
+	struct sv_device_config speaker = { playback, 1, .block = SV_DEVICE_BLOCK_MAX };
 
 	if (!trial)
 		return sv_fail_memory(err), NULL;
-	if ((trial->capture = sv_capture_open(capture, err)) &&
-	    (trial->playback = sv_playback_open(playback, err)) &&
+	if ((trial->capture = sv_capture_open(&microphone, err)) &&
+	    (trial->playback = sv_playback_open(&speaker, err)) &&
 	    sv_thread_start(&trial->listener, "capture", listen_to_microphone, trial, err) &&
 	    sv_thread_start(&trial->beeper, "playback", beep_on_speaker, trial, err))
 		return trial;

@@ -14,9 +14,10 @@ struct sv_trial_status {
 	float level, peak;
 };
 
-/* Opens both devices and starts a thread for each. NULL on failure. */
-SV_MUST_USE struct sv_trial *sv_trial_start(const char *capture, const char *playback,
-                                            struct sv_error *err);
+/* Opens both devices and starts a thread for each. `channel` is the microphone's, or 0. NULL on
+ * failure. */
+SV_MUST_USE struct sv_trial *sv_trial_start(const char *capture, unsigned channel,
+                                            const char *playback, struct sv_error *err);
 void sv_trial_stop(struct sv_trial *trial); /* takes NULL */
 
 /* Call a few times a second: it also reopens a lost device. */

@@ -4,6 +4,7 @@ library_sources += files(
   'error.c',
   'fields.c',
   'io.c',
+  'priority.c',
   'privileges.c',
   'ring.c',
   'text.c',

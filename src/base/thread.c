@@ -18,11 +18,16 @@ static void *begin(void *argument)
 bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(void *),
                      void *argument, struct sv_error *err)
 {
+	/* Blocked, these would kill the process without running its handlers. */
+	static const int synchronous[] = {
+		SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT
+	};
 	sigset_t all, previous;
 
 	*thread = (struct sv_thread){ .name = name, .run = run, .argument = argument };
 	sigfillset(&all);
-	sigdelset(&all, SIGURG);
+	for (size_t i = 0; i < SV_COUNT(synchronous); i++)
+		sigdelset(&all, synchronous[i]);
 	pthread_sigmask(SIG_SETMASK, &all, &previous);
 	int status = pthread_create(&thread->id, NULL, begin, thread);
 	pthread_sigmask(SIG_SETMASK, &previous, NULL);
@@ -31,18 +36,6 @@ bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(vo
 		               "cannot start the %s thread: %s", name, strerror(status));
 	thread->is_running = true;
 	return true;
-}
-
-static void do_nothing(int signal)
-{
-	(void)signal;
-}
-
-void sv_thread_interrupt(const struct sv_thread *thread)
-{
-	sigaction(SIGURG, &(struct sigaction){ .sa_handler = do_nothing, .sa_flags = SA_RESTART },
-	          NULL);
-	pthread_kill(thread->id, SIGURG);
 }
 
 void sv_thread_join(struct sv_thread *thread)
@@ -75,9 +68,9 @@ void sv_wakeup_signal(const struct sv_wakeup *wakeup)
 
 void sv_wakeup_clear(const struct sv_wakeup *wakeup)
 {
-	eventfd_t rings;
+	eventfd_t signals;
 
-	eventfd_read(wakeup->fd, &rings);
+	eventfd_read(wakeup->fd, &signals);
 }
 
 void sv_poll_until(struct pollfd *fds, size_t count, sv_time deadline)

@@ -15,18 +15,15 @@ struct sv_thread {
 	void *argument;
 };
 
-/* The thread takes no signals but SIGURG, which interrupts it: those are the main thread's. `name`
+/* The thread takes only the signals that it causes itself: the rest are the program's. `name`
  * has at most 15 characters. `thread` must stay where it is until it is joined. */
 SV_MUST_USE bool sv_thread_start(struct sv_thread *thread, const char *name, void *(*run)(void *),
                                  void *argument, struct sv_error *err);
 
-/* Makes the thread begin again any system call that it is blocked in. */
-void sv_thread_interrupt(const struct sv_thread *thread);
-
 /* Harmless on a thread that was never started, or has been joined. */
 void sv_thread_join(struct sv_thread *thread);
 
-/* A descriptor that polls readable from a ring until it is cleared. Ringing never blocks. */
+/* A descriptor that polls readable from a signal until it is cleared. Signalling never blocks. */
 struct sv_wakeup {
 	int fd;
 	bool is_open;

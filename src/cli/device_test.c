@@ -142,7 +142,7 @@ bool sv_device_test(const char *capture, const char *playback, sv_time duration,
                     struct sv_error *err)
 {
 	struct sv_trial *trial =
-		sv_signals_catch(err) ? sv_trial_start(capture, playback, err) : NULL;
+		sv_signals_catch(err) ? sv_trial_start(capture, 0, playback, err) : NULL;
 
 	if (!trial)
 		return false;

@@ -3,13 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "audio/sound_reader.h"
+#include "audio/file/sound_reader.h"
 #include "base/ring.h"
+#include "base/sound.h"
 #include "base/thread.h"
-#include "crypto/kernel.h"
+#include "dsp/downmix.h"
 
 enum {
-	READ_AHEAD_SAMPLES = SV_SAMPLE_RATE
+	READ_AHEAD_SAMPLES = SV_SAMPLE_RATE,
+	BLOCK = 1024,
+	CHANNELS = 2 /* read ahead before it is known what a call will want */
 };
 
 struct sv_file_source {
@@ -19,20 +22,24 @@ struct sv_file_source {
 	atomic_bool is_all_read, is_over, is_closing;
 	bool has_failed;
 	struct sv_error failure;
-	float frame[SV_FRAME_SAMPLES];
+	float block[BLOCK * CHANNELS];
+
+	/* The capture thread's. */
+	struct sv_downmix downmix;
+	float stereo[BLOCK * CHANNELS];
 };
 
 static void *run(void *argument)
 {
 	struct sv_file_source *file_source = argument;
-	size_t got = SV_FRAME_SAMPLES;
+	size_t got = BLOCK;
 
-	while (got == SV_FRAME_SAMPLES && !file_source->has_failed && !file_source->is_closing) {
-		if (sv_ring_writable(&file_source->ahead) < SV_FRAME_SAMPLES)
-			sv_sleep_until(sv_now() + SV_FRAME_NS);
-		else if (sv_sound_reader_read(file_source->reader, file_source->frame,
-		                              SV_FRAME_SAMPLES, &got, &file_source->failure))
-			sv_ring_write(&file_source->ahead, file_source->frame, got);
+	while (got == BLOCK && !file_source->has_failed && !file_source->is_closing) {
+		if (sv_ring_writable(&file_source->ahead) < BLOCK)
+			sv_sleep_until(sv_now() + 50 * SV_MS);
+		else if (sv_sound_reader_read(file_source->reader, file_source->block, BLOCK, &got,
+		                              &file_source->failure))
+			sv_ring_write(&file_source->ahead, file_source->block, got);
 		else
 			file_source->has_failed = true;
 	}
@@ -40,15 +47,16 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct sv_file_source *sv_file_source_open(const char *path, struct sv_error *err)
+struct sv_file_source *sv_file_source_open(const char *path, unsigned channel, struct sv_error *err)
 {
 	struct sv_file_source *file_source = calloc(1, sizeof *file_source);
 
 	if (!file_source)
 		return sv_fail_memory(err), NULL;
-	if ((sv_ring_init(&file_source->ahead, sizeof(float), READ_AHEAD_SAMPLES) ||
+	sv_downmix_init(&file_source->downmix, CHANNELS, SV_SAMPLE_RATE);
+	if ((sv_ring_init(&file_source->ahead, CHANNELS * sizeof(float), READ_AHEAD_SAMPLES) ||
 	     sv_fail_memory(err)) &&
-	    (file_source->reader = sv_sound_reader_open(path, err)))
+	    (file_source->reader = sv_sound_reader_open(path, CHANNELS, channel, err)))
 		return file_source;
 	sv_file_source_close(file_source);
 	return NULL;
@@ -59,10 +67,8 @@ void sv_file_source_close(struct sv_file_source *file_source)
 	if (!file_source)
 		return;
 	file_source->is_closing = true;
-	if (file_source->thread.is_running) { /* a read from a pipe may never return */
+	if (file_source->thread.is_running) /* a read from a pipe may never return */
 		sv_sound_reader_cut_off(file_source->reader);
-		sv_thread_interrupt(&file_source->thread);
-	}
 	sv_thread_join(&file_source->thread);
 	sv_sound_reader_close(file_source->reader);
 	sv_ring_free(&file_source->ahead);
@@ -70,22 +76,31 @@ void sv_file_source_close(struct sv_file_source *file_source)
 	free(file_source);
 }
 
-static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
+static size_t read_mono(struct sv_file_source *file_source, float *samples, size_t count)
 {
-	struct sv_file_source *file_source = context;
-	bool is_all_read = file_source->is_all_read;
-	size_t got = sv_ring_read(&file_source->ahead, frame, SV_FRAME_SAMPLES);
+	size_t done = 0;
 
-	(void)captured_at;
-	memset(frame + got, 0, (SV_FRAME_SAMPLES - got) * sizeof *frame);
-	if (is_all_read && got < SV_FRAME_SAMPLES)
+	for (size_t got; (got = sv_ring_read(&file_source->ahead, file_source->stereo,
+	                                     SV_MIN(count - done, BLOCK)));
+	     done += got)
+		sv_downmix(&file_source->downmix, samples + done, file_source->stereo, got);
+	return done;
+}
+
+void sv_file_source_read(struct sv_file_source *file_source, float *samples, size_t count,
+                         unsigned channels)
+{
+	bool is_all_read = file_source->is_all_read;
+	size_t got = channels == 1 ? read_mono(file_source, samples, count)
+	                           : sv_ring_read(&file_source->ahead, samples, count);
+
+	memset(samples + got * channels, 0, (count - got) * channels * sizeof *samples);
+	if (is_all_read && got < count)
 		file_source->is_over = true;
 }
 
-bool sv_file_source_start(struct sv_file_source *file_source, struct sv_pcm_source *mouth,
-                          struct sv_error *err)
+bool sv_file_source_start(struct sv_file_source *file_source, struct sv_error *err)
 {
-	*mouth = (struct sv_pcm_source){ file_source, speak };
 	return file_source->thread.is_running ||
 	       sv_thread_start(&file_source->thread, "input", run, file_source, err);
 }

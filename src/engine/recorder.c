@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "audio/wav_writer.h"
+#include "audio/file/wav_writer.h"
 #include "base/io.h"
 #include "base/ring.h"
 #include "base/thread.h"
@@ -35,7 +35,7 @@ static bool begin(struct sv_recorder *recorder, struct sv_error *err)
 	if (!recorder->is_stream && ftruncate(recorder->fd, 0) != 0)
 		return sv_fail_errno(err, "replace", recorder->name);
 	recorder->has_begun =
-		sv_wav_writer_attach(&recorder->writer, recorder->fd, recorder->name, err);
+		sv_wav_writer_attach(&recorder->writer, recorder->fd, recorder->name, 1, err);
 	return recorder->has_begun;
 }
 

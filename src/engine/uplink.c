@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "audio/priority.h"
+#include "base/priority.h"
 #include "base/thread.h"
 #include "crypto/kernel.h"
 #include "dsp/denoise.h"

@@ -26,7 +26,8 @@ static bool is_real(const char *device)
  * was said during the ring. So the microphone is only tried here, and opened anew at the answer. */
 static bool try_microphone(const char *name, struct sv_error *err)
 {
-	struct sv_capture *capture = sv_capture_open(name, err);
+	struct sv_capture *capture = sv_capture_open(
+		&(struct sv_device_config){ name, 1, .block = SV_FRAME_SAMPLES }, err);
 
 	sv_capture_close(capture);
 	return capture != NULL;
@@ -37,7 +38,9 @@ static bool open_devices(struct sv_voice *voice, struct sv_error *err)
 	const struct sv_voice_config *config = &voice->config;
 
 	if (!try_microphone(config->capture, err) ||
-	    !(voice->playback = sv_playback_open(config->playback, err)))
+	    !(voice->playback = sv_playback_open(
+		      &(struct sv_device_config){ config->playback, 1, .block = SV_FRAME_SAMPLES },
+		      err)))
 		return false;
 	if (!config->cancels_echo || !is_real(config->capture) || !is_real(config->playback))
 		return true;
@@ -83,7 +86,9 @@ bool sv_voice_connect(struct sv_voice *voice, const struct sv_voice_format *form
 
 	voice->sender = sender;
 	voice->tick = sv_voice_tick(format);
-	config.capture = voice->capture = sv_capture_open(voice->config.capture, err);
+	config.capture = voice->capture = sv_capture_open(
+		&(struct sv_device_config){ voice->config.capture, 1, .block = SV_FRAME_SAMPLES },
+		err);
 	return voice->capture && sv_downlink_connect(voice->downlink, format, sender, err) &&
 	       (voice->uplink = sv_uplink_start(&config, err));
 }

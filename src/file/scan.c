@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audio/wav_writer.h"
+#include "audio/file/wav_writer.h"
 #include "base/io.h"
 #include "frame/codec.h"
 

@@ -2,7 +2,7 @@
  * A zeroed sniff is of a file that is not known to be sound. */
 #pragma once
 
-#include "audio/wav.h"
+#include "audio/file/wav.h"
 #include "file/job.h"
 
 struct sv_sniff {

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "audio/wav_writer.h"
+#include "audio/file/wav_writer.h"
 
 struct sv_file_kind sv_voice_kind(const struct sv_suite *suite,
                                   const struct sv_voice_format *format)

@@ -14,7 +14,7 @@ bool sv_voice_reader_open(struct sv_voice_reader *reader, const struct sv_file_k
 		return true;
 	reader->decoder = sv_decoder_new(&kind->voice, err);
 	return reader->decoder &&
-	       sv_wav_writer_attach(&reader->wav, job->out.fd, job->out.name, err);
+	       sv_wav_writer_attach(&reader->wav, job->out.fd, job->out.name, 1, err);
 }
 
 static bool release_held(struct sv_voice_reader *reader, struct sv_error *err)

@@ -1,7 +1,7 @@
 /* Turns the plaintext of a voice message, chunk by chunk, into a WAV file. */
 #pragma once
 
-#include "audio/wav_writer.h"
+#include "audio/file/wav_writer.h"
 #include "file/voice.h"
 
 struct sv_voice_reader {

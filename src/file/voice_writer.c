@@ -12,7 +12,7 @@ bool sv_voice_writer_open(struct sv_voice_writer *writer, const struct sv_file_k
                           const struct sv_file_job *job, struct sv_error *err)
 {
 	*writer = (struct sv_voice_writer){ .kind = kind, .job = job };
-	writer->reader = sv_sound_reader_attach(job->in.fd, job->in.name, err);
+	writer->reader = sv_sound_reader_attach(job->in.fd, job->in.name, 1, 0, err);
 	if (writer->reader)
 		writer->encoder = sv_encoder_new(&kind->voice, err);
 	if (writer->encoder)

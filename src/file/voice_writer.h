@@ -1,7 +1,7 @@
 /* Turns a sound file into the plaintext of a voice message, chunk by chunk. */
 #pragma once
 
-#include "audio/sound_reader.h"
+#include "audio/file/sound_reader.h"
 #include "file/voice.h"
 
 struct sv_voice_level {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "audio/priority.h"
+#include "base/priority.h"
 #include "base/thread.h"
 #include "net/datagram_pipe.h"
 #include "net/libnice.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "audio/sound_reader.h"
+#include "audio/file/sound_reader.h"
 #include "file/sniff.h"
 #include "support/sealed.h"
 
@@ -13,7 +13,7 @@ static void read_sound(int fd)
 {
 	static float samples[1 << 15];
 	struct sv_error err;
-	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, "input", &err);
+	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, "input", 1, 0, &err);
 	size_t got;
 
 	if (reader && sv_sound_reader_read(reader, samples, SV_COUNT(samples), &got, &err)) {

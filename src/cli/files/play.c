@@ -5,12 +5,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "audio/file/sound_reader.h"
 #include "audio/playback.h"
-#include "audio/sound_reader.h"
 #include "base/io.h"
 #include "base/thread.h"
 #include "cli/print.h"
 #include "crypto/kernel.h"
+
+#define CHANNELS 2
 
 struct production {
 	sv_sound_producer *produce;
@@ -34,13 +36,13 @@ static void *run_production(void *argument)
 static bool play_all(struct sv_playback *playback, const char *device,
                      struct sv_sound_reader *reader, struct sv_error *err)
 {
-	float sound[SV_PLAYBACK_WRITE_MAX];
-	size_t got = SV_COUNT(sound);
+	float sound[SV_PLAYBACK_WRITE_MAX * CHANNELS];
+	size_t got = SV_PLAYBACK_WRITE_MAX;
 	bool ok = true;
 
 	sv_playback_start(playback);
-	while (ok && got == SV_COUNT(sound)) {
-		ok = sv_sound_reader_read(reader, sound, SV_COUNT(sound), &got, err);
+	while (ok && got == SV_PLAYBACK_WRITE_MAX) {
+		ok = sv_sound_reader_read(reader, sound, SV_PLAYBACK_WRITE_MAX, &got, err);
 		sv_playback_wait(playback);
 		sv_playback_write(playback, sound, got);
 		if (sv_playback_maintain(playback) == SV_DEVICE_LOST)
@@ -69,7 +71,7 @@ static bool read_to_end(int fd, const char *name, struct sv_error *err)
 static bool consume(struct sv_playback *playback, const char *device, int fd, const char *name,
                     const struct production *production, struct sv_error *err)
 {
-	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, name, err);
+	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, name, CHANNELS, 0, err);
 	bool ok = reader && play_all(playback, device, reader, err) && read_to_end(fd, name, err);
 
 	for (const char *text;
@@ -106,7 +108,8 @@ bool sv_play(const char *device, const char *name, sv_sound_producer *produce, v
              struct sv_error *err)
 {
 	struct production production = { .produce = produce, .context = context };
-	struct sv_playback *playback = sv_playback_open(device, err);
+	struct sv_device_config speaker = { device, CHANNELS, .block = SV_DEVICE_BLOCK_MAX };
+	struct sv_playback *playback = sv_playback_open(&speaker, err);
 	char contents[512];
 
 	snprintf(contents, sizeof contents, "the content of %s", name);

@@ -17,7 +17,7 @@ static bool is_same_file(const char *input, const char *output)
 static bool open_input(struct sv_media *media, struct sv_error *err)
 {
 	return !media->input || media->file_source ||
-	       (media->file_source = sv_file_source_open(media->input, err));
+	       (media->file_source = sv_file_source_open(media->input, 0, err));
 }
 
 bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, bool mirrors,
@@ -33,15 +33,23 @@ bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, b
 	       (!settings->output || (media->recorder = sv_recorder_open(settings->output, err)));
 }
 
+static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
+{
+	(void)captured_at;
+	sv_file_source_read(context, frame, SV_FRAME_SAMPLES, 1);
+}
+
 bool sv_media_hooks(struct sv_media *media, struct sv_hooks *hooks, struct sv_error *err)
 {
 	if (media->mirror) {
 		hooks->mouth = sv_loopback_source(media->mirror);
 		hooks->ear = sv_loopback_sink(media->mirror);
 	}
-	return open_input(media, err) &&
-	       (!media->file_source ||
-	        sv_file_source_start(media->file_source, &hooks->mouth, err)) &&
+	if (!open_input(media, err))
+		return false;
+	if (media->file_source)
+		hooks->mouth = (struct sv_pcm_source){ media->file_source, speak };
+	return (!media->file_source || sv_file_source_start(media->file_source, err)) &&
 	       (!media->recorder || sv_recorder_start(media->recorder, &hooks->ear, err));
 }
 

@@ -37,7 +37,7 @@ static struct bench start(const char *name, const char *settings, unsigned rate)
 		                             sin(2 * M_PI * TONE_HZ * (double)i / rate))
 				 : bench.card.microphone[i - rate];
 	made_up.oversleep_max = 100 * SV_US;
-	bench.capture = sv_capture_open(name, &err);
+	bench.capture = sv_capture_open(FOR_VOICE(name), &err);
 	if (!bench.capture)
 		fail_msg("%s: %s", settings, err.cause);
 	sv_capture_start(bench.capture);
@@ -50,7 +50,7 @@ static double impurity(const float *frame, double *level)
 	double turn = 2 * cos(2 * M_PI * TONE_HZ / SV_SAMPLE_RATE), worst = 1e-9;
 
 	*level = 0;
-	for (size_t i = 2; i < SV_FRAME_SAMPLES; i++) {
+	for (size_t i = 2; i < SV_DEVICE_BLOCK_MAX; i++) {
 		worst = fmax(worst, fabs(frame[i] - turn * frame[i - 1] + frame[i - 2]));
 		*level = fmax(*level, fabsf(frame[i]));
 	}
@@ -61,7 +61,7 @@ static struct findings read_for(struct bench *bench, double seconds)
 {
 	struct findings found = { .error = -200 };
 	sv_time end = sv_now() + (sv_time)(seconds * SV_SECOND);
-	float frame[SV_FRAME_SAMPLES];
+	float frame[SV_DEVICE_BLOCK_MAX];
 
 	while (sv_now() < end) {
 		struct sv_capture_tick tick = sv_capture_read(bench->capture, frame);
@@ -72,7 +72,7 @@ static struct findings read_for(struct bench *bench, double seconds)
 		found.error = fmax(found.error, impurity(frame, &found.level));
 		found.lateness = SV_MAX(found.lateness, sv_now() - tick.captured_at);
 		if (bench->last.ready_by)
-			found.unevenness = SV_MAX(found.unevenness, llabs(step - SV_FRAME_NS));
+			found.unevenness = SV_MAX(found.unevenness, llabs(step - 22500 * SV_US));
 		found.lost += news == SV_DEVICE_LOST;
 		found.back += news == SV_DEVICE_BACK;
 		found.missed += tick.missed;
@@ -220,17 +220,85 @@ static void devices_without_a_clock_tick_on_a_timer(void **state)
 	}
 }
 
+static struct sv_capture *start_with_offset(const char *settings,
+                                            const struct sv_device_config *config)
+{
+	struct test_card card = test_card_install(settings);
+	struct sv_error err;
+	struct sv_capture *capture = sv_capture_open(config, &err);
+
+	assert_non_null(capture);
+	for (size_t i = 0; i < 5 * SV_SAMPLE_RATE; i++)
+		card.microphone[i] = 2048;
+	made_up.oversleep_max = 100 * SV_US;
+	sv_capture_start(capture);
+	return capture;
+}
+
+static void a_constant_offset_is_removed_from_voice(void **state)
+{
+	struct sv_capture *capture = start_with_offset("", FOR_VOICE(TEST_CARD));
+	float frame[SV_DEVICE_BLOCK_MAX];
+
+	(void)state;
+	for (int frames = 0; frames < 50; frames++) {
+		sv_capture_read(capture, frame);
+		for (size_t i = 0; i < SV_COUNT(frame); i++)
+			assert_true(fabsf(frame[i]) < 1e-5);
+	}
+	sv_capture_close(capture);
+}
+
+static void music_is_unfiltered_keeps_its_sides_and_wakes_about_once_a_frame(void **state)
+{
+	static const struct {
+		const char *settings;
+		unsigned channel;
+		float left, right;
+	} cards[] = {
+		{ "", 0, 0.0625F, 0.0625F },
+		{ "channels 2 voice_channel 2", 0, 0, 0.0625F },
+		{ "channels 4 voice_channel 3", 3, 0.0625F, 0.0625F },
+		{ "channels 4 voice_channel 3", 4, 0, 0 },
+	};
+	float frame[2 * 120];
+
+	(void)state;
+	for (size_t i = 0; i < SV_COUNT(cards); i++) {
+		struct sv_device_config config = *FOR_MUSIC(TEST_CARD);
+
+		config.channel = cards[i].channel;
+
+		struct sv_capture *capture = start_with_offset(cards[i].settings, &config);
+
+		sv_capture_read(capture, frame);
+		made_up.waits = 0;
+		for (int frames = 0; frames < 1000; frames++) {
+			struct sv_capture_tick tick = sv_capture_read(capture, frame);
+
+			assert_true(sv_now() - tick.captured_at < SV_MS / 2);
+			assert_true(frame[238] == cards[i].left && frame[239] == cards[i].right);
+		}
+		assert_in_range(made_up.waits, 1000, 1200);
+		sv_capture_close(capture);
+	}
+}
+
 static void a_missing_or_busy_device_is_named(void **state)
 {
 	struct sv_error err;
 
 	(void)state;
 	*test_card_install("").fault = 'b';
-	assert_null(sv_capture_open(TEST_CARD, &err));
+	assert_null(sv_capture_open(FOR_VOICE(TEST_CARD), &err));
 	assert_int_equal(err.status, SV_EXIT_AUDIO);
 	assert_string_equal(err.cause, "cannot record from \"card\": it is in use");
-	assert_null(sv_capture_open("absent", &err));
+	assert_null(sv_capture_open(FOR_VOICE("absent"), &err));
 	assert_string_equal(err.cause, "cannot record from \"absent\": there is no such device");
+	test_card_install("channels 2");
+	assert_null(sv_capture_open(&(struct sv_device_config){ TEST_CARD, 1, 1080, .channel = 3 },
+	                            &err));
+	assert_string_equal(err.cause, "the microphone \"card\" has no channel 3, only 2");
 }
 
 int main(void)
@@ -242,6 +310,8 @@ int main(void)
 		cmocka_unit_test(a_stopped_process_skips_what_it_missed),
 		cmocka_unit_test(a_short_hold_up_loses_nothing),
 		cmocka_unit_test(devices_without_a_clock_tick_on_a_timer),
+		cmocka_unit_test(a_constant_offset_is_removed_from_voice),
+		cmocka_unit_test(music_is_unfiltered_keeps_its_sides_and_wakes_about_once_a_frame),
 		cmocka_unit_test(a_missing_or_busy_device_is_named),
 	};
 

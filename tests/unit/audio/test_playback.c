@@ -18,7 +18,7 @@ struct bench {
 	struct sv_playback *playback;
 	sv_time epoch;
 	double rate;
-	size_t position;
+	size_t position, channels, block;
 };
 
 /* Of one stretch of playing. */
@@ -30,36 +30,45 @@ struct findings {
 	size_t samples;
 };
 
-static struct bench start(const char *name, const char *settings, double rate)
+static struct bench start_as(const struct sv_device_config *config, const char *settings,
+                             double rate)
 {
-	struct bench bench = { test_card_install(settings), .epoch = sv_now(), .rate = rate };
+	struct bench bench = { test_card_install(settings), .epoch = sv_now(), .rate = rate,
+		               .channels = config->channels, .block = config->block };
 	struct sv_error err;
 
 	made_up.oversleep_max = 100 * SV_US;
-	bench.playback = sv_playback_open(name, &err);
+	bench.playback = sv_playback_open(config, &err);
 	if (!bench.playback)
 		fail_msg("%s: %s", settings, err.cause);
 	sv_playback_start(bench.playback);
 	return bench;
 }
 
+static struct bench start(const char *name, const char *settings, double rate)
+{
+	return start_as(FOR_VOICE(name), settings, rate);
+}
+
+/* The tone is on the last channel alone, which is the one that the card's tape keeps. */
 static struct findings play_for(struct bench *bench, double seconds)
 {
 	struct findings found = { .from = sv_now() };
 	uint64_t xruns = sv_playback_status(bench->playback).xruns;
-	float tone[SV_FRAME_SAMPLES + TONE_SAMPLES];
+	float tone[2 * (SV_DEVICE_BLOCK_MAX + TONE_SAMPLES)] = { 0 };
 
-	for (size_t i = 0; i < SV_COUNT(tone); i++)
-		tone[i] =
+	for (size_t i = 0; i < SV_COUNT(tone) / 2; i++)
+		tone[(i + 1) * bench->channels - 1] =
 			(float)(TONE_LEVEL * sin(2 * M_PI * TONE_HZ * (double)i / SV_SAMPLE_RATE));
 	while ((found.to = sv_now()) < found.from + (sv_time)(seconds * SV_SECOND)) {
 		struct sv_playback_turn turn = sv_playback_wait(bench->playback);
 
 		found.wait_max = SV_MAX(found.wait_max, turn.heard_at - sv_now());
-		sv_playback_write(bench->playback, tone + bench->position % TONE_SAMPLES,
-		                  SV_FRAME_SAMPLES);
-		bench->position += SV_FRAME_SAMPLES;
-		found.samples += SV_FRAME_SAMPLES;
+		sv_playback_write(bench->playback,
+		                  tone + bench->position % TONE_SAMPLES * bench->channels,
+		                  bench->block);
+		bench->position += bench->block;
+		found.samples += bench->block;
 
 		enum sv_device_news news = sv_playback_maintain(bench->playback);
 
@@ -117,7 +126,7 @@ static void every_card_plays_the_same_tone(void **state)
 		print_message("card { %s }\n", cards[i].settings);
 		assert_int_equal(first.xruns, 0);
 		assert_played_tone(&bench, found);
-		assert_in_range(found.wait_max, SV_MARGIN_MIN / 2, cards[i].wait_ms * SV_MS);
+		assert_in_range(found.wait_max, SV_MARGIN_VOICE / 2, cards[i].wait_ms * SV_MS);
 		sv_playback_close(bench.playback);
 	}
 }
@@ -125,7 +134,7 @@ static void every_card_plays_the_same_tone(void **state)
 static void sound_is_heard_when_it_is_said_to_be(void **state)
 {
 	struct bench bench = start(TEST_CARD, "rate 44100 ppm 300", 44100 * 1.0003);
-	float click[SV_FRAME_SAMPLES] = { [500] = 1 };
+	float click[SV_DEVICE_BLOCK_MAX] = { [500] = 1 };
 
 	(void)state;
 	play_for(&bench, 6);
@@ -133,7 +142,7 @@ static void sound_is_heard_when_it_is_said_to_be(void **state)
 	sv_time due = sv_playback_wait(bench.playback).heard_at + sv_samples_to_time(500);
 	size_t expected = tape_index(&bench, due), loudest = expected;
 
-	sv_playback_write(bench.playback, click, SV_FRAME_SAMPLES);
+	sv_playback_write(bench.playback, click, SV_DEVICE_BLOCK_MAX);
 	sv_playback_drain(bench.playback);
 	assert_true(sv_now() > due);
 	for (size_t i = expected - 200; i < expected + 200; i++)
@@ -156,7 +165,7 @@ static void the_buffer_grows_on_a_slow_machine_and_shrinks_again(void **state)
 
 	made_up.oversleep_max = 100 * SV_US;
 	assert_int_equal(play_for(&bench, 30).xruns, 0);
-	assert_true(play_for(&bench, 1).wait_max < SV_MARGIN_MIN + SV_MS / 2);
+	assert_true(play_for(&bench, 1).wait_max < SV_MARGIN_VOICE + SV_MS / 2);
 	sv_playback_close(bench.playback);
 }
 
@@ -172,7 +181,7 @@ static void a_stopped_process_costs_one_xrun_and_no_delay(void **state)
 
 	assert_true(first.xruns == 1 && first.lost == 0);
 	assert_played_tone(&bench, found);
-	assert_true(found.wait_max < SV_MARGIN_MIN + SV_MS / 2);
+	assert_true(found.wait_max < SV_MARGIN_VOICE + SV_MS / 2);
 	sv_playback_close(bench.playback);
 }
 
@@ -183,7 +192,40 @@ static void a_device_that_lags_on_short_periods_is_given_longer_ones(void **stat
 	(void)state;
 	assert_int_equal(play_for(&bench, 4).lost, 0);
 	assert_played_tone(&bench, play_for(&bench, 2));
-	assert_int_equal(sv_playback_status(bench.playback).period, SV_FRAME_NS / 2);
+	assert_int_equal(sv_playback_status(bench.playback).period, 11250 * SV_US);
+	sv_playback_close(bench.playback);
+}
+
+static void music_waits_a_millisecond_and_wakes_about_once_a_frame(void **state)
+{
+	struct bench bench = start_as(FOR_MUSIC(TEST_CARD), "channels 2", 48000);
+
+	(void)state;
+	assert_int_equal(play_for(&bench, 2).xruns, 0);
+	made_up.waits = 0;
+
+	struct findings found = play_for(&bench, 2.5);
+
+	assert_played_tone(&bench, found);
+	assert_true(found.wait_max < SV_MARGIN_MUSIC + SV_MS / 4);
+	assert_in_range(made_up.waits, 1000, 1200);
+	sv_playback_close(bench.playback);
+}
+
+static void music_finds_what_the_machine_and_the_card_need(void **state)
+{
+	struct bench bench =
+		start_as(FOR_MUSIC(TEST_CARD), "channels 2 period_needed 100 bursts 1", 48000);
+
+	(void)state;
+	made_up.oversleep_max = 2 * SV_MS;
+	assert_int_equal(play_for(&bench, 4).lost, 0);
+
+	struct findings found = play_for(&bench, 20);
+
+	assert_played_tone(&bench, found);
+	assert_int_equal(sv_playback_status(bench.playback).period, 2500 * SV_US);
+	assert_true(found.wait_max < 6 * SV_MS);
 	sv_playback_close(bench.playback);
 }
 
@@ -215,7 +257,7 @@ static void a_broken_card_is_reported_once_and_comes_back(void **state)
 		struct findings mended = play_for(&bench, 1);
 
 		assert_played_tone(&bench, mended);
-		assert_true(mended.wait_max < 2 * SV_MARGIN_MIN);
+		assert_true(mended.wait_max < 2 * SV_MARGIN_VOICE);
 		sv_playback_close(bench.playback);
 	}
 }
@@ -229,7 +271,7 @@ static void devices_without_a_clock_are_paced_by_a_timer(void **state)
 		struct bench bench = start(names[i], "", 48000);
 		struct findings found = play_for(&bench, 5);
 
-		assert_kept_pace(found, 2 * SV_FRAME_NS);
+		assert_kept_pace(found, 45 * SV_MS);
 		assert_true(found.lost == 0 && found.xruns == 0);
 		sv_playback_close(bench.playback);
 	}
@@ -243,6 +285,8 @@ int main(void)
 		cmocka_unit_test(the_buffer_grows_on_a_slow_machine_and_shrinks_again),
 		cmocka_unit_test(a_stopped_process_costs_one_xrun_and_no_delay),
 		cmocka_unit_test(a_device_that_lags_on_short_periods_is_given_longer_ones),
+		cmocka_unit_test(music_waits_a_millisecond_and_wakes_about_once_a_frame),
+		cmocka_unit_test(music_finds_what_the_machine_and_the_card_need),
 		cmocka_unit_test(a_broken_card_is_reported_once_and_comes_back),
 		cmocka_unit_test(devices_without_a_clock_are_paced_by_a_timer),
 	};

@@ -27,12 +27,11 @@ static void known_values_have_their_bytes(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < SV_COUNT(cases); i++) {
-		uint8_t wanted[SV_SAMPLE_BYTES_MAX], bytes[2 * SV_SAMPLE_BYTES_MAX];
+		uint8_t wanted[SV_SAMPLE_BYTES_MAX], bytes[SV_SAMPLE_BYTES_MAX];
 		size_t size = from_hex(wanted, sizeof wanted, cases[i].hex);
 
-		sv_samples_encode(cases[i].format, &cases[i].sample, 1, 2, bytes);
+		sv_samples_encode(cases[i].format, &cases[i].sample, 1, bytes);
 		assert_memory_equal(bytes, wanted, size);
-		assert_memory_equal(bytes + size, wanted, size);
 	}
 }
 
@@ -48,7 +47,7 @@ static void any_bytes_decode_within_full_scale_and_come_back(void **state)
 
 		sv_prng_fill(&prng, bytes, sizeof bytes);
 		sv_samples_decode(format, bytes, samples, COUNT);
-		sv_samples_encode(format, samples, COUNT, 1, bytes);
+		sv_samples_encode(format, samples, COUNT, bytes);
 		sv_samples_decode(format, bytes, back, COUNT);
 		for (size_t i = 0; i < COUNT; i++)
 			assert_true(fabsf(samples[i]) <= 1 && back[i] == samples[i]);

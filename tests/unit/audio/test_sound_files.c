@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audio/sound_reader.h"
-#include "audio/wav_writer.h"
+#include "audio/file/sound_reader.h"
+#include "audio/file/wav_writer.h"
 #include "base/bytes.h"
 #include "base/io.h"
 #include "base/sound.h"
@@ -68,7 +68,7 @@ static struct blob inserting(struct blob blob, size_t at, const void *bytes, siz
 static void listen_to(int fd, struct heard *result)
 {
 	struct sv_error err;
-	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, "it", &err);
+	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, "it", 1, 0, &err);
 	const char *remark = err.cause;
 
 	result->count = 0;
@@ -276,7 +276,7 @@ static void what_is_written_reads_back_even_if_never_finished(void **state)
 		struct sv_wav_writer writer;
 		struct sv_error err;
 
-		assert_true(sv_wav_writer_attach(&writer, memory_file(NULL, 0), "it", &err));
+		assert_true(sv_wav_writer_attach(&writer, memory_file(NULL, 0), "it", 1, &err));
 		assert_true(sv_wav_writer_write(&writer, samples, SV_COUNT(samples), &err));
 		assert_true(!finishing || sv_wav_writer_finish(&writer, &err));
 
@@ -304,7 +304,8 @@ static void sample_files_read_alike_from_pipes(void **state)
 	assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
 	for (size_t i = 0; i < paths.gl_pathc; i++) {
 		hear(drain_file(open(paths.gl_pathv[i], O_RDONLY)));
-		assert_true(heard.count > 0 || strstr(paths.gl_pathv[i], "zero-samples"));
+		assert_true(heard.count > 0 || strstr(paths.gl_pathv[i], "zero-samples") ||
+		            strstr(paths.gl_pathv[i], "-empty"));
 	}
 	globfree(&paths);
 }

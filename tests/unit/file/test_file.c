@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audio/wav_writer.h"
+#include "audio/file/wav_writer.h"
 #include "base/prng.h"
 #include "file/chunk.h"
 #include "file/voice.h"
@@ -215,7 +215,7 @@ static void expect_exact_duration(const struct sv_file_kind *kind, size_t sample
 	struct sv_wav_writer writer;
 	struct sv_error err;
 
-	assert_true(sv_wav_writer_attach(&writer, memory_file(NULL, 0), "wav", &err) &&
+	assert_true(sv_wav_writer_attach(&writer, memory_file(NULL, 0), "wav", 1, &err) &&
 	            sv_wav_writer_write(&writer, silence, samples, &err) &&
 	            sv_wav_writer_finish(&writer, &err));
 

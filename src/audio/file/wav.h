@@ -3,7 +3,7 @@
  * a recorder that wrote to a pipe or was killed. */
 #pragma once
 
-#include "audio/source.h"
+#include "audio/file/source.h"
 
 enum sv_wav_encoding {
 	SV_WAV_PCM = 1,

@@ -1,18 +1,17 @@
-#include "audio/sound_reader.h"
+#include "audio/file/sound_reader.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "audio/coded.h"
-#include "audio/pcm.h"
+#include "audio/converter.h"
+#include "audio/file/coded.h"
+#include "audio/file/pcm.h"
 #include "base/io.h"
 #include "base/sound.h"
 #include "dsp/downmix.h"
-#include "dsp/resample.h"
 
 /* Short, so that a live recording on a pipe is not held up. */
 #define BLOCK_FRAMES 256
@@ -31,16 +30,16 @@ enum warning {
 
 struct sv_sound_reader {
 	int owned_fd;
+	struct sv_wakeup cut_off;
 	struct sv_source source;
 	struct sv_wav wav;
 	struct sv_pcm pcm; /* in use if it has a `wav` */
 	struct sv_coded coded;
 	unsigned channels, rate;
-	struct sv_downmix downmix;
-	struct sv_resampler *resampler;
+	unsigned delivered_channels;
+	struct sv_converter *converter;
 
 	float block[BLOCK_FRAMES * SV_DOWNMIX_CHANNELS_MAX];
-	size_t block_len, block_used;
 	size_t lead_in; /* of the resampler's delay, still to be dropped */
 	uint64_t frames_in, samples_out;
 	bool input_ended;
@@ -89,37 +88,55 @@ static bool open_decoder(struct sv_sound_reader *reader, struct sv_error *err)
 	       check_shape(reader, reader->coded.channels, reader->coded.rate, err);
 }
 
-struct sv_sound_reader *sv_sound_reader_attach(int fd, const char *name, struct sv_error *err)
+static bool open_converter(struct sv_sound_reader *reader, unsigned channel, struct sv_error *err)
+{
+	struct sv_conversion conversion = { reader->rate,
+		                            SV_SAMPLE_RATE,
+		                            reader->channels,
+		                            reader->delivered_channels,
+		                            channel,
+		                            .mixes = reader->channels > 2,
+		                            .quality = SV_RESAMPLE_BEST };
+
+	if (channel > reader->channels)
+		return sv_fail(err, SV_EXIT_USAGE, "choose another --channel",
+		               "%s has no channel %u, only %u", reader->source.name, channel,
+		               reader->channels);
+	reader->converter = sv_converter_new(&conversion, err);
+	if (reader->converter)
+		reader->lead_in = sv_converter_delay(reader->converter);
+	return reader->converter;
+}
+
+struct sv_sound_reader *sv_sound_reader_attach(int fd, const char *name, unsigned channels,
+                                               unsigned channel, struct sv_error *err)
 {
 	struct sv_sound_reader *reader = calloc(1, sizeof *reader);
 
-	if (!reader) {
-		(void)sv_fail_memory(err);
-		return NULL;
-	}
+	if (!reader)
+		return sv_fail_memory(err), NULL;
 	reader->owned_fd = -1;
+	reader->delivered_channels = channels;
 	sv_source_init(&reader->source, fd, name);
-	if (open_decoder(reader, err))
-		reader->resampler =
-			sv_resampler_new(reader->rate, SV_SAMPLE_RATE, SV_RESAMPLE_BEST, err);
-	if (!reader->resampler) {
-		if (reader->source.failed)
-			*err = reader->source.error;
-		sv_sound_reader_close(reader);
-		return NULL;
-	}
-	reader->lead_in = sv_resampler_delay(reader->resampler);
-	sv_downmix_init(&reader->downmix, reader->channels, reader->rate);
-	return reader;
+	reader->source.cut_off = &reader->cut_off;
+	if (sv_wakeup_open(&reader->cut_off, err) && open_decoder(reader, err) &&
+	    open_converter(reader, channel, err))
+		return reader;
+	if (reader->source.failed)
+		*err = reader->source.error;
+	sv_sound_reader_close(reader);
+	return NULL;
 }
 
-struct sv_sound_reader *sv_sound_reader_open(const char *path, struct sv_error *err)
+struct sv_sound_reader *sv_sound_reader_open(const char *path, unsigned channels, unsigned channel,
+                                             struct sv_error *err)
 {
 	int fd = sv_open_input(path, err);
 
 	if (fd < 0)
 		return NULL;
-	struct sv_sound_reader *reader = sv_sound_reader_attach(fd, sv_input_name(path), err);
+	struct sv_sound_reader *reader =
+		sv_sound_reader_attach(fd, sv_input_name(path), channels, channel, err);
 	if (reader)
 		reader->owned_fd = fd;
 	else
@@ -129,12 +146,7 @@ struct sv_sound_reader *sv_sound_reader_open(const char *path, struct sv_error *
 
 void sv_sound_reader_cut_off(const struct sv_sound_reader *reader)
 {
-	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-
-	if (nothing < 0)
-		return;
-	dup2(nothing, reader->owned_fd);
-	close(nothing);
+	sv_wakeup_signal(&reader->cut_off);
 }
 
 static void end_input(struct sv_sound_reader *reader)
@@ -159,28 +171,26 @@ static void next_block(struct sv_sound_reader *reader)
 			block[i] = 0;
 		reader->noticed[CLIPPED] |= fabsf(block[i]) > CLIPPING_NOTICED;
 	}
-	sv_downmix(&reader->downmix, block, block, frames);
 	reader->frames_in += frames;
-	reader->block_used = 0;
-	reader->block_len = frames ? frames : BLOCK_FRAMES;
 	if (frames == 0) {
-		memset(block, 0, BLOCK_FRAMES * sizeof *block);
+		memset(block, 0, sizeof *block * BLOCK_FRAMES * reader->channels);
 		end_input(reader);
 	}
+	sv_converter_put(reader->converter, block, frames ? frames : BLOCK_FRAMES);
 }
 
 /* Returns how many samples it delivered, which may be none. */
 static size_t convert_block(struct sv_sound_reader *reader, float *samples, size_t capacity)
 {
-	size_t taken = reader->block_len - reader->block_used;
-	size_t made = sv_resample(reader->resampler, reader->block + reader->block_used, &taken,
-	                          samples, capacity);
+	size_t channels = reader->delivered_channels;
+	size_t made = sv_converter_get(reader->converter, samples, capacity);
 	size_t dropped = SV_MIN(made, reader->lead_in);
 
-	reader->block_used += taken;
+	if (made == 0)
+		next_block(reader);
 	reader->lead_in -= dropped;
-	for (size_t i = dropped; i < made; i++)
-		samples[i - dropped] = SV_CLAMP(samples[i], -1.0f, 1.0f);
+	for (size_t i = dropped * channels; i < made * channels; i++)
+		samples[i - dropped * channels] = SV_CLAMP(samples[i], -1.0f, 1.0f);
 	reader->samples_out += made - dropped;
 	return made - dropped;
 }
@@ -195,14 +205,10 @@ static uint64_t samples_left(const struct sv_sound_reader *reader)
 bool sv_sound_reader_read(struct sv_sound_reader *reader, float *samples, size_t count, size_t *got,
                           struct sv_error *err)
 {
-	for (*got = 0; *got < count && samples_left(reader) > 0;) {
-		if (reader->block_used == reader->block_len)
-			next_block(reader);
-		else
-			*got += convert_block(
-				reader, samples + *got,
-				(size_t)SV_MIN((uint64_t)(count - *got), samples_left(reader)));
-	}
+	for (*got = 0; *got < count && samples_left(reader) > 0;)
+		*got += convert_block(
+			reader, samples + *got * reader->delivered_channels,
+			(size_t)SV_MIN((uint64_t)(count - *got), samples_left(reader)));
 	if (reader->source.failed)
 		*err = reader->source.error;
 	return !reader->source.failed;
@@ -237,7 +243,8 @@ void sv_sound_reader_close(struct sv_sound_reader *reader)
 {
 	if (!reader)
 		return;
-	sv_resampler_free(reader->resampler);
+	sv_converter_free(reader->converter);
+	sv_wakeup_close(&reader->cut_off);
 	sv_coded_close(&reader->coded);
 	sv_source_free(&reader->source);
 	if (reader->owned_fd >= 0)

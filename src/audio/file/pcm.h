@@ -1,7 +1,7 @@
 /* The uncompressed samples of a WAV file: integers of 1 to 8 bytes, and floats. */
 #pragma once
 
-#include "audio/wav.h"
+#include "audio/file/wav.h"
 
 struct sv_pcm {
 	struct sv_wav *wav;

@@ -4,7 +4,7 @@
 
 #include <sndfile.h>
 
-#include "audio/wav.h"
+#include "audio/file/wav.h"
 
 #define SV_CODED_LOOK 16 /* bytes of samples that can be read twice */
 

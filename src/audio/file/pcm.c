@@ -1,4 +1,4 @@
-#include "audio/pcm.h"
+#include "audio/file/pcm.h"
 
 #include <string.h>
 

@@ -23,4 +23,4 @@ struct sv_cpu_budget {
 
 /* For a thread whose load strangers decide; call it at every turn of its loop. The thread is
  * real-time, below the audio threads, only while it uses under a quarter of a processor. */
-void sv_priority_within_budget(struct sv_cpu_budget *ration);
+void sv_priority_within_budget(struct sv_cpu_budget *budget);

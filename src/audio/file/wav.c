@@ -1,4 +1,4 @@
-#include "audio/wav.h"
+#include "audio/file/wav.h"
 
 #include <string.h>
 

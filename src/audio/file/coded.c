@@ -1,4 +1,4 @@
-#include "audio/coded.h"
+#include "audio/file/coded.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "audio/priority.h"
+#include "base/priority.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define RATION_INTERVAL (100 * SV_MS)
-#define RATION_DIVISOR 4
+#define BUDGET_INTERVAL (100 * SV_MS)
+#define BUDGET_DIVISOR 4
 
 #define NICENESS (-10)
 #define SLICE_NS 500000
@@ -58,21 +58,21 @@ bool sv_priority_raise(enum sv_priority priority)
 	return become_real_time((int)priority);
 }
 
-void sv_priority_within_budget(struct sv_cpu_budget *ration)
+void sv_priority_within_budget(struct sv_cpu_budget *budget)
 {
-	sv_time now = sv_now(), elapsed = now - ration->checked_at;
+	sv_time now = sv_now(), elapsed = now - budget->checked_at;
 
-	if (elapsed < RATION_INTERVAL)
+	if (elapsed < BUDGET_INTERVAL)
 		return;
 	sv_time used = sv_thread_work();
-	bool is_modest = (used - ration->used) * RATION_DIVISOR < elapsed;
+	bool is_modest = (used - budget->used) * BUDGET_DIVISOR < elapsed;
 
-	if (!ration->checked_at)
+	if (!budget->checked_at)
 		prefer();
-	if (is_modest && !ration->was_modest)
+	if (is_modest && !budget->was_modest)
 		become_real_time(SV_PRIORITY_NETWORK);
-	else if (!is_modest && ration->was_modest)
+	else if (!is_modest && budget->was_modest)
 		pthread_setschedparam(pthread_self(), SCHED_OTHER | SCHED_RESET_ON_FORK,
 		                      &(struct sched_param){ .sched_priority = 0 });
-	*ration = (struct sv_cpu_budget){ now, used, is_modest };
+	*budget = (struct sv_cpu_budget){ now, used, is_modest };
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/thread.h"
 
 #define SV_SOURCE_PEEK_MAX ((size_t)64 << 10)
 #define SV_SOURCE_GATHER_MAX ((size_t)1 << 30)
@@ -10,7 +11,8 @@
 struct sv_source {
 	int fd;
 	const char *name;
-	const uint8_t *next; /* the `buffered` bytes from `position` on */
+	const struct sv_wakeup *cut_off; /* if not NULL, ends the input when signalled */
+	const uint8_t *next;             /* the `buffered` bytes from `position` on */
 	size_t buffered;
 	uint64_t position;
 	bool drained; /* nothing follows what is buffered */

@@ -1,4 +1,4 @@
-#include "audio/source.h"
+#include "audio/file/source.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -40,12 +40,24 @@ static bool grow(struct sv_source *source, size_t capacity)
 	return true;
 }
 
+static bool awaits_input(const struct sv_source *source)
+{
+	if (!source->cut_off)
+		return true;
+
+	struct pollfd fds[] = { { source->fd, POLLIN, 0 }, { source->cut_off->fd, POLLIN, 0 } };
+
+	while (!fds[0].revents && !fds[1].revents)
+		sv_poll_until(fds, SV_COUNT(fds), SV_NEVER);
+	return !fds[1].revents;
+}
+
 static void read_more(struct sv_source *source, size_t capacity)
 {
 	size_t got = 0;
 
 	source->failed = capacity > source->capacity && !grow(source, capacity);
-	if (!source->failed) {
+	if (!source->failed && awaits_input(source)) {
 		if (source->next != source->storage)
 			source->next = memmove(source->storage, source->next, source->buffered);
 		source->failed =
