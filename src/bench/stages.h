@@ -1,5 +1,5 @@
-/* The three stages of optimisation in the first source paper (see docs/kernels.md), and what they
- * do to its hot functions. */
+/* The three stages of optimisation in the first source paper (see docs/benchmarks.md), and what
+ * they do to its hot functions. */
 #pragma once
 
 #include "base/error.h"

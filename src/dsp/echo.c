@@ -1,4 +1,4 @@
-/* The parts are in echo/, and docs/audio.md shows how they fit. */
+/* The parts are in echo/, and docs/architecture.md shows how they fit. */
 #include "dsp/echo.h"
 
 #include <math.h>

@@ -21,7 +21,7 @@ void sv_fec_policy_init(struct sv_fec_policy *planner, const struct sv_voice_for
 	sv_delay_histogram_init(&planner->survey, format);
 }
 
-/* Costs are in points of PESQ, fitted to measurements: see docs/voice-path.md. */
+/* Costs are in points of PESQ, fitted to measurements: see docs/architecture.md. */
 
 /* The share of frames whose loss would do as much harm as the scheme's coarser coding. */
 static double coarseness(const struct sv_fec_policy *planner, enum sv_scheme_id id)

@@ -1,5 +1,5 @@
 /* The layout of a packet's payload and of the reception report. All of it is wire protocol:
- * see docs/voice-path.md.
+ * see docs/protocol.md.
  *
  * A payload is frames_per_packet slots. An Opus slot is cut into equal pieces: the first holds the
  * frame, and each of the rest is parity over the same slot of earlier packets. */

@@ -1,5 +1,5 @@
 /* The codes that two people exchange by chat to connect through NAT: an invitation, then a reply.
- * docs/nat.md gives the format. No I/O. */
+ * docs/protocol.md gives the format. No I/O. */
 #pragma once
 
 #include "base/error.h"

@@ -127,7 +127,7 @@ def test_another_key_than_the_code_names_is_refused(homes, alice, bob, altered):
 
 
 def with_other_key(code):
-    """Follows the layout in docs/nat.md."""
+    """Follows the layout in docs/protocol.md."""
     _, kind, letters = code.split("-")
     body = bytearray(base64.b32decode(letters.upper() + "=" * (-len(letters) % 8))[:-4])
     body[8] ^= 1

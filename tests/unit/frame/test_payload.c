@@ -1,4 +1,4 @@
-/* The payload as it is on the wire. The numbers here are those of docs/voice-path.md, on purpose
+/* The payload as it is on the wire. The numbers here are those of docs/protocol.md, on purpose
  * not taken from the source. */
 #include "support/check.h"
 
