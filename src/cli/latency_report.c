@@ -1,5 +1,6 @@
 #include "cli/latency_report.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #include "cli/json.h"

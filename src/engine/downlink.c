@@ -1,103 +1,139 @@
 #include "engine/downlink.h"
 
-#include <stdlib.h>
-
 #include "base/priority.h"
-#include "base/thread.h"
-#include "engine/level.h"
-
-enum {
-	REPORTS_MAX = 64,
-	OPENINGS_MAX = 64
-};
 
 /* NOLINTNEXTLINE(misc-redundant-expression): equal today, and set in different layers */
-_Static_assert(SV_PIECE_MAX <= SV_PLAYBACK_WRITE_MAX, "a piece is written whole");
+_Static_assert(SV_BLOCK_MAX <= SV_PLAYBACK_WRITE_MAX, "a block is written whole");
 
-struct sv_downlink {
-	struct sv_downlink_config config;
-	struct sv_thread thread;
-	atomic_bool should_stop, is_connected;
-	_Atomic enum sv_tone wanted_tone;
+/* `wanted_tone` holds a tone, and above it a count of the requests. */
+#define TONE_REQUEST 0x100U
 
-	/* Set before `is_connected`. */
-	struct sv_playout *playout;
-	struct sv_sender *sender;
-
-	enum sv_tone tone;
-	uint64_t tone_position;
-	struct sv_arrival arrival;
-	sv_time opened_at[OPENINGS_MAX]; /* by counter */
-	float sound[SV_PIECE_MAX];
-
-	struct sv_level level;
-	struct sv_ring reports;         /* of struct sv_playout_stats, for the main thread */
-	struct sv_playout_stats latest; /* the main thread's */
-};
-
-static void take_arrivals(struct sv_downlink *downlink)
+static void take_arrivals(struct sv_downlink *downlink, struct sv_voice_stream *stream)
 {
-	struct sv_arrival *arrival = &downlink->arrival;
+	const struct sv_arrival *arrival = &downlink->arrival;
+	struct sv_inbound *in = &stream->in;
 
-	while (sv_ring_read(downlink->config.arrivals, arrival, 1)) {
-		if (arrival->call != downlink->config.call)
-			continue;
-		downlink->opened_at[arrival->counter % OPENINGS_MAX] = arrival->opened_at;
-		sv_playout_put(downlink->playout, arrival->counter, arrival->payload,
-		               arrival->received_at);
+	while (sv_ring_read(&stream->arrivals, &downlink->arrival, 1)) {
+		uint32_t counter = sv_playout_put(in->playout, arrival->payload.counter,
+		                                  arrival->payload.bytes, arrival->payload.len,
+		                                  arrival->received_at);
+
+		in->opened_at[counter % SV_COUNT(in->opened_at)] = arrival->opened_at;
 	}
 }
 
-static void time_packet(const struct sv_downlink *downlink, const struct sv_playout_mark *mark,
-                        sv_time piece_heard_at)
+static void time_packet(const struct sv_timing_hooks *timing, const struct sv_inbound *in,
+                        const struct sv_playout_mark *mark, sv_time heard_at)
 {
-	const struct sv_timing_hooks *stopwatch = &downlink->config.hooks.stopwatch;
 	struct sv_played_times times = {
 		.counter = mark->counter,
 		.received_at = mark->arrival,
-		.opened_at = downlink->opened_at[mark->counter % OPENINGS_MAX],
+		.opened_at = in->opened_at[mark->counter % SV_COUNT(in->opened_at)],
 		.taken_at = mark->decoded_at,
 		.decoded_at = sv_now(),
-		.heard_at = piece_heard_at,
+		.heard_at = heard_at,
 	};
 
-	stopwatch->played(stopwatch->context, &times);
+	timing->played(timing->context, &times);
 }
 
-static size_t next_voice(struct sv_downlink *downlink, sv_time heard_at)
+static void queue_piece(struct sv_downlink *downlink, struct sv_voice_stream *stream,
+                        sv_time turn_heard_at)
 {
-	const struct sv_hooks *hooks = &downlink->config.hooks;
+	const struct sv_downlink_config *config = &downlink->config;
+	struct sv_inbound *in = &stream->in;
+	float *piece = in->input.sound + in->input.queued * config->channels;
+	sv_time heard_at = turn_heard_at + sv_samples_to_time((int64_t)in->input.queued);
 
-	take_arrivals(downlink);
+	take_arrivals(downlink, stream);
+
 	sv_time now = sv_now();
-	size_t count = sv_playout_next(downlink->playout, downlink->sound, now, heard_at);
-	struct sv_playout_stats stats = sv_playout_stats(downlink->playout);
+	size_t count = sv_playout_next(in->playout, piece, now, heard_at);
+	struct sv_playout_stats stats = sv_playout_stats(in->playout);
 
-	if (hooks->stopwatch.played && stats.decoded && stats.last.decoded_at == now)
-		time_packet(downlink, &stats.last, heard_at);
-	if (hooks->ear.hear)
-		hooks->ear.hear(hooks->ear.context, downlink->sound, count, heard_at);
-	sv_sender_set_report(downlink->sender, sv_playout_report(downlink->playout));
-	sv_ring_write(&downlink->reports, &stats, 1);
-	sv_level_feed(&downlink->level, downlink->sound, count);
+	in->input.queued += count;
+	in->tail = SV_MIN(stats.buffered + sv_voice_tick(&stats.format), SV_VOICE_TAIL_MAX);
+	sv_level_feed(&stream->level, piece, count, config->channels);
+	if (config->hooks.timing.played && stats.decoded && stats.last.decoded_at == now)
+		time_packet(&config->hooks.timing, in, &stats.last, heard_at);
+	if (in->fades_at != SV_NEVER) /* what is missing now was never sent */
+		return;
+	sv_sender_set_report(stream->config.sender, sv_playout_report(in->playout));
+	stream->playout[stream->playout_snapshot.writing] = stats;
+	sv_snapshot_publish(&stream->playout_snapshot);
+}
+
+/* Sets the stream's gain for this turn. False if it is not to be played. */
+static bool is_audible(const struct sv_downlink *downlink, struct sv_voice_stream *stream,
+                       sv_time now)
+{
+	struct sv_inbound *in = &stream->in;
+
+	if (in->fades_at == SV_NEVER && (stream->is_removed || downlink->is_finishing))
+		in->fades_at = now + in->tail;
+	in->input.wanted_gain = now < in->fades_at ? stream->gain : 0;
+	if (now >= in->fades_at && in->input.gain == 0)
+		stream->has_faded = true;
+	return !stream->has_faded &&
+	       sv_voice_channels(&stream->ladder.format) == downlink->config.channels;
+}
+
+static struct sv_stream_list hold_streams(struct sv_downlink *downlink)
+{
+	struct sv_stream_list all =
+		sv_stream_table_hold(downlink->config.streams, SV_PLAYBACK_THREAD);
+	struct sv_stream_list audible = { .count = 0 };
+	sv_time now = sv_now();
+
+	for (size_t i = 0; i < all.count; i++)
+		if (is_audible(downlink, all.at[i], now))
+			audible.at[audible.count++] = all.at[i];
+	return audible;
+}
+
+/* Mixes all that is decided: up to the first instant at which some stream needs another piece. Each
+ * is thus asked at its own last moment, as if it were alone, unless that falls within this turn. */
+static size_t mix_streams(struct sv_downlink *downlink, const struct sv_playback_turn *turn)
+{
+	const struct sv_pcm_sink *sink = &downlink->config.hooks.sink;
+	unsigned channels = downlink->config.channels;
+	struct sv_stream_list streams = hold_streams(downlink);
+	size_t least = streams.count > 1 ? turn->samples : 1;
+	size_t count = streams.count ? SV_BLOCK_MAX : turn->samples;
+
+	for (size_t i = 0; i < streams.count; i++) {
+		while (streams.at[i]->in.input.queued < least)
+			queue_piece(downlink, streams.at[i], turn->heard_at);
+		count = SV_MIN(count, streams.at[i]->in.input.queued);
+	}
+	memset(downlink->sound, 0, count * channels * sizeof *downlink->sound);
+	for (size_t i = 0; i < streams.count; i++)
+		sv_mixer_add(&streams.at[i]->in.input, downlink->sound, count, channels);
+	sv_stream_table_let_go(downlink->config.streams, SV_PLAYBACK_THREAD);
+	sv_limiter_run(&downlink->mix_limiter, downlink->sound, count, channels);
+	if (streams.count && sink->write)
+		sink->write(sink->context, downlink->sound, count, channels, turn->heard_at);
 	return count;
 }
 
-static size_t next_silence(struct sv_downlink *downlink, size_t count)
+static void add_local_sound(struct sv_downlink *downlink, size_t count, sv_time heard_at)
 {
-	memset(downlink->sound, 0, count * sizeof *downlink->sound);
-	return count;
-}
+	const struct sv_pcm_source *local = &downlink->config.hooks.local;
+	unsigned channels = downlink->config.channels, wanted = downlink->wanted_tone;
 
-static void add_tone(struct sv_downlink *downlink, size_t count)
-{
-	enum sv_tone wanted = downlink->wanted_tone;
-
+	if (local->read) {
+		memset(downlink->local, 0, count * channels * sizeof *downlink->local);
+		local->read(local->context, downlink->local, count, channels, heard_at);
+		for (size_t i = 0; i < count * channels; i++)
+			downlink->sound[i] += downlink->local[i];
+	}
 	if (wanted != downlink->tone)
 		downlink->tone_position = 0;
 	downlink->tone = wanted;
-	sv_tone_mix(wanted, downlink->tone_position, downlink->sound, count);
+	sv_tone_mix(wanted % TONE_REQUEST, downlink->tone_position, downlink->sound, count,
+	            channels);
 	downlink->tone_position += count;
+	sv_limiter_run(&downlink->speaker_limiter, downlink->sound, count, channels);
 }
 
 static void *run(void *argument)
@@ -109,10 +145,9 @@ static void *run(void *argument)
 	sv_playback_start(config->playback);
 	while (!downlink->should_stop) {
 		struct sv_playback_turn turn = sv_playback_wait(config->playback);
-		size_t count = downlink->is_connected ? next_voice(downlink, turn.heard_at)
-		                                      : next_silence(downlink, turn.samples);
+		size_t count = mix_streams(downlink, &turn);
 
-		add_tone(downlink, count);
+		add_local_sound(downlink, count, turn.heard_at);
 		sv_playback_write(config->playback, downlink->sound, count);
 		if (config->echo)
 			sv_echo_played(config->echo, downlink->sound, count, turn.heard_at);
@@ -120,58 +155,23 @@ static void *run(void *argument)
 	return NULL;
 }
 
-struct sv_downlink *sv_downlink_start(const struct sv_downlink_config *config, struct sv_error *err)
+bool sv_downlink_start(struct sv_downlink *downlink, const struct sv_downlink_config *config,
+                       struct sv_error *err)
 {
-	struct sv_downlink *downlink = calloc(1, sizeof *downlink);
-
-	if (!downlink)
-		return sv_fail_memory(err), NULL;
 	downlink->config = *config;
-	if ((sv_ring_init(&downlink->reports, sizeof downlink->latest, REPORTS_MAX) ||
-	     sv_fail_memory(err)) &&
-	    sv_thread_start(&downlink->thread, "playback", run, downlink, err))
-		return downlink;
-	sv_downlink_stop(downlink);
-	return NULL;
-}
-
-bool sv_downlink_connect(struct sv_downlink *downlink, const struct sv_voice_format *format,
-                         struct sv_sender *sender, struct sv_error *err)
-{
-	downlink->playout = sv_playout_new(format, err);
-	downlink->sender = sender;
-	downlink->is_connected = downlink->playout != NULL;
-	return downlink->playout != NULL;
-}
-
-void sv_downlink_disconnect(struct sv_downlink *downlink)
-{
-	downlink->is_connected = false;
-}
-
-void sv_downlink_play(struct sv_downlink *downlink, enum sv_tone tone)
-{
-	downlink->wanted_tone = tone;
+	downlink->should_stop = false;
+	return sv_thread_start(&downlink->thread, "playback", run, downlink, err);
 }
 
 void sv_downlink_stop(struct sv_downlink *downlink)
 {
-	if (!downlink)
-		return;
 	downlink->should_stop = true;
 	sv_thread_join(&downlink->thread);
-	/* Leaves no speech in the queue, and no full queue to the next call. */
-	while (sv_ring_read(downlink->config.arrivals, &downlink->arrival, 1))
-		continue;
-	sv_playout_free(downlink->playout);
-	sv_ring_free(&downlink->reports);
-	sv_wipe(downlink, sizeof *downlink);
-	free(downlink);
 }
 
-struct sv_downlink_status sv_downlink_status(struct sv_downlink *downlink)
+void sv_downlink_play(struct sv_downlink *downlink, enum sv_tone tone)
 {
-	while (sv_ring_read(&downlink->reports, &downlink->latest, 1))
-		continue;
-	return (struct sv_downlink_status){ downlink->latest, downlink->level.peak };
+	unsigned before = downlink->wanted_tone;
+
+	downlink->wanted_tone = before - before % TONE_REQUEST + TONE_REQUEST + tone;
 }

@@ -1,47 +1,43 @@
-/* The playback thread: arrivals, jitter buffer, decoder, tones, speaker. It runs from the ring on,
- * and plays only tones until it is connected. */
+/* The playback thread: each peer's jitter buffer, the mixer, tones, speaker. It runs from the ring
+ * on. */
 #pragma once
 
 #include "audio/playback.h"
+#include "base/thread.h"
 #include "dsp/echo.h"
-#include "engine/hooks.h"
-#include "engine/line.h"
-#include "engine/tones.h"
-#include "frame/playout.h"
+#include "engine/voice_stream.h"
 
-/* All that these two point to must outlive the downlink. */
+/* All that it points to must outlive the thread. */
 struct sv_downlink_config {
 	struct sv_playback *playback;
+	unsigned channels;    /* streams that have others are not played */
 	struct sv_echo *echo; /* or NULL */
-	struct sv_ring *arrivals;
-	sv_call_number call;
+	struct sv_stream_table *streams;
 	struct sv_hooks hooks;
 };
 
-struct sv_downlink_status {
-	struct sv_playout_stats playout;
-	float level;
+/* Starts zeroed. */
+struct sv_downlink {
+	/* For other threads, whether or not this one runs. */
+	atomic_uint wanted_tone;  /* set by sv_downlink_play() */
+	atomic_bool is_finishing; /* every stream fades out, as if removed */
+
+	struct sv_downlink_config config;
+	struct sv_thread thread;
+	atomic_bool should_stop;
+	unsigned tone;
+	uint64_t tone_position;
+	struct sv_limiter mix_limiter, speaker_limiter;
+	struct sv_arrival arrival;
+	float sound[SV_BLOCK_MAX * SV_CHANNELS_MAX], local[SV_BLOCK_MAX * SV_CHANNELS_MAX];
 };
 
-struct sv_downlink;
+/* It may be started again after a stop. */
+SV_MUST_USE bool sv_downlink_start(struct sv_downlink *downlink,
+                                   const struct sv_downlink_config *config, struct sv_error *err);
 
-/* NULL on failure. */
-struct sv_downlink *sv_downlink_start(const struct sv_downlink_config *config,
-                                      struct sv_error *err);
-
-/* Call once. Reception reports go to `sender`, which must outlive the downlink. */
-SV_MUST_USE bool sv_downlink_connect(struct sv_downlink *downlink,
-                                     const struct sv_voice_format *format, struct sv_sender *sender,
-                                     struct sv_error *err);
-
-/* Goes back to tones alone, for good. */
-void sv_downlink_disconnect(struct sv_downlink *downlink);
-
-/* Replaces the tone that is playing. */
-void sv_downlink_play(struct sv_downlink *downlink, enum sv_tone tone);
-
-/* Returns within about a frame. Takes NULL. */
+/* Returns within about a frame. Harmless if it is not running. */
 void sv_downlink_stop(struct sv_downlink *downlink);
 
-/* Fresh if it is asked for twice a second or more. */
-struct sv_downlink_status sv_downlink_status(struct sv_downlink *downlink);
+/* Replaces the tone that is playing, or begins it again. */
+void sv_downlink_play(struct sv_downlink *downlink, enum sv_tone tone);

@@ -1,19 +1,22 @@
-/* Where files, the mirror and the latency probe join the voice path. Every hook is optional, and
- * runs on an audio thread: it must not allocate, lock, print or block. */
+/* Where files, a program's callbacks, the mirror and the latency probe join the voice path. Every
+ * hook is optional, and runs on an audio thread: it must not allocate, lock, print or block.
+ *
+ * Sound is `count` samples for each of `channels`, interleaved: one channel in a voice call, two in
+ * music. `count` is at most SV_BLOCK_MAX, and may differ from one call to the next. */
 #pragma once
 
 #include "base/sound.h"
 
-/* May replace the microphone's frame, whose last sample was captured at `captured_at`. */
+/* Replaces `samples`, or leaves them as they are. */
 struct sv_pcm_source {
 	void *context;
-	void (*speak)(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at);
+	void (*read)(void *context, float *samples, size_t count, unsigned channels, sv_time at);
 };
 
-/* Gets the peer's voice, without tones. The first sample leaves the speaker at `heard_at`. */
 struct sv_pcm_sink {
 	void *context;
-	void (*hear)(void *context, const float *samples, size_t count, sv_time heard_at);
+	void (*write)(void *context, const float *samples, size_t count, unsigned channels,
+	              sv_time at);
 };
 
 /* A packet's way out. The first instants are those of its last frame. */
@@ -28,6 +31,7 @@ struct sv_played_times {
 	sv_time received_at, opened_at, taken_at, decoded_at, heard_at;
 };
 
+/* Called for the packets of every peer, so they suit a call with one. */
 struct sv_timing_hooks {
 	void *context;
 	void (*sent)(void *context, const struct sv_sent_times *times);
@@ -35,7 +39,13 @@ struct sv_timing_hooks {
 };
 
 struct sv_hooks {
-	struct sv_pcm_source mouth;
-	struct sv_pcm_sink ear;
-	struct sv_timing_hooks stopwatch;
+	/* On the capture thread, a frame at a time. `at` is when its last sample was captured. */
+	struct sv_pcm_source source; /* is given the microphone's frame, less its echo */
+	struct sv_pcm_sink sent;     /* what is encoded: silence while muted */
+
+	/* On the playback thread. `at` is when the first sample leaves the speaker. */
+	struct sv_pcm_sink sink;    /* the mix of the peers, while there are any; no tones */
+	struct sv_pcm_source local; /* is given silence; only this end's speaker plays it */
+
+	struct sv_timing_hooks timing;
 };

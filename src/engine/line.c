@@ -11,6 +11,14 @@ enum {
 	DATAGRAMS_PER_TURN = 64, /* so that a flood cannot hold up the timers */
 };
 
+struct early_arrival {
+	sv_call_number call;
+	uint32_t counter;
+	sv_time received_at;
+	size_t len;
+	uint8_t payload[SV_PAYLOAD_MAX];
+};
+
 struct sv_line {
 	struct sv_transport *transport;
 	struct sv_ring events, arrivals;
@@ -21,6 +29,7 @@ struct sv_line {
 	/* Guards the rest. No audio thread ever takes it. */
 	pthread_mutex_t lock;
 	struct sv_channel *channel;
+	struct sv_voice_stream *stream;
 	bool listens;
 	sv_call_number call;
 	bool is_call_hidden;
@@ -38,8 +47,12 @@ static void on_send(void *context, const struct sv_path *path, const uint8_t *by
 static void on_voice(void *context, uint32_t counter, const uint8_t *payload, size_t len)
 {
 	struct sv_line *line = context;
-	struct sv_arrival arrival = { line->call, counter, line->received_at, sv_now(), { 0 } };
+	struct early_arrival arrival = { line->call, counter, line->received_at, len, { 0 } };
 
+	if (line->stream) {
+		sv_voice_put(line->stream, counter, payload, len, line->received_at, sv_now());
+		return;
+	}
 	memcpy(arrival.payload, payload, len);
 	sv_ring_write(&line->arrivals, &arrival, 1);
 	sv_wipe(arrival.payload, len);
@@ -130,7 +143,7 @@ static bool set_up(struct sv_line *line, const struct sv_line_config *config, st
 	                                                    .voice = on_voice });
 	if (!line->channel ||
 	    !sv_ring_init(&line->events, sizeof(struct sv_line_event), EVENTS_MAX) ||
-	    !sv_ring_init(&line->arrivals, sizeof(struct sv_arrival), ARRIVALS_MAX))
+	    !sv_ring_init(&line->arrivals, sizeof(struct early_arrival), ARRIVALS_MAX))
 		return sv_fail_memory(err);
 	sv_channel_expect(line->channel, config->only_peer);
 	return sv_wakeup_open(&line->has_events, err) && sv_wakeup_open(&line->has_commands, err) &&
@@ -217,14 +230,39 @@ void sv_line_hang_up(struct sv_line *line, sv_call_number call)
 	command(line, call, sv_channel_hang_up);
 }
 
-struct sv_ring *sv_line_arrivals(struct sv_line *line)
+static int send_voice(void *context, const struct sv_datagram *datagram)
 {
-	return &line->arrivals;
+	struct sv_transport *transport = context;
+
+	return transport->send(transport, datagram->bytes, datagram->len, &datagram->path);
 }
 
-struct sv_transport *sv_line_transport(const struct sv_line *line)
+struct sv_voice_stream *sv_line_connect(struct sv_line *line, struct sv_voice *voice,
+                                        const struct sv_event *answered, struct sv_error *err)
 {
-	return line->transport;
+	struct sv_voice_stream_config config = { answered->terms.format, SV_PAYLOAD_1,
+		                                 answered->sender, send_voice, line->transport };
+	struct sv_voice_stream *stream = sv_voice_add(voice, &config, err);
+	struct early_arrival early;
+
+	pthread_mutex_lock(&line->lock);
+	line->stream = stream;
+	while (sv_ring_read(&line->arrivals, &early, 1))
+		if (stream && early.call == line->call)
+			sv_voice_put(stream, early.counter, early.payload, early.len,
+			             early.received_at, early.received_at);
+	pthread_mutex_unlock(&line->lock);
+	sv_wipe(&early, sizeof early);
+	return stream && sv_voice_start(voice, &config.format, err) ? stream : NULL;
+}
+
+void sv_line_disconnect(struct sv_line *line)
+{
+	if (!line)
+		return;
+	pthread_mutex_lock(&line->lock);
+	line->stream = NULL;
+	pthread_mutex_unlock(&line->lock);
 }
 
 struct sv_channel_stats sv_line_stats(struct sv_line *line)

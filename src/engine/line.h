@@ -4,6 +4,7 @@
 
 #include "base/ring.h"
 #include "channel/channel.h"
+#include "engine/voice.h"
 #include "net/address.h"
 #include "net/transport.h"
 
@@ -17,14 +18,6 @@ struct sv_line_event {
 	struct sv_event what; /* `peer` and `words` are NULL here: use the copies */
 	struct sv_public_key peer;
 	char words[SV_WORDS_SIZE];
-};
-
-/* An authentic payload, on its way to the playback thread. */
-struct sv_arrival {
-	sv_call_number call;
-	uint32_t counter;
-	sv_time received_at, opened_at;
-	uint8_t payload[SV_PAYLOAD_MAX];
 };
 
 struct sv_line_config {
@@ -51,9 +44,11 @@ sv_call_number sv_line_dial(struct sv_line *line, const struct sv_addresses *to,
 void sv_line_answer(struct sv_line *line, sv_call_number call);
 void sv_line_hang_up(struct sv_line *line, sv_call_number call);
 
-/* Of struct sv_arrival, for one reader at a time. */
-struct sv_ring *sv_line_arrivals(struct sv_line *line);
-struct sv_transport *sv_line_transport(const struct sv_line *line);
+/* Gives the voice a stream for an ANSWERED call, and starts it. NULL on failure. Disconnect before
+ * the voice is closed. */
+struct sv_voice_stream *sv_line_connect(struct sv_line *line, struct sv_voice *voice,
+                                        const struct sv_event *answered, struct sv_error *err);
+void sv_line_disconnect(struct sv_line *line);
 
 struct sv_channel_stats sv_line_stats(struct sv_line *line);
 

@@ -6,9 +6,9 @@ enum {
 	SLIP_MAX_SAMPLES = 8
 };
 
-static _Atomic float *next_slot(struct sv_loopback *cable, int64_t *position)
+static _Atomic float *next_slot(struct sv_loopback *loopback, int64_t *position)
 {
-	return &cable->sound[(uint64_t)(*position)++ % SV_LOOPBACK_SAMPLES];
+	return loopback->sound[(uint64_t)(*position)++ % SV_LOOPBACK_SAMPLES];
 }
 
 /* Rounding must not drop or repeat a sample, so only a real jump of the clock is followed. */
@@ -18,32 +18,41 @@ static void follow(int64_t *position, int64_t by_the_clock)
 		*position = by_the_clock;
 }
 
-static void hear(void *context, const float *samples, size_t count, sv_time heard_at)
+static void write_sound(void *context, const float *samples, size_t count, unsigned channels,
+                        sv_time heard_at)
 {
-	struct sv_loopback *cable = context;
+	struct sv_loopback *loopback = context;
 
-	follow(&cable->next_heard, sv_time_to_samples(heard_at));
-	for (size_t i = 0; i < count; i++)
-		atomic_store_explicit(next_slot(cable, &cable->next_heard), samples[i],
-		                      memory_order_relaxed);
+	follow(&loopback->next_heard, sv_time_to_samples(heard_at));
+	for (size_t i = 0; i < count; i++) {
+		_Atomic float *slot = next_slot(loopback, &loopback->next_heard);
+
+		for (size_t channel = 0; channel < channels; channel++)
+			atomic_store_explicit(slot + channel, *samples++, memory_order_relaxed);
+	}
 }
 
-static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
+static void read_sound(void *context, float *samples, size_t count, unsigned channels,
+                       sv_time captured_at)
 {
-	struct sv_loopback *cable = context;
+	struct sv_loopback *loopback = context;
 
-	follow(&cable->next_captured, sv_time_to_samples(captured_at) - SV_FRAME_SAMPLES);
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-		frame[i] = atomic_exchange_explicit(next_slot(cable, &cable->next_captured), 0,
-		                                    memory_order_relaxed);
+	follow(&loopback->next_captured, sv_time_to_samples(captured_at) - (int64_t)count);
+	for (size_t i = 0; i < count; i++) {
+		_Atomic float *slot = next_slot(loopback, &loopback->next_captured);
+
+		for (size_t channel = 0; channel < channels; channel++)
+			*samples++ =
+				atomic_exchange_explicit(slot + channel, 0, memory_order_relaxed);
+	}
 }
 
-struct sv_pcm_sink sv_loopback_sink(struct sv_loopback *cable)
+struct sv_pcm_sink sv_loopback_sink(struct sv_loopback *loopback)
 {
-	return (struct sv_pcm_sink){ cable, hear };
+	return (struct sv_pcm_sink){ loopback, write_sound };
 }
 
-struct sv_pcm_source sv_loopback_source(struct sv_loopback *cable)
+struct sv_pcm_source sv_loopback_source(struct sv_loopback *loopback)
 {
-	return (struct sv_pcm_source){ cable, speak };
+	return (struct sv_pcm_source){ loopback, read_sound };
 }

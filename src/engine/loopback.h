@@ -10,9 +10,10 @@
 
 /* Ready when zeroed. */
 struct sv_loopback {
-	_Atomic float sound[SV_LOOPBACK_SAMPLES]; /* by the clock, round and round */
-	int64_t next_heard, next_captured;        /* each its own thread's */
+	_Atomic float sound[SV_LOOPBACK_SAMPLES]
+			   [SV_CHANNELS_MAX]; /* by the clock, round and round */
+	int64_t next_heard, next_captured;    /* each its own thread's */
 };
 
-struct sv_pcm_sink sv_loopback_sink(struct sv_loopback *cable);
-struct sv_pcm_source sv_loopback_source(struct sv_loopback *cable);
+struct sv_pcm_sink sv_loopback_sink(struct sv_loopback *loopback);
+struct sv_pcm_source sv_loopback_source(struct sv_loopback *loopback);

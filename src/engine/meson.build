@@ -11,4 +11,5 @@ library_sources += files(
   'tones.c',
   'uplink.c',
   'voice.c',
+  'voice_stream.c',
 )

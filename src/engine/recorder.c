@@ -110,10 +110,12 @@ struct sv_recorder *sv_recorder_open(const char *path, struct sv_error *err)
 	return NULL;
 }
 
-static void hear(void *context, const float *samples, size_t count, sv_time heard_at)
+static void hear(void *context, const float *samples, size_t count, unsigned channels,
+                 sv_time heard_at)
 {
 	struct sv_recorder *recorder = context;
 
+	(void)channels;
 	(void)heard_at;
 	if (sv_ring_write(&recorder->backlog, samples, count) < count)
 		recorder->has_overflowed = true;

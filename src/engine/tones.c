@@ -26,6 +26,14 @@ static const struct {
 	[SV_TONE_RINGBACK] = { 3500, true, 0.08f, { { 500, 1000, 425 } } },
 	[SV_TONE_OPENED] = { 160, false, 0.15f, { { 0, 70, 660 }, { 80, 80, 880 } } },
 	[SV_TONE_CLOSED] = { 160, false, 0.1f, { { 0, 70, 660 }, { 80, 80, 440 } } },
+	[SV_TONE_JOINED] = { 240,
+	                     false,
+	                     0.15f,
+	                     { { 0, 70, 523 }, { 80, 70, 659 }, { 160, 80, 784 } } },
+	[SV_TONE_LEFT] = { 240,
+	                   false,
+	                   0.1f,
+	                   { { 0, 70, 784 }, { 80, 70, 659 }, { 160, 80, 523 } } },
 };
 
 sv_time sv_tone_length(enum sv_tone tone)
@@ -42,14 +50,17 @@ static float note_at(const struct note *note, float ms)
 	return SV_MIN(from_edge / FADE_MS, 1) * sinf(2 * (float)M_PI * note->hertz * into / 1000);
 }
 
-void sv_tone_mix(enum sv_tone tone, uint64_t position, float *samples, size_t count)
+void sv_tone_mix(enum sv_tone tone, uint64_t position, float *samples, size_t count,
+                 unsigned channels)
 {
 	uint64_t length = (uint64_t)sv_time_to_samples(sv_tone_length(tone));
 
 	for (size_t i = 0; i < count && (tunes[tone].repeats || position + i < length); i++) {
-		float ms = (float)((position + i) % length) * 1000 / SV_SAMPLE_RATE;
+		float ms = (float)((position + i) % length) * 1000 / SV_SAMPLE_RATE, sum = 0;
 
 		for (size_t note = 0; note < SV_COUNT(tunes[tone].notes); note++)
-			samples[i] += tunes[tone].amplitude * note_at(&tunes[tone].notes[note], ms);
+			sum += note_at(&tunes[tone].notes[note], ms);
+		for (size_t channel = 0; channel < channels; channel++)
+			samples[i * channels + channel] += tunes[tone].amplitude * sum;
 	}
 }

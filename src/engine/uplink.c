@@ -1,162 +1,170 @@
 #include "engine/uplink.h"
 
-#include <stdlib.h>
-
 #include "base/priority.h"
-#include "base/thread.h"
-#include "crypto/kernel.h"
-#include "dsp/denoise.h"
-#include "engine/send_delay.h"
 
-struct sv_uplink {
-	struct sv_uplink_config config;
-	struct sv_packer *packer, *trial_packer;
-	struct sv_denoise *denoise;
-	struct sv_thread thread;
-	atomic_bool should_stop;
-
-	struct sv_send_delay pace;
-	uint32_t counter;
-	unsigned frames_packed; /* towards the next packet */
-	float frame[SV_FRAME_SAMPLES];
-	uint8_t payload[SV_PAYLOAD_MAX];
-
-	struct sv_level level;
-	atomic_size_t packets, unsent;
-	_Atomic float peer_loss;
-	atomic_int margin_us;
+enum {
+	UDP_IPV4_HEADERS = 28,
+	UDP_IPV6_HEADERS = 48,
 };
 
 static void prepare_frame(struct sv_uplink *uplink, sv_time captured_at)
 {
 	const struct sv_uplink_config *config = &uplink->config;
-	const struct sv_pcm_source *mouth = &config->hooks.mouth;
+	const struct sv_pcm_source *source = &config->hooks.source;
+	const struct sv_pcm_sink *sent = &config->hooks.sent;
+	size_t count = sv_voice_frame_samples(&config->format);
+	unsigned channels = sv_voice_channels(&config->format);
 
 	if (config->echo)
 		sv_echo_cancel(config->echo, uplink->frame, captured_at);
-	if (mouth->speak)
-		mouth->speak(mouth->context, uplink->frame, captured_at);
-	if (*config->is_muted)
-		memset(uplink->frame, 0, sizeof uplink->frame);
+	if (source->read)
+		source->read(source->context, uplink->frame, count, channels, captured_at);
+	if (uplink->is_muted)
+		memset(uplink->frame, 0, count * channels * sizeof *uplink->frame);
 	else if (uplink->denoise)
 		sv_denoise_run(uplink->denoise, uplink->frame);
-	sv_level_feed(&uplink->level, uplink->frame, SV_FRAME_SAMPLES);
+	if (sent->write)
+		sent->write(sent->context, uplink->frame, count, channels, captured_at);
+	sv_level_feed(&uplink->level, uplink->frame, count, channels);
 }
 
-/* The counter is the peer's only clock, so it keeps time through frames that were never read. */
-static void skip_frames(struct sv_uplink *uplink, unsigned missed)
+/* Leaves out the removed. One added during this may make one too many: it waits a frame. */
+static struct sv_stream_list hold_streams(struct sv_uplink *uplink)
 {
-	unsigned per_packet = uplink->config.format.frames_per_packet;
+	struct sv_stream_list all = sv_stream_table_hold(uplink->config.streams, SV_CAPTURE_THREAD);
+	struct sv_stream_list live = { .count = 0 };
 
-	uplink->counter += (uplink->frames_packed + missed + per_packet - 1) / per_packet;
-	uplink->frames_packed = 0;
-	sv_packer_skip(uplink->packer);
+	for (size_t i = 0; i < all.count && live.count < SV_VOICE_PEERS_MAX; i++)
+		if (!all.at[i]->is_removed)
+			live.at[live.count++] = all.at[i];
+	return live;
 }
 
-static bool pack_frame(struct sv_uplink *uplink)
+static void encode_frame(struct sv_uplink *uplink, const struct sv_stream_list *streams,
+                         unsigned missed)
 {
-	int report = sv_sender_peer_report(uplink->config.sender);
+	struct sv_encoder_use *uses[SV_VOICE_PEERS_MAX];
 
-	if (report >= 0)
-		sv_packer_hear_report(uplink->packer, (uint16_t)report);
-	uplink->peer_loss = (float)sv_packer_peer_loss(uplink->packer);
-	bool is_full = sv_packer_put(uplink->packer, uplink->frame, uplink->payload);
-	uplink->frames_packed = is_full ? 0 : uplink->frames_packed + 1;
-	return is_full;
+	for (size_t i = 0; i < streams->count; i++) {
+		struct sv_outbound *out = &streams->at[i]->out;
+		int report = sv_sender_peer_report(streams->at[i]->config.sender);
+
+		if (missed)
+			sv_packer_skip(&out->packer, missed);
+		if (report >= 0)
+			sv_packer_hear_report(&out->packer, (uint16_t)report);
+		out->encoding.coding = sv_packer_next_coding(&out->packer);
+		uses[i] = &out->encoding;
+	}
+	sv_encoder_pool_run(uplink->encoders, uplink->frame, uses, streams->count);
+}
+
+static bool seal(struct sv_voice_stream *stream, const struct sv_sent_times *times,
+                 sv_time departure)
+{
+	struct sv_outbound *out = &stream->out;
+
+	out->times = *times;
+	out->times.counter =
+		(uint32_t)(out->packer.first_frame / stream->ladder.format.frames_per_packet);
+	out->has_packet =
+		sv_packer_put(&out->packer, out->encoding.frame, &out->payload) &&
+		sv_sender_seal(stream->config.sender, &out->datagram, out->payload.counter,
+	                       out->payload.bytes, SV_MAX(departure, times->encoded_at));
+	out->times.sealed_at = sv_now();
+	return out->has_packet;
+}
+
+static void publish_status(struct sv_voice_stream *stream)
+{
+	const struct sv_outbound *out = &stream->out;
+	struct sv_sending_status *status = &stream->sending[stream->sending_snapshot.writing];
+	const struct sv_path *path = &out->datagram.path;
+	size_t headers = sv_address_is_ipv4(&path->remote) ? UDP_IPV4_HEADERS : UDP_IPV6_HEADERS;
+
+	*status = out->status;
+	status->format = sv_rung_format(&stream->ladder, out->packer.rung);
+	status->is_reduced = !sv_voice_format_equal(&status->format, &stream->ladder.format);
+	status->format.codec = out->packer.layout.codec;
+	status->wire_kbit_per_s = 8.0 * (double)(out->datagram.len + headers) /
+	                          sv_milliseconds(sv_voice_tick(&status->format));
+	status->peer_loss = out->packer.report.loss;
+	sv_snapshot_publish(&stream->sending_snapshot);
+}
+
+static void send_packet(struct sv_voice_stream *stream, const struct sv_timing_hooks *timing)
+{
+	struct sv_outbound *out = &stream->out;
+
+	out->times.sent_at = sv_now();
+	out->status.unsent += stream->config.send(stream->config.context, &out->datagram) != 0;
+	out->status.packets++;
+	publish_status(stream);
+	if (timing->sent)
+		timing->sent(timing->context, &out->times);
 }
 
 static void send_frame(struct sv_uplink *uplink, const struct sv_capture_tick *tick)
 {
-	const struct sv_uplink_config *config = &uplink->config;
-	const struct sv_timing_hooks *stopwatch = &config->hooks.stopwatch;
-	struct sv_sent_times times = { uplink->counter, tick->captured_at, .read_at = sv_now() };
-	sv_time departure = tick->ready_by + uplink->pace.margin, work_began = sv_thread_work();
-	struct sv_datagram datagram;
+	struct sv_sent_times times = { .captured_at = tick->captured_at, .read_at = sv_now() };
+	sv_time departure = tick->ready_by + uplink->delay.margin, work_began = sv_thread_work();
+	bool has_packets = false;
 
 	prepare_frame(uplink, tick->captured_at);
-	if (!pack_frame(uplink))
-		return;
-	times.encoded_at = sv_now();
-	if (!sv_sender_seal(config->sender, &datagram, uplink->counter++, uplink->payload,
-	                    SV_MAX(departure, times.encoded_at)))
-		return;
-	times.sealed_at = sv_now();
-	sv_send_delay_observe(&uplink->pace, sv_thread_work() - work_began);
-	uplink->margin_us = (int)(uplink->pace.margin / SV_US);
 
-	sv_sleep_until(departure);
-	times.sent_at = sv_now();
-	if (config->transport->send(config->transport, datagram.bytes, datagram.len,
-	                            &datagram.path))
-		uplink->unsent++;
-	uplink->packets++;
-	if (stopwatch->sent)
-		stopwatch->sent(stopwatch->context, &times);
+	struct sv_stream_list streams = hold_streams(uplink);
+
+	encode_frame(uplink, &streams, tick->missed);
+	times.encoded_at = sv_now();
+	for (size_t i = 0; i < streams.count; i++)
+		has_packets |= seal(streams.at[i], &times, departure);
+	if (has_packets) {
+		sv_send_delay_observe(&uplink->delay, sv_thread_work() - work_began);
+		uplink->margin_us = (int)(uplink->delay.margin / SV_US);
+		sv_sleep_until(departure);
+	}
+	for (size_t i = 0; i < streams.count; i++)
+		if (streams.at[i]->out.has_packet)
+			send_packet(streams.at[i], &uplink->config.hooks.timing);
+	sv_stream_table_let_go(uplink->config.streams, SV_CAPTURE_THREAD);
 }
 
 static void *run(void *argument)
 {
 	struct sv_uplink *uplink = argument;
+	const struct sv_uplink_config *config = &uplink->config;
 
 	sv_priority_raise(SV_PRIORITY_CAPTURE);
-	sv_capture_start(uplink->config.capture);
-	uplink->pace =
-		sv_send_delay_calibrate(uplink->trial_packer); /* while the first frame fills */
+	sv_capture_start(config->capture);
+	/* While the first frame fills. */
+	uplink->delay = sv_send_delay_calibrate(uplink->trial_encoder, &config->format);
 	while (!uplink->should_stop) {
-		struct sv_capture_tick tick =
-			sv_capture_read(uplink->config.capture, uplink->frame);
+		struct sv_capture_tick tick = sv_capture_read(config->capture, uplink->frame);
 
-		if (tick.missed)
-			skip_frames(uplink, tick.missed);
 		send_frame(uplink, &tick);
 	}
 	return NULL;
 }
 
-static bool set_up(struct sv_uplink *uplink, struct sv_error *err)
+bool sv_uplink_start(struct sv_uplink *uplink, const struct sv_uplink_config *config,
+                     struct sv_error *err)
 {
-	const struct sv_uplink_config *config = &uplink->config;
-
+	uplink->config = *config;
 	if (config->denoises && !(uplink->denoise = sv_denoise_new()))
 		return sv_fail_memory(err);
-	return (uplink->packer = sv_packer_new(&config->format, err)) &&
-	       (uplink->trial_packer = sv_packer_new(&config->format, err)) &&
+	return (uplink->encoders = sv_encoder_pool_new(&config->format, SV_VOICE_PEERS_MAX, err)) &&
+	       (uplink->trial_encoder = sv_encoder_new(&config->format, err)) &&
 	       sv_thread_start(&uplink->thread, "capture", run, uplink, err);
-}
-
-struct sv_uplink *sv_uplink_start(const struct sv_uplink_config *config, struct sv_error *err)
-{
-	struct sv_uplink *uplink = calloc(1, sizeof *uplink);
-
-	if (!uplink)
-		return sv_fail_memory(err), NULL;
-	uplink->config = *config;
-	if (set_up(uplink, err))
-		return uplink;
-	sv_uplink_stop(uplink);
-	return NULL;
-}
-
-void sv_uplink_halt(struct sv_uplink *uplink)
-{
-	uplink->should_stop = true;
-	sv_thread_join(&uplink->thread);
 }
 
 void sv_uplink_stop(struct sv_uplink *uplink)
 {
-	if (!uplink)
-		return;
-	sv_uplink_halt(uplink);
-	sv_packer_free(uplink->packer);
-	sv_packer_free(uplink->trial_packer);
+	uplink->should_stop = true;
+	sv_thread_join(&uplink->thread);
+	sv_encoder_pool_free(uplink->encoders);
+	sv_encoder_free(uplink->trial_encoder);
 	sv_denoise_free(uplink->denoise);
-	sv_wipe(uplink, sizeof *uplink);
-	free(uplink);
-}
-
-struct sv_uplink_status sv_uplink_status(const struct sv_uplink *uplink)
-{
-	return (struct sv_uplink_status){ uplink->packets, uplink->unsent, uplink->level.peak,
-		                          uplink->peer_loss, uplink->margin_us * SV_US };
+	uplink->encoders = NULL;
+	uplink->trial_encoder = NULL;
+	uplink->denoise = NULL;
 }

@@ -1,43 +1,43 @@
-/* The capture thread: microphone, echo canceller, encoder, seal, transport. */
+/* The capture thread: microphone, echo canceller, encoders, and a sealed packet for each peer. */
 #pragma once
 
 #include "audio/capture.h"
-#include "channel/sender.h"
+#include "base/thread.h"
+#include "dsp/denoise.h"
 #include "dsp/echo.h"
-#include "engine/hooks.h"
-#include "engine/level.h"
-#include "frame/format.h"
-#include "net/transport.h"
+#include "engine/send_delay.h"
+#include "engine/voice_stream.h"
 
-/* All that it points to must outlive the uplink. */
+/* All that it points to must outlive the thread. */
 struct sv_uplink_config {
 	struct sv_capture *capture;
 	struct sv_echo *echo; /* or NULL */
 	bool denoises;
-	const atomic_bool *is_muted;
 	struct sv_voice_format format;
-	struct sv_sender *sender;
-	struct sv_transport *transport;
+	struct sv_stream_table *streams;
 	struct sv_hooks hooks;
 };
 
-struct sv_uplink_status {
-	uint64_t packets;
-	uint64_t unsent; /* packets that the system refused */
-	float level;
-	float peer_loss; /* the share of our packets that the peer lately missed */
-	sv_time margin;  /* from a tick to its packet */
+/* Starts zeroed. */
+struct sv_uplink {
+	/* For any thread, whether or not this one runs. */
+	atomic_bool is_muted;
+	struct sv_level level;
+	atomic_int margin_us;
+
+	struct sv_uplink_config config;
+	struct sv_thread thread;
+	atomic_bool should_stop;
+	struct sv_denoise *denoise;
+	struct sv_encoder_pool *encoders;
+	struct sv_encoder *trial_encoder;
+	struct sv_send_delay delay;
+	float frame[SV_FRAME_SAMPLES * SV_CHANNELS_MAX];
 };
 
-struct sv_uplink;
+/* Call once, and stop it even if this fails. */
+SV_MUST_USE bool sv_uplink_start(struct sv_uplink *uplink, const struct sv_uplink_config *config,
+                                 struct sv_error *err);
 
-/* NULL on failure. */
-struct sv_uplink *sv_uplink_start(const struct sv_uplink_config *config, struct sv_error *err);
-
-/* Ends the thread, within about a frame; the status is then final. */
-void sv_uplink_halt(struct sv_uplink *uplink);
-
-/* Halts and frees it. Takes NULL. */
+/* Returns within about a frame. Harmless if it is not running. */
 void sv_uplink_stop(struct sv_uplink *uplink);
-
-struct sv_uplink_status sv_uplink_status(const struct sv_uplink *uplink);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 #include <opus.h>
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "dsp/concealment.h"
 #include "dsp/resample.h"
+#include "dsp/stretch.h"
 #include "frame/melp/melp.h"
 
 enum {
@@ -30,27 +30,29 @@ struct clock {
 };
 
 struct sv_encoder {
-	size_t frame_bytes;
-	struct clock clock;
+	struct sv_voice_format format;
 	struct sv_resampler *resampler;
 	OpusEncoder *opus; /* one or the other */
 	struct sv_melp_encoder *melp;
+	float sound[SV_FRAME_SAMPLES]; /* the last frame */
 };
 
 struct sv_decoder {
-	size_t frame_bytes;
-	struct clock clock;
-	struct sv_resampler *resampler;
-	OpusDecoder *opus; /* one or the other */
+	struct sv_voice_format format;
+	bool is_in_melp;
+	OpusDecoder *opus; /* NULL in a MELP format */
 	struct sv_melp_decoder *melp;
+	struct sv_resampler *opus_resampler, *melp_resampler;
 	float decoded[OPUS_SAMPLES]; /* the last frame, on the codec's clock */
-	struct sv_concealment sustain;
+	struct sv_concealment concealment;
 };
+
+static const struct clock melp_clock = { SV_MELP_SAMPLES, SV_MELP_DELAY, SV_RESAMPLE_QUICK, 16 };
 
 static struct clock clock_of(const struct sv_voice_format *format)
 {
 	if (format->codec == SV_CODEC_MELP)
-		return (struct clock){ SV_MELP_SAMPLES, SV_MELP_DELAY, SV_RESAMPLE_QUICK, 16 };
+		return melp_clock;
 	if (format->frame_bytes < FULLBAND_BYTES_MIN)
 		return (struct clock){ OPUS_SAMPLES, OPUS_LOOKAHEAD, SV_RESAMPLE_SHORT, 8 };
 	return (struct clock){ OPUS_SAMPLES, OPUS_LOOKAHEAD, SV_RESAMPLE_VOICE, 24 };
@@ -94,12 +96,12 @@ static OpusEncoder *create_opus_encoder(void)
 struct sv_encoder *sv_encoder_new(const struct sv_voice_format *format, struct sv_error *err)
 {
 	struct sv_encoder *encoder = calloc(1, sizeof *encoder);
+	struct clock clock = clock_of(format);
 
 	if (encoder) {
-		encoder->frame_bytes = format->frame_bytes;
-		encoder->clock = clock_of(format);
-		encoder->resampler = create_resampler(SV_FRAME_SAMPLES, encoder->clock.samples,
-		                                      encoder->clock.quality, err);
+		encoder->format = *format;
+		encoder->resampler =
+			create_resampler(SV_FRAME_SAMPLES, clock.samples, clock.quality, err);
 		if (format->codec == SV_CODEC_MELP)
 			encoder->melp = sv_melp_encoder_new();
 		else
@@ -122,12 +124,14 @@ void sv_encoder_free(struct sv_encoder *encoder)
 	}
 	sv_melp_encoder_free(encoder->melp);
 	sv_resampler_free(encoder->resampler);
+	sv_wipe(encoder, sizeof *encoder);
 	free(encoder);
 }
 
 static int opus_bandwidth(const struct sv_encoder *encoder, opus_int32 bytes)
 {
-	if (encoder->frame_bytes >= FULLBAND_BYTES_MIN && bytes >= PROTECTED_FULLBAND_BYTES_MIN)
+	if (encoder->format.frame_bytes >= FULLBAND_BYTES_MIN &&
+	    bytes >= PROTECTED_FULLBAND_BYTES_MIN)
 		return OPUS_BANDWIDTH_FULLBAND;
 	return bytes >= WIDEBAND_BYTES_MIN ? OPUS_BANDWIDTH_WIDEBAND : OPUS_BANDWIDTH_NARROWBAND;
 }
@@ -151,24 +155,64 @@ static void encode_opus(struct sv_encoder *encoder, const float *samples, uint8_
 		memset(frame, 0, (size_t)bytes);
 }
 
-void sv_encode_sized(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],
-                     uint8_t *frame, size_t bytes, bool with_rough_copy)
+static void resample_sound(struct sv_encoder *encoder, float samples[static OPUS_SAMPLES + 1])
 {
-	float clipped[SV_FRAME_SAMPLES], samples[OPUS_SAMPLES + 1];
 	size_t count = SV_FRAME_SAMPLES;
 
-	clip(sound, clipped);
-	sv_resample(encoder->resampler, clipped, &count, samples, SV_COUNT(samples));
+	sv_resample(encoder->resampler, encoder->sound, &count, samples, OPUS_SAMPLES + 1);
+}
+
+void sv_encode_as(struct sv_encoder *encoder, const struct sv_coding *coding,
+                  const float sound[static SV_FRAME_SAMPLES], uint8_t *frame)
+{
+	float samples[OPUS_SAMPLES + 1];
+
+	clip(sound, encoder->sound);
+	resample_sound(encoder, samples);
 	if (encoder->melp)
 		sv_melp_encode(encoder->melp, frame, samples);
 	else
-		encode_opus(encoder, samples, frame, (opus_int32)bytes, with_rough_copy);
+		encode_opus(encoder, samples, frame, (opus_int32)coding->bytes,
+		            coding->has_rough_copy);
 }
 
 void sv_encode(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],
                uint8_t *frame)
 {
-	sv_encode_sized(encoder, sound, frame, encoder->frame_bytes, false);
+	struct sv_coding coding = { encoder->format.codec, encoder->format.frame_bytes, false };
+
+	sv_encode_as(encoder, &coding, sound, frame);
+}
+
+/* A resampler can be neither copied nor cleared, but remembers less than a frame. */
+static void refill_resampler(struct sv_encoder *encoder)
+{
+	float discarded[OPUS_SAMPLES + 1];
+
+	resample_sound(encoder, discarded);
+}
+
+void sv_encoder_reset(struct sv_encoder *encoder)
+{
+	if (encoder->melp)
+		sv_melp_encoder_reset(encoder->melp);
+	else
+		opus_encoder_ctl(encoder->opus, OPUS_RESET_STATE);
+	memset(encoder->sound, 0, sizeof encoder->sound);
+	refill_resampler(encoder);
+}
+
+/* Opus's states are documented to be single blocks that hold no pointers into themselves. */
+void sv_encoder_copy(struct sv_encoder *to, const struct sv_encoder *from)
+{
+	memcpy(to->opus, from->opus, (size_t)opus_encoder_get_size(1));
+	memcpy(to->sound, from->sound, sizeof to->sound);
+	refill_resampler(to);
+}
+
+static struct sv_resampler *create_decoder_resampler(struct clock clock, struct sv_error *err)
+{
+	return create_resampler(clock.samples, SV_FRAME_SAMPLES, clock.quality, err);
 }
 
 struct sv_decoder *sv_decoder_new(const struct sv_voice_format *format, struct sv_error *err)
@@ -176,15 +220,13 @@ struct sv_decoder *sv_decoder_new(const struct sv_voice_format *format, struct s
 	struct sv_decoder *decoder = calloc(1, sizeof *decoder);
 
 	if (decoder) {
-		decoder->frame_bytes = format->frame_bytes;
-		decoder->clock = clock_of(format);
-		decoder->resampler = create_resampler(decoder->clock.samples, SV_FRAME_SAMPLES,
-		                                      decoder->clock.quality, err);
-		if (format->codec == SV_CODEC_MELP)
-			decoder->melp = sv_melp_decoder_new();
-		else
-			decoder->opus = opus_decoder_create(SV_SAMPLE_RATE, 1, NULL);
-		if (decoder->resampler && (decoder->melp || decoder->opus))
+		decoder->format = *format;
+		decoder->is_in_melp = format->codec == SV_CODEC_MELP;
+		if ((decoder->melp = sv_melp_decoder_new()) &&
+		    (decoder->melp_resampler = create_decoder_resampler(melp_clock, err)) &&
+		    (decoder->is_in_melp ||
+		     ((decoder->opus = opus_decoder_create(SV_SAMPLE_RATE, 1, NULL)) &&
+		      (decoder->opus_resampler = create_decoder_resampler(clock_of(format), err)))))
 			return decoder;
 	}
 	sv_decoder_free(decoder);
@@ -201,16 +243,18 @@ void sv_decoder_free(struct sv_decoder *decoder)
 		opus_decoder_destroy(decoder->opus);
 	}
 	sv_melp_decoder_free(decoder->melp);
-	sv_resampler_free(decoder->resampler);
+	sv_resampler_free(decoder->opus_resampler);
+	sv_resampler_free(decoder->melp_resampler);
 	sv_wipe(decoder, sizeof *decoder);
 	free(decoder);
 }
 
 static void resample_decoded(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES])
 {
-	size_t count = decoder->clock.samples;
+	size_t count = decoder->is_in_melp ? SV_MELP_SAMPLES : OPUS_SAMPLES;
 
-	sv_resample(decoder->resampler, decoder->decoded, &count, sound, SV_FRAME_SAMPLES);
+	sv_resample(decoder->is_in_melp ? decoder->melp_resampler : decoder->opus_resampler,
+	            decoder->decoded, &count, sound, SV_FRAME_SAMPLES);
 }
 
 static void finish_frame(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES],
@@ -218,13 +262,13 @@ static void finish_frame(struct sv_decoder *decoder, float sound[static SV_FRAME
 {
 	resample_decoded(decoder, sound);
 	clip(sound, sound);
-	if (decoder->opus)
-		sv_concealment_run(&decoder->sustain, sound, is_missing);
+	if (!decoder->is_in_melp)
+		sv_concealment_run(&decoder->concealment, sound, is_missing);
 }
 
 void sv_conceal(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES])
 {
-	if (decoder->melp)
+	if (decoder->is_in_melp)
 		sv_melp_conceal(decoder->melp, decoder->decoded);
 	else if (opus_decode_float(decoder->opus, NULL, 0, decoder->decoded, OPUS_SAMPLES, 0) < 0)
 		memset(decoder->decoded, 0, sizeof decoder->decoded);
@@ -242,10 +286,10 @@ static void decode_opus(struct sv_decoder *decoder, const uint8_t *frame, opus_i
 		sv_conceal(decoder, sound);
 }
 
-void sv_decode_sized(struct sv_decoder *decoder, const uint8_t *frame, size_t bytes,
-                     float sound[static SV_FRAME_SAMPLES])
+static void decode(struct sv_decoder *decoder, const uint8_t *frame, unsigned bytes,
+                   float sound[static SV_FRAME_SAMPLES])
 {
-	if (decoder->melp) {
+	if (decoder->is_in_melp) {
 		sv_melp_decode(decoder->melp, decoder->decoded, frame);
 		finish_frame(decoder, sound, false);
 	} else {
@@ -253,16 +297,42 @@ void sv_decode_sized(struct sv_decoder *decoder, const uint8_t *frame, size_t by
 	}
 }
 
+/* The sender's new encoder starts from silence too. */
+static void change_codec(struct sv_decoder *decoder)
+{
+	decoder->is_in_melp = !decoder->is_in_melp;
+	if (decoder->is_in_melp)
+		sv_melp_decoder_reset(decoder->melp);
+	else
+		opus_decoder_ctl(decoder->opus, OPUS_RESET_STATE);
+	decoder->concealment = (struct sv_concealment){ .period = 0 };
+}
+
+void sv_decode_as(struct sv_decoder *decoder, const struct sv_coding *coding, const uint8_t *frame,
+                  float sound[static SV_FRAME_SAMPLES])
+{
+	float ending[SV_FRAME_SAMPLES];
+
+	if ((coding->codec == SV_CODEC_MELP) == decoder->is_in_melp) {
+		decode(decoder, frame, coding->bytes, sound);
+		return;
+	}
+	sv_conceal(decoder, ending);
+	change_codec(decoder);
+	decode(decoder, frame, coding->bytes, sound);
+	sv_crossfade(ending, sound, SV_FRAME_SAMPLES, sound);
+}
+
 void sv_decode(struct sv_decoder *decoder, const uint8_t *frame,
                float sound[static SV_FRAME_SAMPLES])
 {
-	sv_decode_sized(decoder, frame, decoder->frame_bytes, sound);
+	decode(decoder, frame, decoder->format.frame_bytes, sound);
 }
 
 void sv_decode_rough_copy(struct sv_decoder *decoder, const uint8_t *next_frame, size_t bytes,
                           float sound[static SV_FRAME_SAMPLES])
 {
-	if (decoder->melp)
+	if (decoder->is_in_melp)
 		sv_conceal(decoder, sound);
 	else
 		decode_opus(decoder, next_frame, (opus_int32)bytes, true, sound);
@@ -272,15 +342,13 @@ void sv_decoder_copy(struct sv_decoder *to, const struct sv_decoder *from)
 {
 	float discarded[SV_FRAME_SAMPLES];
 
-	/* An Opus decoder is documented to be one block that holds no pointers into itself. */
-	if (from->melp)
+	/* The other codec's state is reset before it is used. */
+	to->is_in_melp = from->is_in_melp;
+	if (from->is_in_melp)
 		sv_melp_decoder_copy(to->melp, from->melp);
 	else
 		memcpy(to->opus, from->opus, (size_t)opus_decoder_get_size(1));
-
-	to->sustain = from->sustain;
-
-	/* The resampler cannot be copied, but remembers less than a frame. */
+	to->concealment = from->concealment;
 	memcpy(to->decoded, from->decoded, sizeof to->decoded);
-	resample_decoded(to, discarded);
+	resample_decoded(to, discarded); /* as refill_resampler() does */
 }

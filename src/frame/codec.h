@@ -29,17 +29,31 @@ void sv_conceal(struct sv_decoder *decoder, float sound[static SV_FRAME_SAMPLES]
 /* How many samples the decoder's output lags the encoder's input. */
 size_t sv_codec_delay(const struct sv_voice_format *format);
 
-/* What loss protection needs besides. An Opus frame may be given fewer `bytes` than the format's,
- * and may carry a rough copy of the frame before it: Opus's in-band FEC. MELP does neither. */
+/* What a call needs besides. */
 
-void sv_encode_sized(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],
-                     uint8_t *frame, size_t bytes, bool with_rough_copy);
-void sv_decode_sized(struct sv_decoder *decoder, const uint8_t *frame, size_t bytes,
-                     float sound[static SV_FRAME_SAMPLES]);
+/* An Opus frame may have other `bytes` than the format's, and may carry a rough copy of the frame
+ * before it: Opus's in-band FEC. MELP does neither. */
+struct sv_coding {
+	enum sv_codec codec;
+	unsigned bytes;
+	bool has_rough_copy;
+};
+
+/* The coding's codec is the encoder's. */
+void sv_encode_as(struct sv_encoder *encoder, const struct sv_coding *coding,
+                  const float sound[static SV_FRAME_SAMPLES], uint8_t *frame);
+
+/* A decoder of Opus takes MELP too, and fades from one to the other. */
+void sv_decode_as(struct sv_decoder *decoder, const struct sv_coding *coding, const uint8_t *frame,
+                  float sound[static SV_FRAME_SAMPLES]);
 
 /* Stands in for a missing frame with the rough copy in the next, or conceals if that has none. */
 void sv_decode_rough_copy(struct sv_decoder *decoder, const uint8_t *next_frame, size_t bytes,
                           float sound[static SV_FRAME_SAMPLES]);
 
-/* Makes one decoder continue as another of the same format would. */
+/* Forgets the speech so far. */
+void sv_encoder_reset(struct sv_encoder *encoder);
+
+/* Each makes one continue as another of the same format would. Encoders must be Opus's. */
+void sv_encoder_copy(struct sv_encoder *to, const struct sv_encoder *from);
 void sv_decoder_copy(struct sv_decoder *to, const struct sv_decoder *from);

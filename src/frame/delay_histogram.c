@@ -20,18 +20,17 @@ enum {
 #define CALM_SECONDS 5.0
 #define TROUBLES_OVERDUE 12.0
 
-void sv_delay_histogram_init(struct sv_delay_histogram *survey,
-                             const struct sv_voice_format *format)
+void sv_delay_histogram_init(struct sv_delay_histogram *histogram, unsigned frames,
+                             sv_time frame_time)
 {
-	*survey = (struct sv_delay_histogram){ .format = *format };
-	sv_arrivals_init(&survey->arrivals, sv_voice_tick(format));
+	*histogram = (struct sv_delay_histogram){ .frames = frames };
+	sv_arrivals_init(&histogram->arrivals, frames * frame_time);
 }
 
 /* How many packets to wait before taking one for lost. */
-static int64_t hindsight(const struct sv_delay_histogram *survey)
+static int64_t hindsight(const struct sv_delay_histogram *histogram)
 {
-	return SV_MAX(HINDSIGHT_FRAMES / (int64_t)survey->format.frames_per_packet,
-	              2 * (int64_t)SV_SCHEME_REACH);
+	return SV_MAX(HINDSIGHT_FRAMES / (int64_t)histogram->frames, 2 * (int64_t)SV_SCHEME_REACH);
 }
 
 static size_t bin_of(sv_time transit, sv_time least)
@@ -42,51 +41,53 @@ static size_t bin_of(sv_time transit, sv_time least)
 }
 
 /* Enters a packet whose own transit was `own`, and which protection had to offer by `spare`. */
-static void enter(struct sv_delay_histogram *survey, enum sv_scheme_id id, size_t own, size_t spare,
-                  float weight)
+static void enter(struct sv_delay_histogram *histogram, enum sv_scheme_id id, size_t own,
+                  size_t spare, float weight)
 {
 	float saved = weight;
 
 	/* A rough copy undoes most of the harm of a loss, but only for a packet's last frame. */
 	if (id == SV_SCHEME_ROUGH_COPY)
-		saved *= ROUGH_COPY_WORTH / (float)survey->format.frames_per_packet;
-	survey->needed[id][SV_MIN(own, spare)] += saved;
-	survey->needed[id][own] += weight - saved;
+		saved *= ROUGH_COPY_WORTH / (float)histogram->frames;
+	histogram->needed[id][SV_MIN(own, spare)] += saved;
+	histogram->needed[id][own] += weight - saved;
 }
 
-static sv_time spare_transit(const struct sv_delay_histogram *survey, enum sv_scheme_id id,
+static sv_time spare_transit(const struct sv_delay_histogram *histogram, enum sv_scheme_id id,
                              int64_t counter)
 {
 	if (id != SV_SCHEME_ROUGH_COPY)
-		return sv_arrivals_by_parity(&survey->arrivals, id, counter);
+		return sv_arrivals_by_parity(&histogram->arrivals, id, counter);
 
-	sv_time next = sv_arrivals_transit(&survey->arrivals, counter + 1);
+	sv_time next = sv_arrivals_transit(&histogram->arrivals, counter + 1);
 
-	return next == SV_NEVER ? SV_NEVER : next + SV_FRAME_NS;
+	return next == SV_NEVER ? SV_NEVER : next + histogram->arrivals.tick / histogram->frames;
 }
 
-static void count_mishap(struct sv_delay_histogram *survey, int64_t counter, size_t needed_ms)
+static void count_mishap(struct sv_delay_histogram *histogram, int64_t counter, size_t needed_ms)
 {
 	for (size_t ms = 0; ms < needed_ms; ms++)
-		if (counter >= survey->next_mishap[ms]) {
-			survey->mishaps[ms]++;
-			survey->next_mishap[ms] = counter + MISHAP_SPAN / survey->arrivals.tick;
+		if (counter >= histogram->next_mishap[ms]) {
+			histogram->mishaps[ms]++;
+			histogram->next_mishap[ms] =
+				counter + MISHAP_SPAN / histogram->arrivals.tick;
 		}
 }
 
-static void track_calm(struct sv_delay_histogram *survey, bool is_troubled)
+static void track_calm(struct sv_delay_histogram *histogram, bool is_troubled)
 {
-	survey->calm += sv_seconds(survey->arrivals.tick);
+	histogram->calm += sv_seconds(histogram->arrivals.tick);
 	if (is_troubled) {
-		survey->troubles = survey->troubles * exp(-survey->calm / MEMORY_SECONDS) + 1;
-		survey->calm = 0;
+		histogram->troubles =
+			histogram->troubles * exp(-histogram->calm / MEMORY_SECONDS) + 1;
+		histogram->calm = 0;
 	}
 }
 
-static void judge(struct sv_delay_histogram *survey, int64_t counter)
+static void judge(struct sv_delay_histogram *histogram, int64_t counter)
 {
-	const struct sv_arrivals *arrivals = &survey->arrivals;
-	int64_t span = hindsight(survey);
+	const struct sv_arrivals *arrivals = &histogram->arrivals;
+	int64_t span = hindsight(histogram);
 
 	/* The later of the two floors keeps a lasting step in delay from passing for jitter. */
 	sv_time before = sv_arrivals_least_transit(arrivals, counter - 2 * span, counter);
@@ -98,68 +99,70 @@ static void judge(struct sv_delay_histogram *survey, int64_t counter)
 
 	/* Double losses are too rare to learn from quickly, so each packet also counts a little as
 	 * if it had been lost, and a real loss counts half. */
-	float imagined = (float)survey->loss;
+	float imagined = (float)histogram->loss;
 
-	survey->weight += 1 + imagined;
+	histogram->weight += 1 + imagined;
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
-		size_t spare = bin_of(spare_transit(survey, id, counter), least);
+		size_t spare = bin_of(spare_transit(histogram, id, counter), least);
 
-		enter(survey, id, bin_of(own, least), spare, own == SV_NEVER ? 0.5F : 1);
-		enter(survey, id, NEVER_BIN, spare, imagined);
+		enter(histogram, id, bin_of(own, least), spare, own == SV_NEVER ? 0.5F : 1);
+		enter(histogram, id, NEVER_BIN, spare, imagined);
 	}
 
-	count_mishap(survey, counter, bin_of(own, least));
-	track_calm(survey, bin_of(own, least) > TROUBLE_MS);
+	count_mishap(histogram, counter, bin_of(own, least));
+	track_calm(histogram, bin_of(own, least) > TROUBLE_MS);
 
-	double share = 1 / SV_CLAMP(survey->weight, 1, STATS_PACKETS);
+	double share = 1 / SV_CLAMP(histogram->weight, 1, STATS_PACKETS);
 
-	survey->loss += share * ((own == SV_NEVER) - survey->loss);
+	histogram->loss += share * ((own == SV_NEVER) - histogram->loss);
 	if (own != SV_NEVER)
-		survey->jitter_ns += share * ((double)(own - least) - survey->jitter_ns);
+		histogram->jitter_ns += share * ((double)(own - least) - histogram->jitter_ns);
 }
 
-static void fade(float histogram[static SV_WAIT_BINS], float kept)
+static void fade(float bins[static SV_WAIT_BINS], float kept)
 {
 	for (size_t ms = 0; ms < SV_WAIT_BINS; ms++) {
-		float left = histogram[ms] * kept;
+		float left = bins[ms] * kept;
 
-		histogram[ms] = left > 1e-6F ? left : 0; /* denormals are slow */
+		bins[ms] = left > 1e-6F ? left : 0; /* denormals are slow */
 	}
 }
 
-static void forget(struct sv_delay_histogram *survey, double elapsed)
+static void forget(struct sv_delay_histogram *histogram, double elapsed)
 {
 	/* A calm too long to be chance means that the network has changed. */
-	bool is_stale = survey->calm > CALM_SECONDS &&
-	                survey->troubles * survey->calm / MEMORY_SECONDS > TROUBLES_OVERDUE;
+	bool is_stale = histogram->calm > CALM_SECONDS &&
+	                histogram->troubles * histogram->calm / MEMORY_SECONDS > TROUBLES_OVERDUE;
 	float kept = (float)(1 - elapsed / (is_stale ? STALE_MEMORY_SECONDS : MEMORY_SECONDS));
 
-	survey->weight *= kept;
-	fade(survey->mishaps, kept);
+	histogram->weight *= kept;
+	fade(histogram->mishaps, kept);
 	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)
-		fade(survey->needed[id], kept);
+		fade(histogram->needed[id], kept);
 }
 
-double sv_delay_histogram_note(struct sv_delay_histogram *survey, uint32_t counter, sv_time arrival)
+double sv_delay_histogram_note(struct sv_delay_histogram *histogram, uint32_t counter,
+                               sv_time arrival)
 {
-	int64_t packets = LUMP_FRAMES / survey->format.frames_per_packet;
-	double lump = sv_seconds(packets * survey->arrivals.tick), added = 0;
+	int64_t packets = LUMP_FRAMES / histogram->frames;
+	double lump = sv_seconds(packets * histogram->arrivals.tick), added = 0;
 
-	sv_arrivals_note(&survey->arrivals, counter, arrival);
-	survey->judged = SV_MAX(survey->judged, survey->arrivals.first);
-	while (survey->judged + hindsight(survey) <= survey->arrivals.newest) {
-		judge(survey, survey->judged++);
-		if (survey->judged % packets == 0 && survey->weight > 0) {
-			forget(survey, lump);
+	sv_arrivals_note(&histogram->arrivals, counter, arrival);
+	histogram->judged = SV_MAX(histogram->judged, histogram->arrivals.first);
+	while (histogram->judged + hindsight(histogram) <= histogram->arrivals.newest) {
+		judge(histogram, histogram->judged++);
+		if (histogram->judged % packets == 0 && histogram->weight > 0) {
+			forget(histogram, lump);
 			added += lump;
 		}
 	}
 	return added;
 }
 
-sv_time sv_delay_histogram_quickest(const struct sv_delay_histogram *survey)
+sv_time sv_delay_histogram_quickest(const struct sv_delay_histogram *histogram)
 {
-	int64_t newest = survey->arrivals.newest;
+	int64_t newest = histogram->arrivals.newest;
 
-	return sv_arrivals_least_transit(&survey->arrivals, newest - 2 * hindsight(survey), newest);
+	return sv_arrivals_least_transit(&histogram->arrivals, newest - 2 * hindsight(histogram),
+	                                 newest);
 }

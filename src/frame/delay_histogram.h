@@ -7,7 +7,7 @@
 #define SV_WAIT_BINS 512 /* of a millisecond; the last stands for never */
 
 struct sv_delay_histogram {
-	struct sv_voice_format format;
+	unsigned frames; /* in a packet */
 	struct sv_arrivals arrivals;
 	int64_t judged; /* the next counter to enter the histograms */
 
@@ -25,13 +25,13 @@ struct sv_delay_histogram {
 	double loss, jitter_ns; /* over the last few seconds */
 };
 
-void sv_delay_histogram_init(struct sv_delay_histogram *survey,
-                             const struct sv_voice_format *format);
+void sv_delay_histogram_init(struct sv_delay_histogram *histogram, unsigned frames,
+                             sv_time frame_time);
 
-/* Once for each packet. Returns the seconds of the call that this has added to the survey, which
+/* Once for each packet. Returns the seconds of the call that this has added to the histogram, which
  * are counted in lumps: most calls return 0. */
-double sv_delay_histogram_note(struct sv_delay_histogram *survey, uint32_t counter,
+double sv_delay_histogram_note(struct sv_delay_histogram *histogram, uint32_t counter,
                                sv_time arrival);
 
 /* The least transit of late. Needs a packet to have come. */
-sv_time sv_delay_histogram_quickest(const struct sv_delay_histogram *survey);
+sv_time sv_delay_histogram_quickest(const struct sv_delay_histogram *histogram);

@@ -4,10 +4,11 @@
 
 enum {
 	WAIT_MAX_MS = 400,
-	STEP_PACKETS = 4,    /* all late in a row, and the route has changed */
-	NUDGE_MS = 3,        /* a change of delay so small that resampling makes it unheard */
-	MEND_MS = 80,        /* a packet up to this late still helps those after it */
-	YOUNG_PACKETS = 800, /* until it knows this many, it changes its mind more readily */
+	MELP_AS_OPUS_BYTES = 17, /* they sound about as good */
+	STEP_PACKETS = 4,        /* all late in a row, and the route has changed */
+	NUDGE_MS = 3,            /* a change of delay so small that resampling makes it unheard */
+	MEND_MS = 80,            /* a packet up to this late still helps those after it */
+	YOUNG_PACKETS = 800,     /* until it knows this many, it changes its mind more readily */
 };
 
 #define AFTERMATH_SHARE 0.3 /* of the harm of a loss, done to the frames after it */
@@ -15,24 +16,28 @@ enum {
 #define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
 
-void sv_fec_policy_init(struct sv_fec_policy *planner, const struct sv_voice_format *format)
+void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder, unsigned rung,
+                        unsigned frames)
 {
-	*planner = (struct sv_fec_policy){ .plan.wait_ms = NUDGE_MS };
-	sv_delay_histogram_init(&planner->survey, format);
+	*policy =
+		(struct sv_fec_policy){ .ladder = *ladder, .rung = rung, .plan.wait_ms = NUDGE_MS };
+	sv_delay_histogram_init(&policy->histogram, frames, sv_voice_frame_time(&ladder->format));
 }
 
 /* Costs are in points of PESQ, fitted to measurements: see docs/architecture.md. */
 
 /* The share of frames whose loss would do as much harm as the scheme's coarser coding. */
-static double coarseness(const struct sv_fec_policy *planner, enum sv_scheme_id id)
+static double coarseness(const struct sv_fec_policy *policy, enum sv_scheme_id id)
 {
-	double bytes = (double)sv_scheme_piece_bytes(id, &planner->survey.format);
+	struct sv_layout layout = sv_rung_layout(&policy->ladder, policy->rung, id);
+	double bytes =
+		layout.codec == SV_CODEC_MELP ? MELP_AS_OPUS_BYTES : sv_layout_piece_bytes(&layout);
 
-	if (planner->survey.format.codec != SV_CODEC_OPUS)
+	if (policy->ladder.format.codec == SV_CODEC_MELP)
 		return 0;
 	if (id == SV_SCHEME_ROUGH_COPY)
 		bytes *= 0.67; /* Opus spends the rest on the copy */
-	return 0.006 * pow(45 / bytes, 4.3);
+	return SV_MIN(0.006 * pow(45 / bytes, 4.3), 0.034 * pow(30 / bytes, 1.4) + (bytes > 30));
 }
 
 static double sound_cost(double missed)
@@ -54,19 +59,19 @@ struct prospect {
 	float overdue[SV_WAIT_BINS]; /* that weight times the milliseconds longer */
 };
 
-static void foresee(struct prospect *prospect, const struct sv_fec_policy *planner,
+static void foresee(struct prospect *prospect, const struct sv_fec_policy *policy,
                     enum sv_scheme_id id)
 {
 	float later = 0, overdue = 0;
 
-	prospect->coarseness = coarseness(planner, id);
-	prospect->weight = planner->survey.weight;
-	prospect->mishaps = planner->survey.mishaps;
-	prospect->tick_ms = (size_t)(planner->survey.arrivals.tick / SV_MS);
+	prospect->coarseness = coarseness(policy, id);
+	prospect->weight = policy->histogram.weight;
+	prospect->mishaps = policy->histogram.mishaps;
+	prospect->tick_ms = (size_t)(policy->histogram.arrivals.tick / SV_MS);
 	for (size_t ms = SV_WAIT_BINS; ms--;) {
 		prospect->later[ms] = later;
 		prospect->overdue[ms] = overdue += later;
-		later += planner->survey.needed[id][ms];
+		later += policy->histogram.needed[id][ms];
 	}
 }
 
@@ -105,72 +110,72 @@ static bool is_nudge(struct sv_fec_plan from, struct sv_fec_plan to)
 	       from.wait_ms <= to.wait_ms + NUDGE_MS;
 }
 
-static bool is_regretted(const struct sv_fec_policy *planner)
+static bool is_regretted(const struct sv_fec_policy *policy)
 {
-	return planner->regret > REGRET_MAX * SV_MIN(planner->survey.weight / YOUNG_PACKETS, 1);
+	return policy->regret > REGRET_MAX * SV_MIN(policy->histogram.weight / YOUNG_PACKETS, 1);
 }
 
 /* The mean jitter, less what any machine's scheduler adds. */
-static sv_time jitter(const struct sv_fec_policy *planner)
+static sv_time jitter(const struct sv_fec_policy *policy)
 {
-	return SV_MAX((sv_time)planner->survey.jitter_ns - SV_MS, 0);
+	return SV_MAX((sv_time)policy->histogram.jitter_ns - SV_MS, 0);
 }
 
-static size_t longest_wait(const struct sv_fec_policy *planner, enum sv_scheme_id id)
+static size_t longest_wait(const struct sv_fec_policy *policy, enum sv_scheme_id id)
 {
-	sv_time repair = (sv_time)lround(REPAIR_TICKS * (double)planner->survey.arrivals.tick);
-	size_t ms = (size_t)((repair + 2 * jitter(planner)) / SV_MS);
+	sv_time repair = (sv_time)lround(REPAIR_TICKS * (double)policy->histogram.arrivals.tick);
+	size_t ms = (size_t)((repair + 2 * jitter(policy)) / SV_MS);
 
 	return id == SV_SCHEME_PLAIN ? WAIT_MAX_MS : SV_MIN(ms, WAIT_MAX_MS);
 }
 
-static void replan(struct sv_fec_policy *planner, double elapsed)
+static void replan(struct sv_fec_policy *policy, double elapsed)
 {
-	struct sv_fec_plan best = planner->plan;
+	struct sv_fec_plan best = policy->plan;
 	double least = INFINITY, present = 0;
 
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		struct prospect prospect;
 
-		if (!sv_scheme_fits(id, &planner->survey.format))
+		if (sv_rung_layout(&policy->ladder, policy->rung, id).scheme != id)
 			continue;
-		foresee(&prospect, planner, id);
+		foresee(&prospect, policy, id);
 
-		size_t ms = best_wait(&prospect, longest_wait(planner, id));
+		size_t ms = best_wait(&prospect, longest_wait(policy, id));
 
-		if (id == planner->plan.scheme)
-			present = cost_at(&prospect, planner->plan.wait_ms);
+		if (id == policy->plan.scheme)
+			present = cost_at(&prospect, policy->plan.wait_ms);
 		if (cost_at(&prospect, ms) < least) {
 			least = cost_at(&prospect, ms);
 			best = (struct sv_fec_plan){ id, ms };
 		}
 	}
-	planner->regret = SV_MAX(planner->regret + (present - least) * elapsed, 0);
-	if (is_nudge(planner->plan, best) || is_regretted(planner)) {
-		planner->plan = best;
-		planner->regret = 0;
+	policy->regret = SV_MAX(policy->regret + (present - least) * elapsed, 0);
+	if (is_nudge(policy->plan, best) || is_regretted(policy)) {
+		policy->plan = best;
+		policy->regret = 0;
 	}
 }
 
-void sv_fec_policy_note(struct sv_fec_policy *planner, uint32_t counter, sv_time arrival)
+void sv_fec_policy_note(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival)
 {
-	double elapsed = sv_delay_histogram_note(&planner->survey, counter, arrival);
+	double elapsed = sv_delay_histogram_note(&policy->histogram, counter, arrival);
 
 	if (elapsed > 0)
-		replan(planner, elapsed);
+		replan(policy, elapsed);
 }
 
-sv_time sv_fec_policy_lag(const struct sv_fec_policy *planner)
+sv_time sv_fec_policy_lag(const struct sv_fec_policy *policy)
 {
-	const struct sv_delay_histogram *survey = &planner->survey;
-	int64_t newest = survey->arrivals.newest;
+	const struct sv_delay_histogram *histogram = &policy->histogram;
+	int64_t newest = histogram->arrivals.newest;
 	sv_time stepped =
-		sv_arrivals_least_transit(&survey->arrivals, newest + 1 - STEP_PACKETS, newest);
+		sv_arrivals_least_transit(&histogram->arrivals, newest + 1 - STEP_PACKETS, newest);
 
 	/* The few packets in the jitter's tail understate it more often than not. */
-	sv_time cushion = SV_MIN(jitter(planner), CUSHION_MAX);
-	sv_time planned = sv_delay_histogram_quickest(survey) +
-	                  (sv_time)planner->plan.wait_ms * SV_MS + cushion;
+	sv_time cushion = SV_MIN(jitter(policy), CUSHION_MAX);
+	sv_time planned = sv_delay_histogram_quickest(histogram) +
+	                  (sv_time)policy->plan.wait_ms * SV_MS + cushion;
 
 	return SV_MAX(planned, stepped);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frame/delay_histogram.h"
+#include "frame/ladder.h"
 
 struct sv_fec_plan {
 	enum sv_scheme_id scheme;
@@ -10,15 +11,19 @@ struct sv_fec_plan {
 };
 
 struct sv_fec_policy {
-	struct sv_delay_histogram survey;
+	struct sv_ladder ladder;
+	unsigned rung;
+	struct sv_delay_histogram histogram;
 	struct sv_fec_plan plan;
 	double regret; /* what keeping to it has cost, beside the best plan */
 };
 
-void sv_fec_policy_init(struct sv_fec_policy *planner, const struct sv_voice_format *format);
+/* For packets of `frames` frames, on that rung. */
+void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder, unsigned rung,
+                        unsigned frames);
 
-/* Once for each packet. */
-void sv_fec_policy_note(struct sv_fec_policy *planner, uint32_t counter, sv_time arrival);
+/* Once for each packet; `counter` counts packets. */
+void sv_fec_policy_note(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival);
 
 /* The transit to allow for. Needs a packet to have come. */
-sv_time sv_fec_policy_lag(const struct sv_fec_policy *planner);
+sv_time sv_fec_policy_lag(const struct sv_fec_policy *policy);

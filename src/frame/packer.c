@@ -1,114 +1,104 @@
 #include "frame/packer.h"
 
-#include <sodium.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "frame/codec.h"
-#include "frame/payload.h"
-
-enum {
-	PACKETS_KEPT = SV_SCHEME_REACH + 1,
-};
-
-struct sv_packer {
-	struct sv_voice_format format;
-	struct sv_encoder *encoder;
-	struct sv_report report;
-	uint64_t packets; /* finished since the start or the last skip */
-	unsigned frames;  /* in the unfinished one */
-	uint8_t slots[PACKETS_KEPT][SV_FRAMES_PER_PACKET_MAX][SV_FRAME_BYTES_MAX];
-};
-
-struct sv_packer *sv_packer_new(const struct sv_voice_format *format, struct sv_error *err)
+void sv_packer_init(struct sv_packer *packer, const struct sv_ladder *ladder)
 {
-	struct sv_packer *packer = calloc(1, sizeof *packer);
-
-	if (!packer) {
-		(void)sv_fail_memory(err);
-		return NULL;
-	}
-	packer->format = *format;
-	packer->encoder = sv_encoder_new(format, err);
-	if (packer->encoder)
-		return packer;
-	free(packer);
-	return NULL;
+	*packer = (struct sv_packer){ .ladder = *ladder,
+		                      .layout = sv_rung_layout(ladder, 0, SV_SCHEME_PLAIN) };
 }
 
-void sv_packer_free(struct sv_packer *packer)
+void sv_packer_hear_report(struct sv_packer *packer, uint16_t report)
 {
-	if (!packer)
-		return;
-	sv_encoder_free(packer->encoder);
-	sv_wipe(packer, sizeof *packer);
-	free(packer);
+	packer->report = sv_report_unpack(report, packer->ladder.version);
 }
 
-static uint8_t *slot_before(struct sv_packer *packer, unsigned back)
+static bool can_share_parity(const struct sv_layout *a, const struct sv_layout *b)
 {
-	return packer->slots[(packer->packets - back) % PACKETS_KEPT][packer->frames];
+	return a->codec == b->codec && a->frames == b->frames &&
+	       (a->codec == SV_CODEC_MELP || a->slot_bytes == b->slot_bytes);
 }
 
-static enum sv_scheme_id choose_scheme(const struct sv_packer *packer)
+static void begin_packet(struct sv_packer *packer)
 {
-	/* Parity must not reach back to counters that were skipped. */
-	if (packer->packets < SV_SCHEME_REACH ||
-	    !sv_scheme_fits(packer->report.wanted, &packer->format))
-		return SV_SCHEME_PLAIN;
-	return packer->report.wanted;
+	unsigned wanted = packer->report.rung;
+
+	/* A packet's first frame is a multiple of its length. */
+	if (packer->first_frame % sv_rung_format(&packer->ladder, wanted).frames_per_packet == 0)
+		packer->rung = wanted;
+
+	struct sv_layout layout =
+		sv_rung_layout(&packer->ladder, packer->rung, packer->report.scheme);
+
+	if (!can_share_parity(&layout, &packer->layout))
+		packer->packets = 0;
+	if (packer->packets < SV_SCHEME_REACH)
+		layout.scheme = SV_SCHEME_PLAIN;
+	packer->layout = layout;
+}
+
+struct sv_coding sv_packer_next_coding(struct sv_packer *packer)
+{
+	const struct sv_layout *layout = &packer->layout;
+
+	if (packer->frames == 0)
+		begin_packet(packer);
+	return (struct sv_coding){ layout->codec, sv_layout_piece_bytes(layout),
+		                   layout->scheme == SV_SCHEME_ROUGH_COPY };
+}
+
+static uint8_t *slot_before(struct sv_packer *packer, unsigned back, unsigned index)
+{
+	return packer->slots[(packer->packets - back) % SV_COUNT(packer->slots)][index];
 }
 
 static void add_parity(struct sv_packer *packer, const struct sv_parity *parity, uint8_t *piece,
                        size_t bytes)
 {
 	for (unsigned t = 0; t < parity->term_count; t++) {
-		const uint8_t *earlier = slot_before(packer, parity->back[t]);
+		const uint8_t *earlier = slot_before(packer, parity->back[t], packer->frames);
 
 		for (size_t i = 0; i < bytes; i++)
 			piece[i] ^= earlier[i];
 	}
 }
 
-static void fill_slot(struct sv_packer *packer, const float sound[static SV_FRAME_SAMPLES])
+static void fill_slot(struct sv_packer *packer, const uint8_t *frame)
 {
-	enum sv_scheme_id id = choose_scheme(packer);
-	size_t bytes = sv_scheme_piece_bytes(id, &packer->format);
-	uint8_t *slot = slot_before(packer, 0);
+	const struct sv_scheme *scheme = &sv_schemes[packer->layout.scheme];
+	size_t bytes = sv_layout_piece_bytes(&packer->layout);
+	uint8_t *slot = slot_before(packer, 0, packer->frames);
 
-	memset(slot, 0, packer->format.frame_bytes);
-	sv_encode_sized(packer->encoder, sound, slot, bytes, id == SV_SCHEME_ROUGH_COPY);
-	sv_slot_mark(&packer->format, slot, id);
-	for (unsigned p = 0; p < sv_schemes[id].parity_count; p++)
-		add_parity(packer, &sv_schemes[id].parity[p], slot + (1 + p) * bytes, bytes);
+	memset(slot, 0, packer->layout.slot_bytes);
+	memcpy(slot, frame, bytes);
+	sv_slot_mark(&packer->layout, slot);
+	for (unsigned p = 0; p < scheme->parity_count; p++)
+		add_parity(packer, &scheme->parity[p], slot + (1 + p) * bytes, bytes);
 }
 
-bool sv_packer_put(struct sv_packer *packer, const float sound[static SV_FRAME_SAMPLES],
-                   uint8_t *payload)
+bool sv_packer_put(struct sv_packer *packer, const uint8_t *frame, struct sv_payload *payload)
 {
-	fill_slot(packer, sound);
-	if (++packer->frames < packer->format.frames_per_packet)
+	const struct sv_layout *layout = &packer->layout;
+	unsigned frames_per_count = layout->version == SV_PAYLOAD_1 ? layout->frames : 1;
+
+	fill_slot(packer, frame);
+	if (++packer->frames < layout->frames)
 		return false;
-	for (unsigned i = 0; i < packer->frames; i++)
-		sv_slot_store(&packer->format, payload, i,
-		              packer->slots[packer->packets % PACKETS_KEPT][i]);
+	for (unsigned i = 0; i < layout->frames; i++)
+		sv_slot_store(layout, payload->bytes, i, slot_before(packer, 0, i));
+	payload->len = sv_layout_payload_bytes(layout);
+	payload->counter = (uint32_t)(packer->first_frame / frames_per_count);
+	packer->first_frame += layout->frames;
 	packer->frames = 0;
 	packer->packets++;
 	return true;
 }
 
-void sv_packer_skip(struct sv_packer *packer)
+void sv_packer_skip(struct sv_packer *packer, unsigned frames)
 {
+	uint64_t length = packer->layout.frames;
+
+	packer->first_frame += (packer->frames + frames + length - 1) / length * length;
 	packer->frames = 0;
 	packer->packets = 0;
-}
-
-void sv_packer_hear_report(struct sv_packer *packer, uint16_t report)
-{
-	packer->report = sv_report_unpack(report);
-}
-
-double sv_packer_peer_loss(const struct sv_packer *packer)
-{
-	return packer->report.loss;
 }

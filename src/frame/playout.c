@@ -1,6 +1,5 @@
 #include "frame/playout.h"
 
-#include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,17 +17,24 @@ enum {
 };
 
 #define MARGIN (1500 * SV_US)     /* beyond the planned wait */
+#define OVERDUE SV_SECOND         /* a silence so long is counted as loss */
 #define BACKLOG_MAX (750 * SV_MS) /* any more could not be caught up with soon, and is dropped */
 
 struct sv_playout {
-	struct sv_voice_format format;
-	struct sv_frame_buffer store;
-	struct sv_fec_policy planner;
-	struct sv_repair_decoder mender;
-	struct sv_delay_control pacer;
-	struct sv_drift_resampler trim;
+	struct sv_ladder ladder;
+	struct sv_frame_buffer buffer;
+	struct sv_fec_policy policy;
+	struct sv_repair_decoder repair;
+	struct sv_delay_control control;
+	struct sv_drift_resampler resampler;
 	struct sv_playout_stats stats;
-	int64_t first_counter;
+
+	/* Of the packets received: their first frames, and how many were sent from one to the
+	 * other. */
+	int64_t oldest, newest;
+	uint64_t expected;
+	sv_time last_arrival; /* or when the first piece was asked for */
+	sv_time now;
 
 	/* Frame numbers, each -1 for none. */
 	int64_t number;    /* in hand */
@@ -43,22 +49,26 @@ struct sv_playout {
 	sv_time excess;          /* how much later than planned it is being played */
 };
 
-struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct sv_error *err)
+struct sv_playout *sv_playout_new(const struct sv_ladder *ladder, struct sv_error *err)
 {
+	const struct sv_voice_format *format = &ladder->format;
 	struct sv_playout *playout = calloc(1, sizeof *playout);
 
 	if (!playout) {
 		(void)sv_fail_memory(err);
 		return NULL;
 	}
-	playout->format = *format;
+	playout->ladder = *ladder;
+	playout->stats.format = *format;
+	playout->last_arrival = SV_NEVER;
+	playout->newest = -1;
 	playout->number = playout->resume_at = playout->last_real = -1;
 	playout->position = SV_FRAME_SAMPLES;
-	sv_frame_buffer_init(&playout->store, format);
-	sv_fec_policy_init(&playout->planner, format);
-	sv_delay_control_init(&playout->pacer);
-	sv_drift_resampler_init(&playout->trim);
-	if (sv_repair_decoder_init(&playout->mender, format, err))
+	sv_frame_buffer_init(&playout->buffer);
+	sv_fec_policy_init(&playout->policy, ladder, 0, format->frames_per_packet);
+	sv_delay_control_init(&playout->control);
+	sv_drift_resampler_init(&playout->resampler);
+	if (sv_repair_decoder_init(&playout->repair, format, err))
 		return playout;
 	sv_playout_free(playout);
 	return NULL;
@@ -68,7 +78,7 @@ void sv_playout_free(struct sv_playout *playout)
 {
 	if (!playout)
 		return;
-	sv_repair_decoder_free(&playout->mender);
+	sv_repair_decoder_free(&playout->repair);
 	sv_wipe(playout, sizeof *playout);
 	free(playout);
 }
@@ -94,20 +104,61 @@ static void consider_resuming(struct sv_playout *playout, int64_t number)
 		playout->resume_at = number;
 }
 
-void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
-                    sv_time arrival)
+static void count_packet(struct sv_playout *playout, int64_t number, unsigned frames)
 {
-	int64_t number = (int64_t)counter * playout->format.frames_per_packet;
+	if (!playout->stats.received++) {
+		playout->oldest = playout->newest = number;
+		playout->expected = 1;
+	}
+	if (number > playout->newest) {
+		int64_t after_newest = playout->newest + playout->stats.format.frames_per_packet;
 
-	if (!sv_frame_buffer_put(&playout->store, counter, payload, arrival))
-		return;
-	if (!playout->stats.received++ || counter < playout->first_counter)
-		playout->first_counter = counter;
+		playout->expected += 1 + (uint64_t)SV_MAX(number - after_newest, 0) / frames;
+		playout->newest = number;
+	} else if (number < playout->oldest) {
+		playout->expected += (uint64_t)(playout->oldest - number) / frames;
+		playout->oldest = number;
+	}
 	playout->stats.late += number <= playout->number;
-	if (counter > playout->planner.survey.arrivals.newest)
-		consider_resuming(playout, number);
-	sv_fec_policy_note(&playout->planner, counter, arrival);
-	sv_drift_note_sent(&playout->pacer.drift, arrival - number * SV_FRAME_NS);
+}
+
+static void follow_newest(struct sv_playout *playout, int64_t number,
+                          const struct sv_layout *layout)
+{
+	consider_resuming(playout, number);
+	playout->stats.format =
+		(struct sv_voice_format){ layout->codec, layout->slot_bytes, layout->frames };
+	if (layout->frames != playout->policy.histogram.frames)
+		sv_fec_policy_init(&playout->policy, &playout->ladder, 0, layout->frames);
+}
+
+static void take_packet(struct sv_playout *playout, int64_t number, const struct sv_layout *layout,
+                        sv_time arrival)
+{
+	bool is_newest = number > playout->newest;
+
+	count_packet(playout, number, layout->frames);
+	playout->last_arrival = arrival;
+	if (is_newest)
+		follow_newest(playout, number, layout);
+	if (layout->frames == playout->policy.histogram.frames)
+		sv_fec_policy_note(&playout->policy, (uint32_t)(number / layout->frames), arrival);
+	sv_drift_note_sent(&playout->control.drift, arrival - number * SV_FRAME_NS);
+}
+
+uint32_t sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
+                        size_t len, sv_time arrival)
+{
+	const struct sv_ladder *ladder = &playout->ladder;
+	int64_t agreed_frames = ladder->format.frames_per_packet;
+	int64_t number = ladder->version == SV_PAYLOAD_1 ? counter * agreed_frames : counter;
+	struct sv_layout layout;
+
+	if (sv_layout_read(&layout, &ladder->format, ladder->version, payload, len) &&
+	    number % layout.frames == 0 &&
+	    sv_frame_buffer_put(&playout->buffer, number, &layout, payload, arrival))
+		take_packet(playout, number, &layout, arrival);
+	return (uint32_t)(number / agreed_frames);
 }
 
 /* Fades out over several frames, and in again at once. */
@@ -135,13 +186,14 @@ static void count_frame(struct sv_playout *playout)
 static void mark(struct sv_playout *playout, sv_time now)
 {
 	struct sv_playout_stats *stats = &playout->stats;
-	unsigned frames_per_packet = playout->format.frames_per_packet;
+	const struct sv_buffered_frame *frame =
+		sv_frame_buffer_at(&playout->buffer, playout->number);
 
-	if (playout->source != SV_SOURCE_PACKET || playout->number % frames_per_packet)
+	if (playout->source != SV_SOURCE_PACKET || playout->number % frame->layout.frames)
 		return;
 	stats->last = (struct sv_playout_mark){
-		.counter = (uint32_t)(playout->number / frames_per_packet),
-		.arrival = sv_frame_buffer_arrival(&playout->store, playout->number),
+		.counter = (uint32_t)(playout->number / playout->ladder.format.frames_per_packet),
+		.arrival = frame->arrival,
 		.decoded_at = now,
 	};
 	stats->buffered += (now - stats->last.arrival - stats->buffered) / 16;
@@ -162,13 +214,13 @@ static void take_frame(struct sv_playout *playout, int64_t number)
 	if (number != playout->number + 1)
 		playout->gain = 0;
 	if (playout->gain == 0)
-		sv_repair_decoder_settle(&playout->mender);
+		sv_repair_decoder_settle(&playout->repair);
 	playout->number = number;
 	playout->resume_at = -1;
 	playout->position = 0;
 	playout->gain_before = playout->gain;
 	memmove(playout->sound, playout->sound + SV_FRAME_SAMPLES, SV_PERIOD_MAX * sizeof(float));
-	playout->source = sv_repair_decoder_render(&playout->mender, &playout->store, number,
+	playout->source = sv_repair_decoder_render(&playout->repair, &playout->buffer, number,
 	                                           frame_of(playout));
 	if (playout->source != SV_SOURCE_NONE)
 		playout->last_real = number;
@@ -190,9 +242,9 @@ static void revise(struct sv_playout *playout)
 	float better[SV_FRAME_SAMPLES], *frame = frame_of(playout);
 	size_t at = playout->position, seam = SV_MIN(SHORT_PIECE, SV_FRAME_SAMPLES - at);
 
-	if (!sv_repair_decoder_revise(&playout->mender, &playout->store, better))
+	if (!sv_repair_decoder_revise(&playout->repair, &playout->buffer, better))
 		return;
-	playout->source = sv_frame_buffer_source(&playout->store, playout->number);
+	playout->source = sv_frame_buffer_source(&playout->buffer, playout->number);
 	if (playout->source != SV_SOURCE_NONE)
 		playout->last_real = playout->number;
 	fade(playout, better);
@@ -210,21 +262,21 @@ static void revise(struct sv_playout *playout)
 /* Moves on to another frame, and returns the offset at which to splice it. */
 static int advance(struct sv_playout *playout, sv_time now)
 {
-	sv_time lag = sv_fec_policy_lag(&playout->planner) + MARGIN;
-	sv_time due = sv_delay_control_deadline(&playout->pacer, now) - lag;
+	sv_time lag = sv_fec_policy_lag(&playout->policy) + MARGIN;
+	sv_time due = sv_delay_control_deadline(&playout->control, now) - lag;
 
 	take_frame(playout, choose_frame(playout, due));
 	revise(playout);
 	mark(playout, now);
 
 	playout->excess = due - playout->number * SV_FRAME_NS;
-	playout->stats.target = lag - sv_delay_histogram_quickest(&playout->planner.survey);
-	return sv_delay_control_splice(&playout->pacer, frame_of(playout),
+	playout->stats.target = lag - sv_delay_histogram_quickest(&playout->policy.histogram);
+	return sv_delay_control_splice(&playout->control, frame_of(playout),
 	                               playout->source == SV_SOURCE_NONE, playout->excess,
 	                               playout->stats.target);
 }
 
-static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time now)
+static size_t next_spliced(struct sv_playout *playout, float *sound, sv_time now)
 {
 	int offset = 0;
 
@@ -247,41 +299,49 @@ static size_t next_untrimmed(struct sv_playout *playout, float *sound, sv_time n
 	return count;
 }
 
-size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now,
+size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_BLOCK_MAX], sv_time now,
                        sv_time heard_at)
 {
-	struct sv_delay_control *pacer = &playout->pacer;
-	float untrimmed[SV_FRAME_SAMPLES + SV_PERIOD_MAX];
+	struct sv_delay_control *control = &playout->control;
+	float spliced[SV_FRAME_SAMPLES + SV_PERIOD_MAX];
 	size_t count = SHORT_PIECE;
 
-	sv_drift_note_played(&pacer->drift, heard_at, sv_samples_to_time(pacer->played));
+	playout->now = now;
+	playout->last_arrival = SV_MIN(playout->last_arrival, now);
+	sv_drift_note_played(&control->drift, heard_at, sv_samples_to_time(control->played));
 	if (playout->stats.received)
-		count = next_untrimmed(playout, untrimmed, now);
+		count = next_spliced(playout, spliced, now);
 	else
-		memset(untrimmed, 0, count * sizeof *untrimmed);
+		memset(spliced, 0, count * sizeof *spliced);
 	count = sv_drift_resampler_run(
-		&playout->trim, untrimmed, count,
-		sv_delay_control_haste(pacer, playout->excess, playout->stats.target), sound);
-	pacer->played += (int64_t)count;
+		&playout->resampler, spliced, count,
+		sv_delay_control_haste(control, playout->excess, playout->stats.target), sound);
+	control->played += (int64_t)count;
 	return count;
 }
 
 uint16_t sv_playout_report(const struct sv_playout *playout)
 {
-	const struct sv_fec_policy *planner = &playout->planner;
+	struct sv_playout_stats stats = sv_playout_stats(playout);
 
-	return sv_report_pack((struct sv_report){ planner->plan.scheme, planner->survey.loss });
+	return sv_report_pack(
+		(struct sv_report){ playout->policy.plan.scheme, stats.loss, stats.rung },
+		playout->ladder.version);
 }
 
 struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout)
 {
-	const struct sv_fec_policy *planner = &playout->planner;
+	const struct sv_delay_histogram *histogram = &playout->policy.histogram;
 	struct sv_playout_stats stats = playout->stats;
+	sv_time silence = playout->now - playout->last_arrival;
 
-	stats.jitter = (sv_time)planner->survey.jitter_ns;
-	stats.loss = planner->survey.loss;
-	stats.drift_ppm = playout->pacer.drift.gain * 1e6;
-	stats.lost = (uint64_t)(planner->survey.arrivals.newest + 1 - playout->first_counter) -
-	             stats.received;
+	stats.jitter = (sv_time)histogram->jitter_ns;
+	stats.loss = histogram->loss;
+	stats.drift_ppm = playout->control.drift.gain * 1e6;
+	stats.lost = playout->expected - SV_MIN(stats.received, playout->expected);
+	if (silence > OVERDUE) {
+		stats.loss = 1;
+		stats.lost += (uint64_t)(silence / histogram->arrivals.tick);
+	}
 	return stats;
 }

@@ -4,10 +4,7 @@
  * Only creation allocates. One thread. */
 #pragma once
 
-#include "frame/format.h"
-
-#define SV_REPORT_BITS 12
-#define SV_PIECE_MAX ((size_t)2 * SV_FRAME_SAMPLES)
+#include "frame/ladder.h"
 
 struct sv_playout;
 
@@ -17,10 +14,13 @@ struct sv_playout_stats {
 	sv_time jitter;   /* how much later than the quickest the average packet comes */
 	double loss;      /* the share of packets lately lost, from 0 to 1 */
 	double drift_ppm; /* how much faster the sender's clock runs than the playback device's */
+	sv_time queue;    /* how long packets now wait in the network, beyond the least */
+	struct sv_voice_format format; /* of the newest packet */
+	unsigned rung;                 /* that would fit the link */
 
 	/* Packets so far. */
 	uint64_t received;
-	uint64_t lost; /* never came, though later ones did */
+	uint64_t lost; /* never came, though later ones did or they are long overdue */
 	uint64_t late; /* came after their turn */
 
 	/* Frames so far. */
@@ -33,29 +33,29 @@ struct sv_playout_stats {
 
 	/* The packet whose first frame was last decoded; valid once `decoded` is not 0. */
 	struct sv_playout_mark {
-		uint32_t counter;
+		uint32_t counter; /* in packets of the agreed length, whatever the rung */
 		sv_time arrival;
 		sv_time decoded_at; /* the `now` of the call that decoded it */
 	} last;
 };
 
 /* NULL on failure. */
-struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct sv_error *err);
+struct sv_playout *sv_playout_new(const struct sv_ladder *ladder, struct sv_error *err);
 
 /* Wipes the speech that it holds. Harmless on NULL. */
 void sv_playout_free(struct sv_playout *playout);
 
-/* Takes an authentic payload of sv_voice_payload_bytes(). The sender's `counter` advances once a
- * tick, and may skip. `arrival` is when the network thread received it. Put all that has arrived
- * just before you ask for sound. */
-void sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
-                    sv_time arrival);
+/* Takes an authentic payload, and ignores one that is malformed. The sender's `counter` advances
+ * with time, and may skip. `arrival` is when the network thread received it. Put all that has
+ * arrived just before you ask for sound. Returns the counter as a mark will give it. */
+uint32_t sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
+                        size_t len, sv_time arrival);
 
 /* Yields the next piece of sound and returns its length, never 0: a frame, give or take its
  * stretching, or a few milliseconds while a packet is overdue. Ask as late as you can, since what
  * has not arrived by then is concealed. `now` is the present, and `heard_at` is when the piece will
  * leave the speaker, both on the clock of the arrivals. */
-size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_PIECE_MAX], sv_time now,
+size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_BLOCK_MAX], sv_time now,
                        sv_time heard_at);
 
 /* SV_REPORT_BITS about reception, for the peer's sv_packer_hear_report(). 0 means all is well, and

@@ -2,20 +2,20 @@
 
 #include <string.h>
 
-bool sv_repair_decoder_init(struct sv_repair_decoder *mender, const struct sv_voice_format *format,
+bool sv_repair_decoder_init(struct sv_repair_decoder *repair, const struct sv_voice_format *format,
                             struct sv_error *err)
 {
-	*mender = (struct sv_repair_decoder){
+	*repair = (struct sv_repair_decoder){
 		.decoder = sv_decoder_new(format, err),
 		.checkpoint = sv_decoder_new(format, err),
 	};
-	return mender->decoder && mender->checkpoint;
+	return repair->decoder && repair->checkpoint;
 }
 
-void sv_repair_decoder_free(struct sv_repair_decoder *mender)
+void sv_repair_decoder_free(struct sv_repair_decoder *repair)
 {
-	sv_decoder_free(mender->decoder);
-	sv_decoder_free(mender->checkpoint);
+	sv_decoder_free(repair->decoder);
+	sv_decoder_free(repair->checkpoint);
 }
 
 static bool is_exact(enum sv_frame_source source)
@@ -23,81 +23,85 @@ static bool is_exact(enum sv_frame_source source)
 	return source >= SV_SOURCE_PARITY;
 }
 
-static enum sv_frame_source decode(struct sv_decoder *decoder, const struct sv_frame_buffer *store,
+static enum sv_frame_source decode(struct sv_decoder *decoder, const struct sv_frame_buffer *buffer,
                                    int64_t number, float sound[static SV_FRAME_SAMPLES])
 {
-	enum sv_frame_source source = sv_frame_buffer_source(store, number);
+	enum sv_frame_source source = sv_frame_buffer_source(buffer, number);
 	uint8_t frame[SV_FRAME_BYTES_MAX];
 
-	if (is_exact(source))
-		sv_decode_sized(decoder, frame, sv_frame_buffer_read(store, number, frame), sound);
-	else if (source == SV_SOURCE_ROUGH_COPY)
-		sv_decode_rough_copy(decoder, frame, sv_frame_buffer_read(store, number + 1, frame),
-		                     sound);
-	else
+	if (is_exact(source)) {
+		struct sv_coding coding = sv_frame_buffer_read(buffer, number, frame);
+
+		sv_decode_as(decoder, &coding, frame, sound);
+	} else if (source == SV_SOURCE_ROUGH_COPY) {
+		sv_decode_rough_copy(decoder, frame,
+		                     sv_frame_buffer_read(buffer, number + 1, frame).bytes, sound);
+	} else {
 		sv_conceal(decoder, sound);
+	}
 	return source;
 }
 
 /* Drops the oldest doubt, and moves the checkpoint up to the next if there is one. */
-static void drop_oldest(struct sv_repair_decoder *mender, const struct sv_frame_buffer *store)
+static void drop_oldest(struct sv_repair_decoder *repair, const struct sv_frame_buffer *buffer)
 {
 	float discarded[SV_FRAME_SAMPLES];
 	size_t dropped = 1;
 
-	while (dropped < mender->doubtful_count && is_exact(mender->doubtful[dropped].source))
+	while (dropped < repair->doubtful_count && is_exact(repair->doubtful[dropped].source))
 		dropped++;
-	mender->doubtful_count -= dropped;
-	for (size_t i = 0; mender->doubtful_count && i < dropped; i++)
-		decode(mender->checkpoint, store, mender->doubtful[i].number, discarded);
-	memmove(mender->doubtful, mender->doubtful + dropped,
-	        mender->doubtful_count * sizeof *mender->doubtful);
+	repair->doubtful_count -= dropped;
+	for (size_t i = 0; repair->doubtful_count && i < dropped; i++)
+		decode(repair->checkpoint, buffer, repair->doubtful[i].number, discarded);
+	memmove(repair->doubtful, repair->doubtful + dropped,
+	        repair->doubtful_count * sizeof *repair->doubtful);
 }
 
-enum sv_frame_source sv_repair_decoder_render(struct sv_repair_decoder *mender,
-                                              const struct sv_frame_buffer *store, int64_t number,
+enum sv_frame_source sv_repair_decoder_render(struct sv_repair_decoder *repair,
+                                              const struct sv_frame_buffer *buffer, int64_t number,
                                               float sound[static SV_FRAME_SAMPLES])
 {
-	enum sv_frame_source source = sv_frame_buffer_source(store, number);
+	enum sv_frame_source source = sv_frame_buffer_source(buffer, number);
 
-	if (mender->doubtful_count == SV_REPAIR_FRAMES)
-		drop_oldest(mender, store);
-	if (!mender->doubtful_count && !is_exact(source))
-		sv_decoder_copy(mender->checkpoint, mender->decoder);
-	if (mender->doubtful_count || !is_exact(source))
-		mender->doubtful[mender->doubtful_count++] = (struct sv_rendered){ number, source };
-	return decode(mender->decoder, store, number, sound);
+	if (repair->doubtful_count == SV_REPAIR_FRAMES)
+		drop_oldest(repair, buffer);
+	if (!repair->doubtful_count && !is_exact(source))
+		sv_decoder_copy(repair->checkpoint, repair->decoder);
+	if (repair->doubtful_count || !is_exact(source))
+		repair->doubtful[repair->doubtful_count++] = (struct sv_rendered){ number, source };
+	return decode(repair->decoder, buffer, number, sound);
 }
 
-static bool can_be_bettered(const struct sv_repair_decoder *mender,
-                            const struct sv_frame_buffer *store)
+static bool can_be_bettered(const struct sv_repair_decoder *repair,
+                            const struct sv_frame_buffer *buffer)
 {
-	for (size_t i = 0; i < mender->doubtful_count; i++) {
-		struct sv_rendered frame = mender->doubtful[i];
+	for (size_t i = 0; i < repair->doubtful_count; i++) {
+		struct sv_rendered frame = repair->doubtful[i];
 
 		if (!is_exact(frame.source) &&
-		    sv_frame_buffer_source(store, frame.number) > frame.source)
+		    sv_frame_buffer_source(buffer, frame.number) > frame.source)
 			return true;
 	}
 	return false;
 }
 
-bool sv_repair_decoder_revise(struct sv_repair_decoder *mender, const struct sv_frame_buffer *store,
+bool sv_repair_decoder_revise(struct sv_repair_decoder *repair,
+                              const struct sv_frame_buffer *buffer,
                               float sound[static SV_FRAME_SAMPLES])
 {
-	if (!can_be_bettered(mender, store))
+	if (!can_be_bettered(repair, buffer))
 		return false;
 
-	struct sv_repair_decoder before = *mender;
+	struct sv_repair_decoder before = *repair;
 
-	sv_decoder_copy(mender->decoder, mender->checkpoint);
-	sv_repair_decoder_settle(mender);
+	sv_decoder_copy(repair->decoder, repair->checkpoint);
+	sv_repair_decoder_settle(repair);
 	for (size_t i = 0; i < before.doubtful_count; i++)
-		sv_repair_decoder_render(mender, store, before.doubtful[i].number, sound);
+		sv_repair_decoder_render(repair, buffer, before.doubtful[i].number, sound);
 	return true;
 }
 
-void sv_repair_decoder_settle(struct sv_repair_decoder *mender)
+void sv_repair_decoder_settle(struct sv_repair_decoder *repair)
 {
-	mender->doubtful_count = 0;
+	repair->doubtful_count = 0;
 }

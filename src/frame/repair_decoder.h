@@ -1,6 +1,6 @@
-/* Decodes frame after frame from whatever the store has, and can think again: when a frame turns up
- * after it was concealed, the decoder is rewound and run forward over it. The rest of that frame is
- * then real, and those after it do not inherit the error. */
+/* Decodes frame after frame from whatever the buffer has, and can think again: when a frame turns
+ * up after it was concealed, the decoder is rewound and run forward over it. The rest of that frame
+ * is then real, and those after it do not inherit the error. */
 #pragma once
 
 #include "frame/codec.h"
@@ -22,18 +22,19 @@ struct sv_repair_decoder {
 };
 
 /* Free it even if this fails. */
-SV_MUST_USE bool sv_repair_decoder_init(struct sv_repair_decoder *mender,
+SV_MUST_USE bool sv_repair_decoder_init(struct sv_repair_decoder *repair,
                                         const struct sv_voice_format *format, struct sv_error *err);
-void sv_repair_decoder_free(struct sv_repair_decoder *mender);
+void sv_repair_decoder_free(struct sv_repair_decoder *repair);
 
 /* Renders a frame to follow the last, and says from what. */
-enum sv_frame_source sv_repair_decoder_render(struct sv_repair_decoder *mender,
-                                              const struct sv_frame_buffer *store, int64_t number,
+enum sv_frame_source sv_repair_decoder_render(struct sv_repair_decoder *repair,
+                                              const struct sv_frame_buffer *buffer, int64_t number,
                                               float sound[static SV_FRAME_SAMPLES]);
 
-/* If the store now allows a better rendering of the last frame, makes it and returns true. */
-bool sv_repair_decoder_revise(struct sv_repair_decoder *mender, const struct sv_frame_buffer *store,
+/* If the buffer now allows a better rendering of the last frame, makes it and returns true. */
+bool sv_repair_decoder_revise(struct sv_repair_decoder *repair,
+                              const struct sv_frame_buffer *buffer,
                               float sound[static SV_FRAME_SAMPLES]);
 
 /* Gives up revising the frames so far. */
-void sv_repair_decoder_settle(struct sv_repair_decoder *mender);
+void sv_repair_decoder_settle(struct sv_repair_decoder *repair);

@@ -1,5 +1,6 @@
 /* Plays whatever an authentic peer might send, in any order and at any times. The input is a format
- * in three bytes, then packets: a step in the counter, a wait, and the start of the payload. */
+ * and a payload version in three bytes, then packets: a step in the counter, a wait, and the start
+ * of the payload. In version 2 that is all of it, but for as many zeros as its last byte says. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,12 +25,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void play_until_now(struct player *player)
 {
 	for (; player->next_piece <= player->now && player->pieces < PIECES_MAX; player->pieces++) {
-		float sound[SV_PIECE_MAX];
+		float sound[SV_BLOCK_MAX];
 		size_t count =
 			sv_playout_next(player->playout, sound, player->now, player->next_piece);
 		struct sv_playout_stats stats = sv_playout_stats(player->playout);
 
-		if (count == 0 || count > SV_PIECE_MAX || stats.lost > UINT32_MAX ||
+		if (count == 0 || count > SV_BLOCK_MAX || stats.lost > UINT32_MAX ||
 		    sv_playout_report(player->playout) >> SV_REPORT_BITS)
 			abort();
 		for (size_t i = 0; i < count; i++)
@@ -39,26 +40,28 @@ static void play_until_now(struct player *player)
 	}
 }
 
-static void play(const struct sv_voice_format *format, const uint8_t *data, size_t size)
+static void play(const struct sv_ladder *ladder, const uint8_t *data, size_t size)
 {
 	struct sv_error err;
-	struct player player = { .playout = sv_playout_new(format, &err) };
-	size_t bytes = sv_voice_payload_bytes(format);
-	uint8_t *payload = calloc(1, bytes);
+	struct player player = { .playout = sv_playout_new(ladder, &err) };
 	uint32_t counter = 0;
 
 	for (int packets = 0; packets < PACKETS_MAX && size >= 3; packets++) {
-		size_t given = SV_MIN(SV_MIN(data[2], size - 3), bytes);
+		size_t given = SV_MIN(data[2], size - 3);
+		size_t bytes = ladder->version == SV_PAYLOAD_1
+		                       ? sv_voice_payload_bytes(&ladder->format)
+		                       : given + data[2 + given];
+		uint8_t *payload = calloc(1, SV_MAX(bytes, 1));
 
 		counter += data[0] == LEAP ? 1U << 30 : (uint32_t)(int8_t)data[0];
 		player.now += (sv_time)data[1] * data[1] * 10 * SV_US;
-		memcpy(payload, data + 3, given);
+		memcpy(payload, data + 3, SV_MIN(given, bytes));
 		play_until_now(&player);
-		sv_playout_put(player.playout, counter, payload, player.now);
+		sv_playout_put(player.playout, counter, payload, bytes, player.now);
+		free(payload);
 		data += 3 + given;
 		size -= 3 + given;
 	}
-	free(payload);
 	sv_playout_free(player.playout);
 }
 
@@ -67,9 +70,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < 3)
 		return 0;
 
-	struct sv_voice_format format = { data[0] >> 4, sv_load_be16(data + 1), data[0] & 0xf };
+	struct sv_ladder ladder = {
+		.format = { data[0] >> 4 & 7, sv_load_be16(data + 1), data[0] & 0xf },
+		.version = data[0] >> 7 ? SV_PAYLOAD_2 : SV_PAYLOAD_1,
+	};
 
-	if (sv_voice_format_valid(&format))
-		play(&format, data + 3, size - 3);
+	if (sv_voice_format_valid(&ladder.format))
+		play(&ladder, data + 3, size - 3);
 	return 0;
 }

@@ -5,36 +5,55 @@
 #include <string.h>
 
 #include "base/prng.h"
+#include "frame/encoder_pool.h"
 #include "frame/packer.h"
 
 enum {
 	IN_FLIGHT_MAX = 1024,
-	CANNED_PACKETS = 128,
-	REPORT_TICKS = 8, /* the way back takes up to this many */
+	CANNED_FRAMES = 128,
+	REPORT_FRAMES = 4, /* a report leaves this often */
+	REPORTS_MAX = 64,
+	HEADER_BYTES = 54, /* IPv4, UDP and ours */
+	RIVAL_PACKET_BITS = 12000,
 };
 
+#define TRACE_STEP (2500 * SV_US)
 #define START (1000 * SV_SECOND) /* the monotonic clock does not begin with the call */
 #define SPEAKER_DELAY (3 * SV_MS)
 #define WAKE_JITTER (100 * SV_US)
 
 struct packet {
-	uint32_t counter;
 	sv_time sent, arrival;
-	uint8_t payload[SV_PAYLOAD_MAX];
+	struct sv_payload payload;
+};
+
+struct report {
+	uint16_t bits;
+	sv_time arrival;
 };
 
 struct sim {
 	const struct sim_scene *scene;
-	struct sv_packer *packer;
+	struct sv_packer packer;
+	struct sv_encoder_pool *encoders;
+	struct sv_encoder_use encoding;
 	struct sv_playout *playout;
 	struct sv_prng network_prng, wake_prng;
 
-	int64_t ticks;
-	uint32_t counter;
+	int64_t ticks, frames; /* of the sender's clock; encoded */
+	unsigned missed;
 	bool in_burst;
-	uint16_t report;
-	uint8_t canned[CANNED_PACKETS][SV_PAYLOAD_MAX];
-	sv_time sent[IN_FLIGHT_MAX]; /* by counter */
+	struct report reports[REPORTS_MAX];
+	size_t reports_sent, reports_heard;
+	struct {
+		struct sv_coding coding;
+		uint8_t frame[SV_FRAME_BYTES_MAX];
+	} canned[CANNED_FRAMES];
+	sv_time sent[IN_FLIGHT_MAX]; /* by the counter of a mark */
+
+	sv_time busy_until;                   /* the bottleneck */
+	double rival_window, rival_threshold; /* in bits */
+	sv_time rival_next, rival_calm_from;
 
 	struct packet in_flight[IN_FLIGHT_MAX];
 	size_t in_flight_count;
@@ -70,17 +89,85 @@ static void launch(struct sim *sim, const struct packet *packet)
 		sim->in_flight[sim->in_flight_count++] = *packet;
 }
 
+static size_t second_of(sv_time time)
+{
+	return (size_t)SV_MIN(time / SV_SECOND, SIM_SECONDS_MAX - 1);
+}
+
+static const struct sim_network *network_at(const struct sim *sim, sv_time time)
+{
+	return is_within(sim->scene->spell, time) ? &sim->scene->spell_network
+	                                          : &sim->scene->network;
+}
+
+static sv_time queue_at(const struct sim *sim, sv_time time)
+{
+	return network_at(sim, time)->kbit_per_s > 0 ? SV_MAX(sim->busy_until - time, 0) : 0;
+}
+
+/* When it has passed the bottleneck, or SV_NEVER. */
+static sv_time enqueue(struct sim *sim, sv_time time, size_t bits)
+{
+	const struct sim_network *network = network_at(sim, time);
+
+	if (network->kbit_per_s == 0)
+		return time;
+	if (sv_milliseconds(queue_at(sim, time)) > network->queue_ms)
+		return SV_NEVER;
+	sim->busy_until = SV_MAX(sim->busy_until, time) +
+	                  from_seconds((double)bits / network->kbit_per_s / 1000);
+	return sim->busy_until;
+}
+
+/* Reno, paced: it doubles its window each round trip, then adds a packet, and halves it at a loss.
+ */
+static void run_rival(struct sim *sim, sv_time until)
+{
+	const struct sim_network *network = network_at(sim, until);
+
+	if (network->rival_kbit == 0 || sim->rival_window == 0) {
+		sim->rival_window = network->rival_kbit * 1000;
+		sim->rival_threshold = INFINITY;
+		sim->rival_next = until;
+		return;
+	}
+	for (sv_time now; (now = sim->rival_next) <= until;) {
+		double trip = sv_seconds(queue_at(sim, now)) + (2 * network->delay_ms + 5) / 1000;
+
+		if (enqueue(sim, now, RIVAL_PACKET_BITS) != SV_NEVER) {
+			sim->rival_window += RIVAL_PACKET_BITS *
+			                     (sim->rival_window < sim->rival_threshold
+			                              ? 1
+			                              : RIVAL_PACKET_BITS / sim->rival_window);
+		} else if (now >= sim->rival_calm_from) {
+			sim->rival_threshold = sim->rival_window =
+				SV_MAX(sim->rival_window / 2, 2 * RIVAL_PACKET_BITS);
+			sim->rival_calm_from = now + from_seconds(trip);
+		}
+		sim->rival_next += from_seconds(trip * RIVAL_PACKET_BITS / sim->rival_window);
+	}
+}
+
 static void transmit(struct sim *sim, struct packet *packet)
 {
 	const struct sim_scene *scene = sim->scene;
-	const struct sim_network *network =
-		is_within(scene->spell, packet->sent) ? &scene->spell_network : &scene->network;
+	const struct sim_network *network = network_at(sim, packet->sent);
 	double extra_ms = -network->jitter_ms * log(1 - sv_prng_unit(&sim->network_prng));
-	sv_time released = is_within(scene->stall, packet->sent) ? from_seconds(scene->stall.to)
-	                                                         : packet->sent;
+	double *queue_ms = &sim->outcome.queue_ms[second_of(packet->sent)];
 
+	run_rival(sim, packet->sent);
+	*queue_ms = SV_MAX(*queue_ms, sv_milliseconds(queue_at(sim, packet->sent)));
 	if (is_lost(sim, network))
 		return;
+
+	sv_time released = enqueue(sim, packet->sent, 8 * (packet->payload.len + HEADER_BYTES));
+
+	if (released == SV_NEVER)
+		return;
+	if (is_within(scene->stall, packet->sent))
+		released = from_seconds(scene->stall.to);
+	if (scene->trace_ms)
+		extra_ms += scene->trace_ms[(size_t)(packet->sent / TRACE_STEP) % scene->trace_len];
 	packet->arrival = released + from_seconds((network->delay_ms + extra_ms) / 1000);
 	launch(sim, packet);
 	if (sv_prng_unit(&sim->network_prng) < network->duplicate) {
@@ -89,43 +176,74 @@ static void transmit(struct sim *sim, struct packet *packet)
 	}
 }
 
-static void encode(struct sim *sim, uint8_t *payload)
+static const uint8_t *encode(struct sim *sim)
 {
 	const struct sim_scene *scene = sim->scene;
-	size_t at = (size_t)sim->ticks * scene->format.frames_per_packet * SV_FRAME_SAMPLES;
-	uint8_t *canned = sim->canned[sim->ticks % CANNED_PACKETS];
+	struct sv_encoder_use *use = &sim->encoding;
+	struct sv_coding coding = sv_packer_next_coding(&sim->packer);
+	size_t can = (size_t)sim->frames % CANNED_FRAMES,
+	       at = (size_t)sim->frames++ * SV_FRAME_SAMPLES;
 	float frame[SV_FRAME_SAMPLES];
 
-	for (bool done = scene->is_canned && sim->ticks >= CANNED_PACKETS; !done;) {
-		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-			frame[i] = scene->speech[at++ % scene->speech_samples];
-		done = sv_packer_put(sim->packer, frame, canned);
-	}
-	memcpy(payload, canned, sv_voice_payload_bytes(&scene->format));
+	if (scene->is_canned && sim->canned[can].coding.bytes == coding.bytes)
+		return sim->canned[can].frame;
+	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+		frame[i] = scene->speech[at++ % scene->speech_samples];
+	use->coding = sim->canned[can].coding = coding;
+	sv_encoder_pool_run(sim->encoders, frame, &use, 1);
+	return memcpy(sim->canned[can].frame, use->frame, coding.bytes);
 }
 
 static sv_time next_tick(const struct sim *sim)
 {
-	return (sv_time)((double)((sim->ticks + 1) * sv_voice_tick(&sim->scene->format)) /
+	return (sv_time)((double)((sim->ticks + 1) * SV_FRAME_NS) /
 	                 (1 + sim->scene->sender_ppm / 1e6));
+}
+
+static void carry_reports(struct sim *sim, sv_time now)
+{
+	const struct sim_network *network = network_at(sim, now);
+	sv_time way_back = from_seconds(network->delay_ms / 1000) + 2 * SV_FRAME_NS +
+	                   (network->is_one_way ? 0 : queue_at(sim, now));
+
+	if (sim->ticks % REPORT_FRAMES == 0 && sim->reports_sent - sim->reports_heard < REPORTS_MAX)
+		sim->reports[sim->reports_sent++ % REPORTS_MAX] =
+			(struct report){ sv_playout_report(sim->playout), now + way_back };
+	while (sim->reports_heard < sim->reports_sent &&
+	       sim->reports[sim->reports_heard % REPORTS_MAX].arrival <= now)
+		sv_packer_hear_report(&sim->packer,
+		                      sim->reports[sim->reports_heard++ % REPORTS_MAX].bits);
+}
+
+static void send_frame(struct sim *sim, sv_time now)
+{
+	struct sim_outcome *outcome = &sim->outcome;
+	struct packet packet = { .sent = now };
+
+	if (sim->missed)
+		sv_packer_skip(&sim->packer, sim->missed);
+	sim->missed = 0;
+
+	uint64_t mark = sim->packer.first_frame / sim->scene->format.frames_per_packet;
+
+	if (!sv_packer_put(&sim->packer, encode(sim), &packet.payload))
+		return;
+	sim->sent[mark % IN_FLIGHT_MAX] = now;
+	outcome->rung[second_of(now)] = SV_MAX(outcome->rung[second_of(now)], sim->packer.rung);
+	outcome->sizes_digest =
+		(outcome->sizes_digest * 1193 + packet.payload.len) * 8191 + packet.payload.counter;
+	transmit(sim, &packet);
 }
 
 static void tick(struct sim *sim)
 {
-	struct packet packet = { .counter = sim->counter, .sent = next_tick(sim) };
+	sv_time now = next_tick(sim);
 
-	if (sim->ticks % REPORT_TICKS == 0) {
-		sv_packer_hear_report(sim->packer, sim->report);
-		sim->report = sv_playout_report(sim->playout);
-	}
-	if (is_within(sim->scene->sender_stopped, packet.sent)) {
-		sv_packer_skip(sim->packer);
-		sim->counter++;
-	} else if (!is_within(sim->scene->sender_frozen, packet.sent)) {
-		encode(sim, packet.payload);
-		sim->sent[sim->counter++ % IN_FLIGHT_MAX] = packet.sent;
-		transmit(sim, &packet);
-	}
+	carry_reports(sim, now);
+	if (is_within(sim->scene->sender_stopped, now))
+		sim->missed++;
+	else if (!is_within(sim->scene->sender_frozen, now))
+		send_frame(sim, now);
 	sim->ticks++;
 }
 
@@ -147,8 +265,8 @@ static void deliver(struct sim *sim, sv_time now)
 				first = &sim->in_flight[i];
 		if (!first || first->arrival > now)
 			return;
-		sv_playout_put(sim->playout, first->counter, first->payload,
-		               START + seen_at(sim, first->arrival));
+		sv_playout_put(sim->playout, first->payload.counter, first->payload.bytes,
+		               first->payload.len, START + seen_at(sim, first->arrival));
 		*first = sim->in_flight[--sim->in_flight_count];
 	}
 }
@@ -157,7 +275,7 @@ static void observe(struct sim *sim, sv_time now)
 {
 	struct sim_outcome *outcome = &sim->outcome;
 	struct sv_playout_stats stats = sv_playout_stats(sim->playout);
-	size_t second = (size_t)SV_MIN(now / SV_SECOND, SIM_SECONDS_MAX - 1);
+	size_t second = second_of(now);
 
 	if (stats.last.decoded_at == START + now) {
 		sim->marks[second]++;
@@ -168,7 +286,7 @@ static void observe(struct sim *sim, sv_time now)
 	outcome->stats = stats;
 }
 
-static size_t play(struct sim *sim, sv_time due, float sound[static SV_PIECE_MAX])
+static size_t play(struct sim *sim, sv_time due, float sound[static SV_BLOCK_MAX])
 {
 	sv_time now = due + (sv_time)sv_prng_below(&sim->wake_prng, WAKE_JITTER);
 
@@ -190,20 +308,25 @@ static size_t play(struct sim *sim, sv_time due, float sound[static SV_PIECE_MAX
 const struct sim_outcome *sim_run(const struct sim_scene *scene)
 {
 	static struct sim sim;
+	struct sv_ladder ladder = { scene->format,
+		                    scene->is_version_1 ? SV_PAYLOAD_1 : SV_PAYLOAD_2,
+		                    scene->keeps_codec };
 	struct sv_error err;
 	size_t total = (size_t)(scene->seconds * SV_SAMPLE_RATE);
 
 	memset(&sim, 0, sizeof sim);
 	sim.scene = scene;
-	sim.counter = scene->first_counter;
+	sim.busy_until = from_seconds(scene->backlog_ms / 1000);
 	sim.network_prng.state = scene->seed;
 	sim.wake_prng.state = ~scene->seed;
-	sim.packer = sv_packer_new(&scene->format, &err);
-	sim.playout = sv_playout_new(&scene->format, &err);
-	if (!sim.packer || !sim.playout)
+	sv_packer_init(&sim.packer, &ladder);
+	sim.packer.first_frame = (uint64_t)scene->first_counter * scene->format.frames_per_packet;
+	sim.encoders = sv_encoder_pool_new(&scene->format, 1, &err);
+	sim.playout = sv_playout_new(&ladder, &err);
+	if (!sim.encoders || !sim.playout)
 		abort();
 	for (size_t played = 0, count; played < total; played += count) {
-		float sound[SV_PIECE_MAX];
+		float sound[SV_BLOCK_MAX];
 
 		count = play(&sim, sv_samples_to_time((int64_t)played), sound);
 		if (scene->heard)
@@ -213,8 +336,8 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 	for (size_t s = 0; s < SIM_SECONDS_MAX; s++)
 		sim.outcome.delay_ms[s] =
 			sim.marks[s] ? sim.outcome.delay_ms[s] / sim.marks[s] : NAN;
-	sim.outcome.reported_loss = sv_packer_peer_loss(sim.packer);
-	sv_packer_free(sim.packer);
+	sim.outcome.reported_loss = sim.packer.report.loss;
+	sv_encoder_pool_free(sim.encoders);
 	sv_playout_free(sim.playout);
 	return &sim.outcome;
 }

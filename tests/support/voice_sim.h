@@ -14,10 +14,16 @@ struct sim_network {
 	double loss;      /* a share */
 	double burst;     /* the mean run of losses; up to 1, losses are independent */
 	double duplicate; /* a share */
+
+	/* A bottleneck before all that, unless its rate is 0. It drops what would wait longer. */
+	double kbit_per_s, queue_ms;
+	bool is_one_way;   /* otherwise reports wait as long in a queue of their own */
+	double rival_kbit; /* a bulk flow shares it, and starts with this window */
 };
 
 struct sim_scene {
 	struct sv_voice_format format;
+	bool is_version_1, keeps_codec;
 	uint32_t first_counter;
 	double seconds;
 	uint64_t seed;
@@ -31,6 +37,10 @@ struct sim_scene {
 	struct sim_span sender_stopped;   /* its counter skips the ticks that it missed */
 	struct sim_span sender_frozen;    /* its counter goes on from where it was */
 	struct sim_span receiver_stopped; /* its packets queue up, and its speaker runs dry */
+
+	const float *trace_ms; /* NULL, or a further delay for each 2.5 ms, in a loop */
+	size_t trace_len;
+	double backlog_ms; /* in the bottleneck at the start */
 
 	const float *speech; /* spoken in a loop */
 	size_t speech_samples;
@@ -49,6 +59,12 @@ struct sim_outcome {
 	 * is NaN if none played, and the count of frames concealed. */
 	double delay_ms[SIM_SECONDS_MAX];
 	unsigned concealed[SIM_SECONDS_MAX];
+
+	/* By the second, too: the longest wait in the bottleneck, and the lowest rung in use. */
+	double queue_ms[SIM_SECONDS_MAX];
+	unsigned rung[SIM_SECONDS_MAX];
+
+	uint64_t sizes_digest; /* of the payloads' sizes and counters, in order */
 };
 
 /* The result is valid until the next run. */

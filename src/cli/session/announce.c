@@ -1,6 +1,7 @@
 #include "cli/session/announce.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "cli/print.h"
@@ -269,7 +270,7 @@ static uint64_t dropped(const struct sv_channel_stats *network)
 
 static void say_summary(const struct sv_call_state *call)
 {
-	const struct sv_playout_stats *playout = &call->voice.down.playout;
+	const struct sv_playout_stats *playout = &call->stream.playout;
 	uint64_t xruns = call->voice.microphone.xruns + call->voice.speaker.xruns;
 	char time[32], delay[48] = "";
 
@@ -278,8 +279,7 @@ static void say_summary(const struct sv_call_state *call)
 	sv_say("Talked for %s%s. Packets: %" PRIu64 " sent, %" PRIu64
 	       " received, %.1f%% lost, %" PRIu64 " late.",
 	       sv_stopwatch_text(time, call->ended_at - call->connected_at), delay,
-	       call->voice.up.packets, playout->received, sv_call_loss_percent(call),
-	       playout->late);
+	       call->stream.packets, playout->received, sv_call_loss_percent(call), playout->late);
 	if (dropped(&call->network))
 		sv_say("Datagrams dropped as damaged, repeated or stray: %" PRIu64 ".",
 		       dropped(&call->network));
@@ -289,13 +289,13 @@ static void say_summary(const struct sv_call_state *call)
 
 void sv_announce_summary(const struct sv_call_state *call)
 {
-	const struct sv_playout_stats *playout = &call->voice.down.playout;
+	const struct sv_playout_stats *playout = &call->stream.playout;
 	const struct {
 		const char *key;
 		uint64_t count;
 	} counts[] = {
-		{ "packets_sent", call->voice.up.packets },
-		{ "packets_unsent", call->voice.up.unsent },
+		{ "packets_sent", call->stream.packets },
+		{ "packets_unsent", call->stream.unsent },
 		{ "packets_received", playout->received },
 		{ "packets_lost", playout->lost },
 		{ "packets_late", playout->late },

@@ -1,5 +1,6 @@
 #include "cli/session/display.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,8 +127,8 @@ static void put_meters(struct page *page, const struct sv_call_state *call)
 	                     : voice->speaker.is_lost ? "NO SPEAKER"
 	                                              : NULL;
 
-	put_meter(page, "you", voice->up.level, ours);
-	put_meter(page, "them", voice->down.level, theirs);
+	put_meter(page, "you", voice->level, ours);
+	put_meter(page, "them", call->stream.level, theirs);
 }
 
 static void put_figures(struct page *page, const struct sv_call_state *call)
@@ -137,8 +138,8 @@ static void put_figures(struct page *page, const struct sv_call_state *call)
 	new_line(page);
 	if (isfinite(delay))
 		put(page, PLAIN, "delay ~%.0f ms", delay);
-	put(page, PLAIN, "loss %.0f%% in, %.0f%% out", 100 * call->voice.down.playout.loss,
-	    100.0 * call->voice.up.peer_loss);
+	put(page, PLAIN, "loss %.0f%% in, %.0f%% out", 100 * call->stream.playout.loss,
+	    100.0 * call->stream.peer_loss);
 	put(page, PLAIN, "%.3g kbit/s", sv_call_wire_kbit_per_s(call));
 	put(page, DIM, "%s", sv_codec_name(call->terms.format.codec));
 	put(page, call->terms.suite->study ? YELLOW : DIM, "%s", call->terms.suite->name);

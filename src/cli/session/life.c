@@ -86,8 +86,7 @@ static void on_ringing(struct sv_session *session, const struct sv_line_event *e
 	};
 	identify(session, event);
 	sv_announce_ringing(call, call->is_incoming && !session->is_auto_answered);
-	if (!(session->voice || sv_session_open_voice(session, &failure)) ||
-	    !sv_voice_attach(session->voice, session->line, call->number, &failure)) {
+	if (!(session->voice || sv_session_open_voice(session, &failure))) {
 		sv_session_close_voice(session);
 		abandon_call(session, &failure);
 	} else if (session->should_quit) {
@@ -119,7 +118,8 @@ static void on_answered(struct sv_session *session, const struct sv_line_event *
 		session->hang_up_at = event->at + session->settings.duration;
 	sv_life_apply_mute(session);
 	sv_voice_play(session->voice, session->is_auto_answered ? SV_TONE_OPENED : SV_TONE_NONE);
-	if (!sv_voice_connect(session->voice, &call->terms.format, event->what.sender, &failure))
+	session->stream = sv_line_connect(session->line, session->voice, &event->what, &failure);
+	if (!session->stream)
 		abandon_call(session, &failure);
 	sv_announce_connected(call, &session->settings.preferences);
 	if (plan->should_save_address && session->settings.saves &&
@@ -133,6 +133,9 @@ static void update_figures(struct sv_session *session)
 
 	session->call.voice = sv_voice_status(session->voice);
 	*now = sv_line_stats(session->line);
+	if (session->stream)
+		session->call.stream =
+			sv_voice_stream_status(session->voice, session->stream, now->round_trip);
 	now->voice_packets -= before->voice_packets;
 	now->malformed -= before->malformed;
 	now->stray -= before->stray;
@@ -182,7 +185,9 @@ static void on_ended(struct sv_session *session, const struct sv_line_event *eve
 		session->counted_before = sv_line_stats(session->line);
 		sv_voice_finish(session->voice);
 		/* The last packet may have left only now. */
-		call->voice.up.packets = sv_voice_status(session->voice).up.packets;
+		if (session->stream)
+			call->stream.packets =
+				sv_voice_stream_status(session->voice, session->stream, 0).packets;
 		sv_announce_summary(call);
 		/* Or one who is answered without asking could undo a mute by calling again. */
 		call->is_muted = session->settings.starts_muted ||

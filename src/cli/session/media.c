@@ -33,24 +33,25 @@ bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, b
 	       (!settings->output || (media->recorder = sv_recorder_open(settings->output, err)));
 }
 
-static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
+static void speak(void *context, float *samples, size_t count, unsigned channels,
+                  sv_time captured_at)
 {
 	(void)captured_at;
-	sv_file_source_read(context, frame, SV_FRAME_SAMPLES, 1);
+	sv_file_source_read(context, samples, count, channels);
 }
 
 bool sv_media_hooks(struct sv_media *media, struct sv_hooks *hooks, struct sv_error *err)
 {
 	if (media->mirror) {
-		hooks->mouth = sv_loopback_source(media->mirror);
-		hooks->ear = sv_loopback_sink(media->mirror);
+		hooks->source = sv_loopback_source(media->mirror);
+		hooks->sink = sv_loopback_sink(media->mirror);
 	}
 	if (!open_input(media, err))
 		return false;
 	if (media->file_source)
-		hooks->mouth = (struct sv_pcm_source){ media->file_source, speak };
+		hooks->source = (struct sv_pcm_source){ media->file_source, speak };
 	return (!media->file_source || sv_file_source_start(media->file_source, err)) &&
-	       (!media->recorder || sv_recorder_start(media->recorder, &hooks->ear, err));
+	       (!media->recorder || sv_recorder_start(media->recorder, &hooks->sink, err));
 }
 
 enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)

@@ -32,6 +32,8 @@ bool sv_session_open_voice(struct sv_session *session, struct sv_error *err)
 
 void sv_session_close_voice(struct sv_session *session)
 {
+	sv_line_disconnect(session->line);
+	session->stream = NULL;
 	sv_voice_close(session->voice);
 	session->voice = NULL;
 }

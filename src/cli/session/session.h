@@ -33,6 +33,7 @@ struct sv_session {
 	struct sv_media media;
 	struct sv_transport *transport;
 	struct sv_line *line;
+	struct sv_voice_stream *stream;
 	struct sv_voice *voice;
 
 	struct sv_call_state call;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/config.h"
-#include "engine/voice.h"
+#include "engine/line.h"
 #include "net/impairment.h"
 #include "net/servers.h"
 

@@ -1,8 +1,7 @@
 #include "cli/session/state.h"
 
+#include <math.h>
 #include <stdio.h>
-
-#include "frame/codec.h"
 
 enum {
 	UDP_IPV4_HEADERS = 28,
@@ -20,23 +19,12 @@ double sv_call_wire_kbit_per_s(const struct sv_call_state *call)
 
 double sv_call_delay_ms(const struct sv_call_state *call)
 {
-	const struct sv_voice_format *format = &call->terms.format;
-	const struct sv_voice_status *voice = &call->voice;
-
-	if (!voice->down.playout.decoded)
-		return NAN;
-	/* The peer's microphone and margin are taken to be like ours. */
-	return sv_milliseconds(voice->microphone.latency + sv_voice_tick(format) +
-	                       sv_samples_to_time((int64_t)sv_codec_delay(format)) +
-	                       voice->up.margin + call->network.round_trip / 2 +
-	                       voice->down.playout.buffered + voice->speaker.latency);
+	return call->stream.delay ? sv_milliseconds(call->stream.delay) : NAN;
 }
 
 double sv_call_loss_percent(const struct sv_call_state *call)
 {
-	const struct sv_playout_stats *playout = &call->voice.down.playout;
-
-	return 100.0 * (double)playout->lost / (double)SV_MAX(playout->lost + playout->received, 1);
+	return 100 * call->stream.total_loss;
 }
 
 const char *sv_stopwatch_text(char text[static 32], sv_time duration)

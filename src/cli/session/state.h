@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/session/party.h"
-#include "engine/voice.h"
+#include "engine/line.h"
 
 enum sv_call_stage {
 	SV_CALL_STAGE_IDLE,
@@ -25,6 +25,7 @@ struct sv_call_state {
 	bool is_hanging_up; /* a few packets are still to leave */
 	bool is_hearing, is_heard;
 	struct sv_voice_status voice;
+	struct sv_voice_stream_status stream;
 	struct sv_channel_stats network; /* counted since the previous call */
 };
 

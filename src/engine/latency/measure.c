@@ -1,5 +1,6 @@
 #include "engine/latency/measure.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/thread.h"
@@ -25,6 +26,7 @@ enum {
 struct end {
 	struct sv_line *line;
 	struct sv_voice *voice;
+	struct sv_voice_stream *stream;
 	sv_call_number call;
 };
 
@@ -52,13 +54,13 @@ static size_t samples_in(sv_time time)
 	return (size_t)sv_time_to_samples(time);
 }
 
-static void speak(void *context, float frame[static SV_FRAME_SAMPLES], sv_time captured_at)
+static void speak(void *context, float *frame, size_t count, unsigned channels, sv_time captured_at)
 {
 	struct measurement *m = context;
 	size_t at = m->heard_len;
 
 	if (m->uses_cable)
-		sv_loopback_source(&m->cable).speak(&m->cable, frame, captured_at);
+		sv_loopback_source(&m->cable).read(&m->cable, frame, count, channels, captured_at);
 	if (at && captured_at - m->last_captured_at > SV_FRAME_NS * 3 / 2) /* frames were missed */
 		at += samples_in(captured_at - m->last_captured_at - SV_FRAME_NS);
 	m->last_captured_at = captured_at;
@@ -87,18 +89,18 @@ static bool open_voices(struct measurement *m, struct sv_error *err)
 	const struct sv_latency_plan *plan = m->plan;
 	struct sv_timing_hooks stopwatch = sv_stage_log_hooks(&m->log);
 	struct sv_voice_config voices[ENDS] = {
-		[NEAR] = { plan->capture, SV_DEVICE_NONE, .hooks.mouth = { m, speak },
-		           .hooks.stopwatch = { &m->log, .sent = stopwatch.sent } },
-		[FAR] = { SV_DEVICE_NONE, SV_DEVICE_NONE, .hooks.stopwatch.context = &m->log },
+		[NEAR] = { plan->capture, SV_DEVICE_NONE, .hooks.source = { m, speak },
+		           .hooks.timing = { &m->log, .sent = stopwatch.sent } },
+		[FAR] = { SV_DEVICE_NONE, SV_DEVICE_NONE, .hooks.timing.context = &m->log },
 	};
 	struct sv_voice_config *hearer = &voices[plan->mirror ? NEAR : FAR];
 
 	m->uses_cable =
 		!strcmp(plan->capture, SV_DEVICE_NONE) && !strcmp(plan->playback, SV_DEVICE_NONE);
 	hearer->playback = plan->playback;
-	hearer->hooks.stopwatch.played = stopwatch.played;
+	hearer->hooks.timing.played = stopwatch.played;
 	if (m->uses_cable)
-		hearer->hooks.ear = sv_loopback_sink(&m->cable);
+		hearer->hooks.sink = sv_loopback_sink(&m->cable);
 	return (m->ends[NEAR].voice = sv_voice_open(&voices[NEAR], err)) &&
 	       (plan->mirror || (m->ends[FAR].voice = sv_voice_open(&voices[FAR], err)));
 }
@@ -143,17 +145,16 @@ static bool take_event(struct measurement *m, struct end *end, const struct sv_l
 {
 	const struct sv_event *what = &event->what;
 
-	if (what->kind == SV_EVENT_RINGING) {
+	if (what->kind == SV_EVENT_RINGING)
 		sv_line_answer(end->line, event->call);
-		return sv_voice_attach(end->voice, end->line, event->call, err);
-	}
 	if (what->kind == SV_EVENT_ANSWERED) {
 		m->result->terms = what->terms;
 		if (m->plan->mirror && !what->terms.mirror) { /* spare a person the noise */
 			sv_voice_mute(end->voice, true);
 			hang_up(m);
 		}
-		return sv_voice_connect(end->voice, &what->terms.format, what->sender, err);
+		end->stream = sv_line_connect(end->line, end->voice, what, err);
+		return end->stream != NULL;
 	}
 	if (what->kind == SV_EVENT_ENDED && !m->has_ended) {
 		m->has_ended = end == &m->ends[NEAR] || !m->is_hanging_up;
@@ -166,12 +167,15 @@ static bool take_event(struct measurement *m, struct end *end, const struct sv_l
 /* Generous: it only says when to stop listening. */
 static sv_time longest_likely_delay(struct measurement *m)
 {
-	struct sv_voice_status hearer =
-		sv_voice_status(m->ends[m->plan->mirror ? NEAR : FAR].voice);
+	struct end *end = &m->ends[m->plan->mirror ? NEAR : FAR];
+	struct sv_voice_status hearer = sv_voice_status(end->voice);
 
+	if (!end->stream)
+		return DELAY_MAX;
 	m->round_trip = sv_line_stats(m->ends[NEAR].line).round_trip;
 	return UNSEEN_DELAY_MAX + m->round_trip +
-	       2 * (sv_voice_tick(&m->result->terms.format) + hearer.down.playout.target +
+	       2 * (sv_voice_tick(&m->result->terms.format) +
+	            sv_voice_stream_status(end->voice, end->stream, 0).playout.target +
 	            hearer.speaker.latency);
 }
 
@@ -202,6 +206,7 @@ static bool run_call(struct measurement *m, struct sv_error *err)
 static void close_ends(struct measurement *m)
 {
 	for (size_t i = 0; i < ENDS; i++) {
+		sv_line_disconnect(m->ends[i].line);
 		sv_voice_close(m->ends[i].voice);
 		sv_line_close(m->ends[i].line);
 	}

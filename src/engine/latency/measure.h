@@ -7,7 +7,7 @@
 #pragma once
 
 #include "engine/latency/stages.h"
-#include "engine/voice.h"
+#include "engine/line.h"
 
 struct sv_latency_plan {
 	struct sv_line_config line;        /* of the probing end */

@@ -14,15 +14,19 @@ struct sv_melp_decoder {
 	float fade_db; /* how much quieter the last frame was made, if it was lost */
 };
 
+void sv_melp_decoder_reset(struct sv_melp_decoder *decoder)
+{
+	sv_wipe(decoder, sizeof(*decoder));
+	sv_melp_synthesiser_init(&decoder->synthesiser);
+	sv_melp_dequantise(&decoder->last, &(struct sv_melp_fields){ 0 }, SV_MELP_SILENCE_DB);
+}
+
 struct sv_melp_decoder *sv_melp_decoder_new(void)
 {
-	struct sv_melp_decoder *decoder = calloc(1, sizeof(*decoder));
+	struct sv_melp_decoder *decoder = malloc(sizeof(*decoder));
 
-	if (decoder) {
-		sv_melp_synthesiser_init(&decoder->synthesiser);
-		sv_melp_dequantise(&decoder->last, &(struct sv_melp_fields){ 0 },
-		                   SV_MELP_SILENCE_DB);
-	}
+	if (decoder)
+		sv_melp_decoder_reset(decoder);
 	return decoder;
 }
 

@@ -16,14 +16,19 @@ struct sv_melp_encoder {
 	bool sync;
 };
 
+void sv_melp_encoder_reset(struct sv_melp_encoder *encoder)
+{
+	sv_wipe(encoder, sizeof(*encoder));
+	sv_melp_analyser_init(&encoder->analyser);
+	sv_melp_search_init(&encoder->search, &sv_melp_codebooks);
+}
+
 struct sv_melp_encoder *sv_melp_encoder_new(void)
 {
-	struct sv_melp_encoder *encoder = calloc(1, sizeof(*encoder));
+	struct sv_melp_encoder *encoder = malloc(sizeof(*encoder));
 
-	if (encoder) {
-		sv_melp_analyser_init(&encoder->analyser);
-		sv_melp_search_init(&encoder->search, &sv_melp_codebooks);
-	}
+	if (encoder)
+		sv_melp_encoder_reset(encoder);
 	return encoder;
 }
 

@@ -29,6 +29,10 @@ struct sv_melp_decoder *sv_melp_decoder_new(void);
 void sv_melp_encoder_free(struct sv_melp_encoder *encoder);
 void sv_melp_decoder_free(struct sv_melp_decoder *decoder);
 
+/* Both forget the speech so far. */
+void sv_melp_encoder_reset(struct sv_melp_encoder *encoder);
+void sv_melp_decoder_reset(struct sv_melp_decoder *decoder);
+
 /* Makes `to` continue exactly as `from` would. */
 void sv_melp_decoder_copy(struct sv_melp_decoder *to, const struct sv_melp_decoder *from);
 

@@ -28,7 +28,7 @@ static const size_t terms[8][2][2] = {
 
 static float speech[LENGTH], heard[LENGTH];
 static uint8_t payloads[PACKETS][SV_PAYLOAD_MAX];
-static struct sv_frame_buffer store;
+static struct sv_frame_buffer buffer;
 
 static int set_up(void **state)
 {
@@ -37,19 +37,45 @@ static int set_up(void **state)
 	return 0;
 }
 
+static struct sv_layout layout_of(const struct sv_voice_format *format)
+{
+	return sv_rung_layout(&(struct sv_ladder){ *format, SV_PAYLOAD_1, false }, 0,
+	                      SV_SCHEME_PLAIN);
+}
+
+static bool put(const struct sv_voice_format *format, uint32_t counter)
+{
+	struct sv_layout layout = layout_of(format);
+
+	return sv_frame_buffer_put(&buffer, (int64_t)counter * layout.frames, &layout,
+	                           payloads[counter], 0);
+}
+
 /* Fills `payloads`, as a peer asks for each in `schemes`. */
 static void pack(const struct sv_voice_format *format, const unsigned schemes[static PACKETS])
 {
 	struct sv_error err;
-	struct sv_packer *packer = sv_packer_new(format, &err);
+	struct sv_encoder *encoder = sv_encoder_new(format, &err);
+	struct sv_packer packer;
+	struct sv_payload payload;
+	uint8_t encoded[SV_FRAME_BYTES_MAX];
 
-	assert_non_null(packer);
+	assert_non_null(encoder);
+	sv_packer_init(&packer, &(struct sv_ladder){ *format, SV_PAYLOAD_1, false });
 	for (size_t packet = 0, frame = 0; packet < PACKETS; frame++) {
-		sv_packer_hear_report(packer, (uint16_t)(schemes[packet] << 7));
-		packet += sv_packer_put(packer, speech + frame % PACKETS * SV_FRAME_SAMPLES,
-		                        payloads[packet]);
+		sv_packer_hear_report(&packer, (uint16_t)(schemes[packet] << 7));
+
+		struct sv_coding coding = sv_packer_next_coding(&packer);
+
+		sv_encode_as(encoder, &coding, speech + frame % PACKETS * SV_FRAME_SAMPLES,
+		             encoded);
+		if (!sv_packer_put(&packer, encoded, &payload))
+			continue;
+		assert_int_equal(payload.counter, packet);
+		assert_int_equal(payload.len, sv_voice_payload_bytes(format));
+		memcpy(payloads[packet++], payload.bytes, payload.len);
 	}
-	sv_packer_free(packer);
+	sv_encoder_free(encoder);
 }
 
 static void pack_under(const struct sv_voice_format *format, unsigned scheme)
@@ -113,23 +139,23 @@ static void version_1_still_plays_through_loss(void **state)
 {
 	(void)state;
 	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
-	struct sv_repair_decoder mender;
+	struct sv_repair_decoder repair;
 	struct sv_error err;
 
 	load_fixture();
-	sv_frame_buffer_init(&store, &format);
-	assert_true(sv_repair_decoder_init(&mender, &format, &err));
+	sv_frame_buffer_init(&buffer);
+	assert_true(sv_repair_decoder_init(&repair, &format, &err));
 	for (uint32_t n = 0; n < PACKETS; n++)
 		if (n < RUN || n % RUN != 3)
-			assert_true(sv_frame_buffer_put(&store, n, payloads[n], 0));
+			assert_true(put(&format, n));
 	for (uint32_t n = 0; n < PACKETS; n++) {
 		enum sv_frame_source spare = n / RUN == 1 ? SV_SOURCE_ROUGH_COPY : SV_SOURCE_PARITY;
 
 		assert_int_equal(
-			sv_repair_decoder_render(&mender, &store, n, heard + n * SV_FRAME_SAMPLES),
+			sv_repair_decoder_render(&repair, &buffer, n, heard + n * SV_FRAME_SAMPLES),
 			n < RUN || n % RUN != 3 ? SV_SOURCE_PACKET : spare);
 	}
-	sv_repair_decoder_free(&mender);
+	sv_repair_decoder_free(&repair);
 
 	size_t delay = sv_codec_delay(&format);
 
@@ -143,7 +169,7 @@ static void version_1_still_plays_through_loss(void **state)
 static void melp_frames_are_packed_without_gaps(void **state)
 {
 	(void)state;
-	const struct sv_voice_format format = { SV_CODEC_MELP, 7, 3 };
+	const struct sv_layout layout = layout_of(&(struct sv_voice_format){ SV_CODEC_MELP, 7, 3 });
 	uint8_t frames[3][7], expected[21], payload[21], back[7];
 
 	from_hex(frames[0], 7, "fffffffffffffc");
@@ -152,10 +178,10 @@ static void melp_frames_are_packed_without_gaps(void **state)
 	from_hex(expected, 21, "fffffffffffffc0000000000001123456789abcdc0");
 	memset(payload, 0xff, sizeof payload);
 	for (unsigned i = 0; i < 3; i++)
-		sv_slot_store(&format, payload, i, frames[i]);
+		sv_slot_store(&layout, payload, i, frames[i]);
 	assert_memory_equal(payload, expected, sizeof payload);
 	for (unsigned i = 0; i < 3; i++) {
-		sv_slot_load(&format, payload, i, back);
+		sv_slot_load(&layout, payload, i, back);
 		assert_memory_equal(back, frames[i], sizeof back);
 	}
 }
@@ -163,11 +189,16 @@ static void melp_frames_are_packed_without_gaps(void **state)
 static void reports_are_laid_out_as_in_version_1(void **state)
 {
 	(void)state;
-	assert_int_equal(sv_report_pack((struct sv_report){ SV_SCHEME_PLAIN, 0 }), 0);
-	assert_int_equal(sv_report_pack((struct sv_report){ SV_SCHEME_SUM_1_3, 0.15 }), 0x31e);
-	assert_int_equal(sv_report_pack((struct sv_report){ SV_SCHEME_TWO_COPIES, 1 }), 0x3ff);
-	assert_int_equal(sv_report_unpack(0xf1e).wanted, SV_SCHEME_SUM_1_3);
-	assert_float_equal(sv_report_unpack(0xf1e).loss, 0.15, 1e-6);
+	assert_int_equal(sv_report_pack((struct sv_report){ SV_SCHEME_PLAIN, 0, 5 }, SV_PAYLOAD_1),
+	                 0);
+	assert_int_equal(
+		sv_report_pack((struct sv_report){ SV_SCHEME_SUM_1_3, 0.15, 5 }, SV_PAYLOAD_1),
+		0x31e);
+	assert_int_equal(
+		sv_report_pack((struct sv_report){ SV_SCHEME_TWO_COPIES, 1, 5 }, SV_PAYLOAD_1),
+		0x3ff);
+	assert_int_equal(sv_report_unpack(0xf1e, SV_PAYLOAD_1).scheme, SV_SCHEME_SUM_1_3);
+	assert_float_equal(sv_report_unpack(0xf1e, SV_PAYLOAD_1).loss, 0.15, 1e-6);
 }
 
 static void a_scheme_that_would_starve_the_codec_is_not_used(void **state)
@@ -176,45 +207,50 @@ static void a_scheme_that_would_starve_the_codec_is_not_used(void **state)
 	const struct sv_voice_format format = { SV_CODEC_OPUS, 45, 1 };
 
 	pack_under(&format, SV_SCHEME_TWO_COPIES);
-	assert_int_equal(sv_slot_scheme(&format, payloads[9]), SV_SCHEME_PLAIN);
+	assert_int_equal(payloads[9][0] >> 1 & 7, SV_SCHEME_PLAIN);
 	pack_under(&format, SV_SCHEME_COPY_1);
-	assert_int_equal(sv_slot_scheme(&format, payloads[9]), SV_SCHEME_COPY_1);
+	assert_int_equal(payloads[9][0] >> 1 & 7, SV_SCHEME_COPY_1);
 }
 
 static void parity_does_not_reach_over_a_skip(void **state)
 {
 	(void)state;
-	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
-	struct sv_error err;
-	struct sv_packer *packer = sv_packer_new(&format, &err);
+	const uint8_t frame[BYTES] = { 0 };
+	struct sv_packer packer;
+	struct sv_payload payload;
 
-	sv_packer_hear_report(packer, SV_SCHEME_COPY_3 << 7);
+	sv_packer_init(&packer,
+	               &(struct sv_ladder){ SV_VOICE_FORMAT_DEFAULT, SV_PAYLOAD_1, false });
+	sv_packer_hear_report(&packer, SV_SCHEME_COPY_3 << 7);
 	for (int n = 0; n < 10; n++) {
 		if (n == 5)
-			sv_packer_skip(packer);
-		assert_true(sv_packer_put(packer, speech, payloads[0]));
-		assert_int_equal(sv_slot_scheme(&format, payloads[0]),
+			sv_packer_skip(&packer, 2);
+		sv_packer_next_coding(&packer);
+		assert_true(sv_packer_put(&packer, frame, &payload));
+		assert_int_equal(payload.counter, n < 5 ? n : n + 2);
+		assert_int_equal(payload.bytes[0] >> 1 & 7,
 		                 n % 5 < 3 ? SV_SCHEME_PLAIN : SV_SCHEME_COPY_3);
 	}
-	sv_packer_free(packer);
 }
 
 /* Returns how many frames were rebuilt. */
 static unsigned check_rebuilt_frames(const struct sv_voice_format *format)
 {
+	struct sv_layout layout = layout_of(format);
 	unsigned rebuilt = 0, per_packet = format->frames_per_packet;
 
 	for (unsigned n = 0; n < PACKETS * per_packet; n++) {
 		uint8_t sent[SV_FRAME_BYTES_MAX], frame[SV_FRAME_BYTES_MAX];
 
-		if (sv_frame_buffer_source(&store, n) != SV_SOURCE_PARITY)
+		if (sv_frame_buffer_source(&buffer, n) != SV_SOURCE_PARITY)
 			continue;
-		sv_slot_load(format, payloads[n / per_packet], n % per_packet, sent);
+		sv_slot_load(&layout, payloads[n / per_packet], n % per_packet, sent);
+		layout.scheme = sv_slot_scheme(&layout, sent);
 
-		size_t bytes = sv_scheme_piece_bytes(sv_slot_scheme(format, sent), format);
+		size_t bytes = sv_layout_piece_bytes(&layout);
 
-		sv_slot_unmark(format, sent);
-		assert_int_equal(sv_frame_buffer_read(&store, n, frame), bytes);
+		sv_slot_unmark(&layout, sent);
+		assert_int_equal(sv_frame_buffer_read(&buffer, n, frame).bytes, bytes);
 		assert_memory_equal(frame, sent, bytes);
 		rebuilt++;
 	}
@@ -232,18 +268,18 @@ static void rebuilt_frames_are_exact_through_any_changes_and_order(void **state)
 		schemes[i] = (unsigned)sv_prng_below(&prng, SV_SCHEME_COUNT);
 	pack(&format, schemes);
 	for (int round = 0; round < 100; round++) {
-		sv_frame_buffer_init(&store, &format);
+		sv_frame_buffer_init(&buffer);
 		for (int i = 0; i < PACKETS; i++) {
 			uint32_t n = (uint32_t)sv_prng_below(&prng, PACKETS);
 
-			sv_frame_buffer_put(&store, n, payloads[n], 0);
+			put(&format, n);
 		}
 		rebuilt += check_rebuilt_frames(&format);
 	}
 	assert_true(rebuilt > 500);
 }
 
-static void the_planner_foresees_what_the_store_rebuilds(void **state)
+static void the_policy_foresees_what_the_buffer_rebuilds(void **state)
 {
 	(void)state;
 	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
@@ -256,16 +292,16 @@ static void the_planner_foresees_what_the_store_rebuilds(void **state)
 		for (unsigned lost = 0; lost < 64; lost++) {
 			sv_time rebuilt_after = SV_NEVER;
 
-			sv_frame_buffer_init(&store, &format);
+			sv_frame_buffer_init(&buffer);
 			sv_arrivals_init(&arrivals, SV_FRAME_NS);
 			for (uint32_t n = wanted - 9; n <= wanted + 6; n++) {
 				uint32_t place = n - (wanted - 2) - (n > wanted);
 
 				if (n == wanted || (place < 6 && lost >> place & 1))
 					continue;
-				sv_frame_buffer_put(&store, n, payloads[n], 0);
+				put(&format, n);
 				sv_arrivals_note(&arrivals, n, n * SV_FRAME_NS);
-				if (sv_frame_buffer_source(&store, wanted) == SV_SOURCE_PARITY)
+				if (sv_frame_buffer_source(&buffer, wanted) == SV_SOURCE_PARITY)
 					rebuilt_after =
 						SV_MIN(rebuilt_after, (n - wanted) * SV_FRAME_NS);
 			}
@@ -280,27 +316,27 @@ static void a_late_frame_puts_the_decoder_right(void **state)
 	(void)state;
 	const struct sv_voice_format format = SV_VOICE_FORMAT_DEFAULT;
 	float whole[SV_FRAME_SAMPLES], mended[SV_FRAME_SAMPLES];
-	struct sv_repair_decoder mender;
+	struct sv_repair_decoder repair;
 	struct sv_error err;
 
 	pack_under(&format, SV_SCHEME_PLAIN);
-	sv_frame_buffer_init(&store, &format);
-	assert_true(sv_repair_decoder_init(&mender, &format, &err));
+	sv_frame_buffer_init(&buffer);
+	assert_true(sv_repair_decoder_init(&repair, &format, &err));
 	for (uint32_t n = 0; n < 9; n++) {
 		if (n != 6)
-			sv_frame_buffer_put(&store, n, payloads[n], 0);
-		sv_repair_decoder_render(&mender, &store, n, mended);
+			put(&format, n);
+		sv_repair_decoder_render(&repair, &buffer, n, mended);
 	}
-	assert_false(sv_repair_decoder_revise(&mender, &store, mended));
-	sv_frame_buffer_put(&store, 6, payloads[6], 0);
-	assert_true(sv_repair_decoder_revise(&mender, &store, mended));
-	sv_repair_decoder_free(&mender);
+	assert_false(sv_repair_decoder_revise(&repair, &buffer, mended));
+	put(&format, 6);
+	assert_true(sv_repair_decoder_revise(&repair, &buffer, mended));
+	sv_repair_decoder_free(&repair);
 
-	assert_true(sv_repair_decoder_init(&mender, &format, &err));
+	assert_true(sv_repair_decoder_init(&repair, &format, &err));
 	for (uint32_t n = 0; n < 9; n++)
-		sv_repair_decoder_render(&mender, &store, n, whole);
+		sv_repair_decoder_render(&repair, &buffer, n, whole);
 	assert_memory_equal(mended, whole, sizeof whole);
-	sv_repair_decoder_free(&mender);
+	sv_repair_decoder_free(&repair);
 }
 
 int main(void)
@@ -313,7 +349,7 @@ int main(void)
 		cmocka_unit_test(a_scheme_that_would_starve_the_codec_is_not_used),
 		cmocka_unit_test(parity_does_not_reach_over_a_skip),
 		cmocka_unit_test(rebuilt_frames_are_exact_through_any_changes_and_order),
-		cmocka_unit_test(the_planner_foresees_what_the_store_rebuilds),
+		cmocka_unit_test(the_policy_foresees_what_the_buffer_rebuilds),
 		cmocka_unit_test(a_late_frame_puts_the_decoder_right),
 	};
 

@@ -83,10 +83,11 @@ static void a_clean_link_gets_no_buffer_to_speak_of(void **state)
 		{ SV_CODEC_MELP, 7, 1 },  { SV_CODEC_MELP, 7, 4 },
 	};
 
-	for (size_t i = 0; i < SV_COUNT(formats); i++) {
+	for (size_t i = 0; i < 2 * SV_COUNT(formats); i++) {
 		struct sim_scene scene = scene_of(6);
 
-		scene.format = formats[i];
+		scene.format = formats[i / 2];
+		scene.is_version_1 = i % 2;
 
 		const struct sim_outcome *outcome = sim_run(&scene);
 
@@ -176,6 +177,7 @@ static void loss_that_nothing_can_repair_is_not_waited_for(void **state)
 	struct sim_scene scene = scene_of(15);
 
 	scene.format = (struct sv_voice_format){ SV_CODEC_MELP, 7, 1 };
+	scene.is_version_1 = true;
 	scene.network.loss = 0.1;
 	expect_delay(sim_run(&scene), 4, 15, 10, 14);
 }
@@ -272,6 +274,7 @@ static void the_last_counters_play_like_the_first(void **state)
 	struct sim_scene scene = scene_of(6);
 
 	scene.format.frames_per_packet = 8;
+	scene.is_version_1 = true;
 	scene.first_counter = UINT32_MAX - 34;
 	expect_normal(sim_run(&scene), 4, 6);
 }
