@@ -40,6 +40,7 @@ libraries = [
   dependency('speexdsp'),
   dependency('sndfile'),
   dependency('threads'),
+  cc.find_library('unistring', has_headers: 'uninorm.h'),
   cc.find_library('m'),
 ]
 

@@ -9,12 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/io.h"
 
 #define OWNER_ONLY 0600
+#define LINKS_MAX 40
+#define NO_REPLACE 1 /* RENAME_NOREPLACE: musl has neither the name nor renameat2() */
 
 /* The latest file to have a temporary name. */
 static struct sv_atomic_file *_Atomic unfinished;
@@ -124,7 +127,7 @@ static bool rename_part(const struct sv_atomic_file *file, const char *name)
 	int folder = file->folder;
 
 	if (!file->replace) {
-		if (renameat2(folder, file->part_name, folder, name, RENAME_NOREPLACE) == 0)
+		if (syscall(SYS_renameat2, folder, file->part_name, folder, name, NO_REPLACE) == 0)
 			return true;
 		/* NFS has links but no such rename, and some FUSE mounts have neither. */
 		if (errno != EEXIST && linkat(folder, file->part_name, folder, name, 0) == 0)
@@ -198,4 +201,39 @@ bool sv_atomic_file_save(const char *path, const void *bytes, size_t len, bool r
 		return sv_atomic_file_commit(&file, err);
 	sv_atomic_file_discard(&file);
 	return false;
+}
+
+bool sv_follow_links(char target[static PATH_MAX], const char *path, struct sv_error *err)
+{
+	char link[PATH_MAX];
+	size_t kept = 0;
+
+	for (int followed = 0; followed < LINKS_MAX; followed++) {
+		if (kept + strlen(path) >= PATH_MAX) {
+			errno = ENAMETOOLONG;
+			return sv_fail_errno(err, "follow", path);
+		}
+		memcpy(target + kept, path, strlen(path) + 1);
+		ssize_t len = readlink(target, link, sizeof link - 1);
+
+		if (len < 0)
+			return true;
+		link[len] = '\0';
+		path = link;
+		kept = *link == '/' ? 0 : (size_t)(base_name(target) - target);
+	}
+	errno = ELOOP;
+	return sv_fail_errno(err, "follow", target);
+}
+
+bool sv_make_folders(const char *path, struct sv_error *err)
+{
+	char folder[PATH_MAX];
+
+	for (const char *end = path; *end && (end = strchr(end + 1, '/'));) {
+		snprintf(folder, sizeof folder, "%.*s", (int)(end - path), path);
+		if (access(folder, F_OK) != 0 && mkdir(folder, S_IRWXU) != 0 && errno != EEXIST)
+			return sv_fail_errno(err, "create", folder);
+	}
+	return true;
 }

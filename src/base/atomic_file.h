@@ -5,6 +5,8 @@
  * target, which SIGINT, SIGTERM, SIGHUP and SIGQUIT remove unless the program handles them. */
 #pragma once
 
+#include <limits.h>
+
 #include "base/error.h"
 
 struct sv_atomic_file {
@@ -28,3 +30,10 @@ void sv_atomic_file_discard(struct sv_atomic_file *file);
 /* Open, write and commit in one. */
 SV_MUST_USE bool sv_atomic_file_save(const char *path, const void *bytes, size_t len, bool replace,
                                      struct sv_error *err);
+
+/* Where writing to `path` would lead: the end of its symbolic links, which need not exist. */
+SV_MUST_USE bool sv_follow_links(char target[static PATH_MAX], const char *path,
+                                 struct sv_error *err);
+
+/* Makes the folders that lead to the file `path`, for their owner alone. */
+SV_MUST_USE bool sv_make_folders(const char *path, struct sv_error *err);

@@ -2,7 +2,7 @@
  * length, then the value. A reader skips types it does not know, unless their top bit is set. */
 #pragma once
 
-#include "base/base.h"
+#include "base/buffer.h"
 
 #define SV_FIELD_HEADER 3
 #define SV_FIELD_CRITICAL 0x80
@@ -19,6 +19,12 @@ SV_MUST_USE bool sv_fields_parse(struct sv_field *fields, size_t known, const ui
 
 /* Copies the value if it is there and exactly `len` bytes long. */
 SV_MUST_USE bool sv_field_copy(void *out, size_t len, const struct sv_field *field);
+
+/* A NULL `value` means zeroes. */
+void sv_write_field(struct sv_writer *out, unsigned type, const void *value, size_t len);
+
+/* Reads the next field, and gives its type byte. At a cut one, `in` fails. */
+unsigned sv_read_field(struct sv_reader *in, struct sv_field *field);
 
 /* Writes a field at `out`, which has room, and returns its end. A NULL `value` means zeroes. */
 uint8_t *sv_field_put(uint8_t *out, unsigned type, const void *value, size_t len);

@@ -2,26 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <uninorm.h>
+#include <unistr.h>
 
 size_t sv_utf8_decode(const char *text, uint32_t *character)
 {
-	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const uint8_t *bytes = (const uint8_t *)text;
-	size_t len = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	int len = u8_strmbtouc(character, (const uint8_t *)text);
 
-	*character = bytes[0];
-	if (bytes[0] < 0x80)
-		return 1;
-	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-		return 0;
-	*character &= 0x7fu >> len;
-	for (size_t i = 1; i < len; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		*character = *character << 6 | (bytes[i] & 0x3fu);
-	}
-	bool is_surrogate = *character >= 0xd800 && *character <= 0xdfff;
-	return *character < least[len] || *character > 0x10ffff || is_surrogate ? 0 : len;
+	return len < 0 ? 0 : (size_t)SV_MAX(len, 1);
 }
 
 bool sv_character_is_plain(uint32_t character)
@@ -35,6 +23,35 @@ bool sv_character_is_plain(uint32_t character)
 		if (character >= hidden[i][0] && character <= hidden[i][1])
 			return false;
 	return true;
+}
+
+size_t sv_blank_len(const char *text)
+{
+	uint32_t c = 0;
+	size_t len = sv_utf8_decode(text, &c);
+	bool is_blank = c == ' ' || c == '\t' || c == '\f' || c == 0x1a || c == 0xa0 ||
+	                (c >= 0x2000 && c <= 0x200b) || c == 0x202f || c == 0x3000 || c == 0xfeff;
+
+	return is_blank ? len : 0;
+}
+
+bool sv_text_nfc(char *out, size_t size, const char *text)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+	size_t len = size - 1;
+
+	if (u8_check(bytes, strlen(text)))
+		return false;
+	uint8_t *composed = u8_normalize(UNINORM_NFC, bytes, strlen(text), (uint8_t *)out, &len);
+
+	if (composed == (uint8_t *)out) {
+		out[len] = '\0';
+		return true;
+	}
+	if (composed)
+		sv_wipe(composed, len);
+	free(composed);
+	return false;
 }
 
 void sv_write_escaped(FILE *out, const char *text)

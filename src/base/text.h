@@ -12,6 +12,14 @@ size_t sv_utf8_decode(const char *text, uint32_t *character);
 /* False for controls and for characters that reorder or hide the text around them. */
 bool sv_character_is_plain(uint32_t character);
 
+/* The length in bytes of the blank that starts `text`, or 0. Blanks are spaces of any width, tabs,
+ * and the unseen characters that come along when text is pasted or files are joined. */
+size_t sv_blank_len(const char *text);
+
+/* Composes `text` to Unicode's form NFC, which is at most three times as long. False if it is not
+ * UTF-8 or does not fit. It leaves no copy on the heap, so it serves for passphrases. */
+SV_MUST_USE bool sv_text_nfc(char *out, size_t size, const char *text);
+
 /* Writes `text` with everything that is not plain, valid UTF-8 as \xNN. */
 void sv_write_escaped(FILE *out, const char *text);
 

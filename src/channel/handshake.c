@@ -167,7 +167,7 @@ uint8_t *sv_public_key_put(uint8_t *out, const struct sv_public_key *key)
 {
 	uint8_t list[SV_PUBLIC_KEY_BYTES_MAX];
 
-	return sv_field_put(out, SV_FIELD_PUBLIC_KEY, list, sv_public_key_encode(list, key));
+	return sv_field_put(out, SV_FIELD_PUBLIC_KEY, list, sv_public_key_encode(list, key, 1));
 }
 
 bool sv_public_key_take(struct sv_public_key *key, const struct sv_payload *payload,

@@ -45,7 +45,8 @@ static bool take_option(struct sv_args *args, const struct sv_command *command, 
 	if (option->argument && (!value || !*value))
 		return sv_fail(err, SV_EXIT_USAGE, "", "--%s needs a value: %s", option->name,
 		               option->argument);
-	args->given[args->given_count++] = (struct sv_given_option){ option, value ? value : "" };
+	args->given[args->given_count++] =
+		(struct sv_given_option){ .option = option, .value = value ? value : "" };
 	return true;
 }
 
@@ -103,6 +104,17 @@ const char *sv_args_nth(const struct sv_args *args, const char *name, size_t ind
 	return NULL;
 }
 
+bool sv_args_blame(const struct sv_args *args, const char *value, struct sv_error *err)
+{
+	const struct sv_error plain = *err;
+
+	for (size_t i = 0; args->file && i < args->given_count; i++)
+		if (args->given[i].value == value)
+			sv_error_set(err, plain.status, plain.remedy, "%s, line %zu: %s",
+			             args->file, args->given[i].line, plain.cause);
+	return false;
+}
+
 bool sv_args_number(const struct sv_args *args, const char *name, double low, double high,
                     double *number, struct sv_error *err)
 {
@@ -112,7 +124,7 @@ bool sv_args_number(const struct sv_args *args, const char *name, double low, do
 		return true;
 	sv_error_set(err, SV_EXIT_USAGE, "", "--%s cannot be \"%s\"", name, text);
 	sv_error_advise(err, "give a number from %.10g to %.10g", low, high);
-	return false;
+	return sv_args_blame(args, text, err);
 }
 
 bool sv_args_count(const struct sv_args *args, const char *name, unsigned low, unsigned high,
@@ -122,9 +134,11 @@ bool sv_args_count(const struct sv_args *args, const char *name, unsigned low, u
 
 	if (!sv_args_number(args, name, low, high, &number, err))
 		return false;
-	if (number != floor(number))
-		return sv_fail(err, SV_EXIT_USAGE, "give a whole number", "--%s cannot be %g", name,
-		               number);
+	if (number != floor(number)) {
+		sv_error_set(err, SV_EXIT_USAGE, "give a whole number", "--%s cannot be %g", name,
+		             number);
+		return sv_args_blame(args, sv_args_value(args, name), err);
+	}
 	*count = (unsigned)number;
 	return true;
 }

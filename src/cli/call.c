@@ -1,6 +1,8 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/folder.h"
+#include "cli/identity.h"
 #include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/rendezvous.h"
@@ -25,7 +27,8 @@ static void join_operands(char text[static PASTED_BYTES_MAX], const struct sv_ar
 	}
 }
 
-static bool read_invitation(struct sv_code *code, const char *text, struct sv_error *err)
+static bool read_invitation(struct sv_code *code, const char *text, const char *used,
+                            struct sv_error *err)
 {
 	if (sv_code_read(code, text, err) != SV_CODE_GOOD)
 		return false;
@@ -33,7 +36,7 @@ static bool read_invitation(struct sv_code *code, const char *text, struct sv_er
 		return sv_fail(err, SV_EXIT_USAGE,
 		               "paste it into the svoice listen --invite that is waiting for it",
 		               "that is a reply, not an invitation");
-	if (sv_used_codes_has(code->offer.id))
+	if (sv_used_codes_has(used, code->offer.id))
 		return sv_fail(err, SV_EXIT_USAGE, "ask for a new one: svoice listen --invite",
 		               "this invitation has been used: it is good for one call");
 	return sv_ice_available(err);
@@ -44,9 +47,12 @@ static bool call_code(struct sv_session *session, const struct sv_args *args, co
 {
 	struct sv_servers servers = { .login = NULL };
 	struct sv_code code;
+	struct sv_error no_home;
+	char used[PATH_MAX];
 
+	(void)!sv_folder_path(used, SV_USED_CODES_FILE, &no_home);
 	session->plan.whom = "the inviter";
-	bool ok = read_invitation(&code, text, err) &&
+	bool ok = read_invitation(&code, text, used, err) &&
 	          sv_settings_servers(&session->settings, args, &servers, err) &&
 	          sv_session_open(session, err) && sv_session_open_voice(session, err) &&
 	          sv_rendezvous_accept(session, &servers, &code, err);
@@ -55,7 +61,7 @@ static bool call_code(struct sv_session *session, const struct sv_args *args, co
 	if (!ok || session->should_quit)
 		return ok;
 	if (session->settings.saves)
-		sv_used_codes_add(code.offer.id);
+		sv_used_codes_add(used, code.offer.id);
 	return sv_session_run(session, err);
 }
 
@@ -111,6 +117,7 @@ const struct sv_command sv_command_call = {
 		   "  svoice call alice --input message.wav --output reply.wav\n"
 		   "  svoice call alice --bitrate 12 --frames-per-packet 3    (under 20 kbit/s)\n",
 	.option_groups = { sv_device_options, sv_session_options, sv_codec_options, sv_link_options,
-	                   sv_identity_options, sv_impl_options, sv_config_options },
+	                   sv_identity_options, sv_unlock_options, sv_impl_options,
+	                   sv_config_options },
 	.run = run,
 };

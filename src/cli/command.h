@@ -10,7 +10,7 @@ struct sv_option {
 	const char *help;
 };
 
-#define SV_OPTION_GROUPS_MAX 8
+#define SV_OPTION_GROUPS_MAX 12
 
 struct sv_args;
 

@@ -9,12 +9,13 @@
 
 #include "base/io.h"
 #include "base/text.h"
-#include "keys/folder.h"
+#include "cli/folder.h"
 #include "keys/text_file.h"
 
 #define BLANKS " \t\r"
 #define NAMES                                                                                      \
-	"device, capture, playback, via, turn-credentials, codec, bitrate, frames-per-packet, "    \
+	"device, capture, playback, channel, server, proxy, via, turn-credentials, codec, "        \
+	"bitrate, frames-per-packet, "                                                             \
 	"no-echo-cancel, denoise and no-save"
 
 enum {
@@ -31,6 +32,9 @@ static const struct sv_option settings[] = {
 	{ .name = "device", .argument = "NAME" },
 	{ .name = "capture", .argument = "NAME" },
 	{ .name = "playback", .argument = "NAME" },
+	{ .name = "channel", .argument = "N" },
+	{ .name = "server", .argument = "SERVER" },
+	{ .name = "proxy", .argument = "URL" },
 	{ .name = "via", .argument = "SERVER" },
 	{ .name = "turn-credentials", .argument = "FILE" },
 	{ .name = "codec", .argument = "NAME" },
@@ -74,9 +78,34 @@ static bool is_one_of(const char *value, const char *a, const char *b, const cha
 	return !strcasecmp(value, a) || !strcasecmp(value, b) || !strcasecmp(value, c);
 }
 
-/* Returns what is wrong with the line, or NULL. */
-static const char *take_line(struct sv_config *config, char *line)
+static void unset(struct sv_args *defaults, const struct sv_option *setting)
 {
+	size_t kept = 0;
+
+	for (size_t i = 0; i < defaults->given_count; i++)
+		if (defaults->given[i].option != setting)
+			defaults->given[kept++] = defaults->given[i];
+	defaults->given_count = kept;
+}
+
+/* A no-break space, pasted from a web page, would otherwise become part of a device's name. */
+static void flatten_blanks(char *line)
+{
+	char *out = line;
+
+	while (*line) {
+		size_t len = sv_blank_len(line);
+
+		*out++ = (char)(len ? ' ' : *line);
+		line += SV_MAX(len, 1);
+	}
+	*out = '\0';
+}
+
+/* Returns what is wrong with the line, or NULL. */
+static const char *take_line(struct sv_config *config, char *line, size_t number)
+{
+	flatten_blanks(line);
 	cut_comment(line);
 	line = sv_trim(line);
 	if (!*line)
@@ -91,14 +120,16 @@ static const char *take_line(struct sv_config *config, char *line)
 		return "there is no such setting";
 	if (setting->argument && !*value)
 		return "the setting needs a value";
-	if (!setting->argument && is_one_of(value, "no", "false", "off"))
+	if (!setting->argument && is_one_of(value, "no", "false", "off")) {
+		unset(&config->defaults, setting);
 		return NULL;
+	}
 	if (!setting->argument && *value && !is_one_of(value, "yes", "true", "on"))
 		return "the setting is yes or no";
 	if (config->defaults.given_count == SV_CONFIG_ENTRIES_MAX)
 		return "there are too many settings";
 	config->entries[config->defaults.given_count++] =
-		(struct sv_given_option){ setting, value };
+		(struct sv_given_option){ setting, value, number };
 	return NULL;
 }
 
@@ -106,10 +137,9 @@ bool sv_config_parse(struct sv_config *config, char *text, const char *source, s
 {
 	const char *line_ends = strchr(text, '\n') ? "\n" : "\r";
 
-	text += sv_byte_order_mark_len(text);
-	config->defaults = (struct sv_args){ .given = config->entries };
+	config->defaults = (struct sv_args){ .given = config->entries, .file = source };
 	for (size_t number = 1; text; number++) {
-		const char *problem = take_line(config, strsep(&text, line_ends));
+		const char *problem = take_line(config, strsep(&text, line_ends), number);
 
 		if (problem)
 			return sv_fail(err, SV_EXIT_USAGE,
@@ -121,11 +151,11 @@ bool sv_config_parse(struct sv_config *config, char *text, const char *source, s
 
 bool sv_config_load(struct sv_config *config, const struct sv_args *args, struct sv_error *err)
 {
-	char path[PATH_MAX];
+	char *path = config->path;
 	struct sv_error no_home;
 
 	*config = (struct sv_config){ .text = NULL };
-	if (sv_args_has(args, "no-config") || !sv_folder_path(path, "config", &no_home))
+	if (sv_args_has(args, "no-config") || !sv_folder_path(path, SV_CONFIG_FILE, &no_home))
 		return true;
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)

@@ -2,11 +2,14 @@
  * names. An option on the command line overrides it. */
 #pragma once
 
+#include <limits.h>
+
 #include "cli/args.h"
 
 #define SV_CONFIG_ENTRIES_MAX 64
 
 struct sv_config {
+	char path[PATH_MAX];
 	char *text; /* the values point into it */
 	struct sv_given_option entries[SV_CONFIG_ENTRIES_MAX];
 	struct sv_args defaults; /* over `entries`: do not copy a config */
@@ -18,7 +21,8 @@ extern const struct sv_option sv_config_options[]; /* --no-config */
 SV_MUST_USE bool sv_config_load(struct sv_config *config, const struct sv_args *args,
                                 struct sv_error *err);
 
-/* The same from `text`, which it cuts up and points into. `source` names it in errors. */
+/* The same from `text`, which it cuts up and points into. `source`, which it keeps, names it in
+ * errors. */
 SV_MUST_USE bool sv_config_parse(struct sv_config *config, char *text, const char *source,
                                  struct sv_error *err);
 

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
+#include "cli/identity.h"
 #include "cli/latency_report.h"
 #include "cli/print.h"
 #include "cli/session/ending.h"
@@ -136,6 +137,7 @@ const struct sv_command sv_command_latency = {
 		   "  svoice latency --simulate delay=40,jitter=20,loss=5 --duration 20\n"
 		   "  svoice latency 192.0.2.7 --codec melp\n",
 	.option_groups = { options, sv_device_options, sv_codec_options, sv_link_options,
-	                   sv_identity_options, sv_impl_options, sv_config_options },
+	                   sv_identity_options, sv_unlock_options, sv_impl_options,
+	                   sv_config_options },
 	.run = run,
 };

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/identity.h"
 #include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/confinement.h"
@@ -132,7 +133,7 @@ const struct sv_command sv_command_listen = {
 		"  svoice listen 9000 --auto-answer alice,bob --muted <>talk.fifo\n"
 		"  svoice listen --invite --via stun:stun.example.org\n",
 	.option_groups = { options, sv_device_options, sv_session_options, sv_codec_options,
-	                   sv_link_options, sv_identity_options, sv_impl_options,
+	                   sv_link_options, sv_identity_options, sv_unlock_options, sv_impl_options,
 	                   sv_config_options },
 	.run = run,
 };

@@ -2,9 +2,12 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/args.h"
 #include "cli/commands.h"
+#include "cli/files/key_file.h"
+#include "cli/folder.h"
 #include "cli/json.h"
 #include "cli/print.h"
 
@@ -21,6 +24,10 @@ static void print_json(const struct sv_peer *peer)
 	sv_json_string(&json, "fingerprint", fingerprint);
 	sv_file_fingerprint_text(fingerprint, &peer->key);
 	sv_json_string(&json, "file_fingerprint", peer->key.has_file_keys ? fingerprint : NULL);
+	sv_full_fingerprint_text(fingerprint, &peer->key);
+	sv_json_string(&json, "full_fingerprint", peer->key.has_v2_keys ? fingerprint : NULL);
+	sv_json_bool(&json, "pinned", peer->key.has_v2_keys);
+	sv_json_string(&json, "server", peer->server[0] ? peer->server : NULL);
 	sv_json_string(&json, "address", peer->address[0] ? peer->address : NULL);
 	sv_json_string(&json, "public_key", key);
 	sv_json_end(&json);
@@ -39,6 +46,7 @@ static int character_count(const char *text)
 static void print_table(const struct sv_peers *list)
 {
 	char fingerprint[SV_FINGERPRINT_TEXT_SIZE];
+	size_t unpinned = 0;
 	int width = 0;
 
 	for (size_t i = 0; i < list->count; i++)
@@ -47,8 +55,21 @@ static void print_table(const struct sv_peers *list)
 		const struct sv_peer *peer = &list->peers[i];
 
 		sv_public_key_fingerprint_text(fingerprint, &peer->key);
-		printf("%s%*s  %s%s%s\n", peer->name, width - character_count(peer->name), "",
-		       fingerprint, peer->address[0] ? "  " : "", peer->address);
+		printf("%s%*s  %s%s%s%s%s%s\n", peer->name, width - character_count(peer->name), "",
+		       fingerprint, peer->address[0] ? "  " : "", peer->address,
+		       peer->server[0] ? "  server=" : "", peer->server,
+		       peer->key.has_v2_keys ? "  (pinned)" : "");
+		unpinned += !peer->key.has_v2_keys;
+	}
+	fflush(stdout);
+	if (unpinned) {
+		sv_say("Not pinned: %zu of %zu. Their saved keys are 1.0's, which a quantum "
+		       "computer "
+		       "could forge.",
+		       unpinned, list->count);
+		sv_say("Once they have upgraded, compare the words in a call again, or add their "
+		       "new "
+		       "svoice id --export.");
 	}
 	if (list->count == 0 && list->problem_count == 0)
 		sv_say("No peers are saved. Confirm the words in a call, or run: "
@@ -74,13 +95,14 @@ static bool report_problems(const struct sv_peers *list, struct sv_error *err)
 static bool list_peers(const struct sv_args *args, struct sv_error *err)
 {
 	struct sv_peers list;
-	bool ok = sv_peers_load(&list, err), json = sv_args_has(args, "json");
+	bool ok = sv_folder_load_peers(&list, err), json = sv_args_has(args, "json");
 
 	for (size_t i = 0; ok && json && i < list.count; i++)
 		print_json(&list.peers[i]);
 	if (ok && !json)
 		print_table(&list);
 	fflush(stdout);
+	sv_folder_warn_of_doubtful_peers(&list);
 	ok = ok && report_problems(&list, err);
 	sv_peers_free(&list);
 	return ok;
@@ -98,38 +120,87 @@ static void say_saved(const struct sv_peer *peer)
 	sv_file_fingerprint_text(fingerprint, &peer->key);
 	if (peer->key.has_file_keys)
 		sv_say("  For files:   %s", fingerprint);
+	sv_full_fingerprint_text(fingerprint, &peer->key);
+	if (peer->key.has_v2_keys)
+		sv_say("  All keys:    %s   (this one alone is enough)", fingerprint);
 }
 
 static void warn_of_surprises(const struct sv_peers *before, const struct sv_peer *peer)
 {
 	const struct sv_peer *was = sv_peers_find_name(before, peer->name);
-	const struct sv_peer *twin = sv_peers_find_key(before, &peer->key);
+	enum sv_key_match match = was ? sv_public_key_compare(&was->key, &peer->key) : SV_KEYS_SAME;
 
-	if (was && was->key.has_file_keys && memcmp(&was->key, &peer->key, sizeof peer->key) != 0)
+	if (match == SV_KEYS_CONFLICT)
 		sv_warn("the file keys of %s have CHANGED; check them before you encrypt to them",
 		        peer->name);
-	if (!was && twin)
-		sv_warn("this key is also saved as %s, which is the name that calls will show",
-		        twin->name);
+	if (match == SV_KEYS_MORE && peer->key.has_v2_keys)
+		sv_warn("%s is now pinned to NEW keys, which only the fingerprint of all keys "
+		        "covers",
+		        peer->name);
+	for (const struct sv_peer *twin = before->peers; twin < before->peers + before->count;
+	     twin++)
+		if (twin != was && (!was || match != SV_KEYS_SAME) &&
+		    sv_public_key_same_person(&twin->key, &peer->key))
+			sv_warn("this key is also saved as %s, and the two names share their keys",
+			        twin->name);
 }
 
-static bool read_key(struct sv_public_key *key, const char *source, struct sv_error *err)
+static bool read_key(struct sv_key_list *list, const char *source, struct sv_error *err)
 {
-	if (strncmp(source, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0)
-		return sv_public_key_parse(key, source, "the command line", err);
-	return sv_public_key_load(key, source, err);
+	struct sv_key_file file;
+
+	if (sv_armour_skip_prefix(source, SV_PUBLIC_KEY_PREFIX))
+		return sv_public_key_find(list, source, "the command line", err);
+	if (!sv_key_file_read(&file, source, err))
+		return false;
+	bool ok = sv_public_key_find(list, file.text, file.name, err);
+
+	if (!ok && strcmp(source, "-") == 0 && isatty(STDIN_FILENO))
+		sv_error_advise(err,
+		                "a terminal cuts so long a line: give the key in place of the -");
+	sv_key_file_free(&file);
+	return ok;
+}
+
+/* A file proves less than a call does. It may add keys under the name that it is given for, and
+ * change file keys as it could in 1.0; it may not change a pinned peer, or someone else. */
+static enum sv_save_mode choose_mode(const struct sv_peers *list, const char *name,
+                                     const struct sv_public_key *key)
+{
+	const struct sv_peer *saved = sv_peers_find_name(list, name);
+	const struct sv_peer *person = sv_peers_find_key(list, key);
+
+	if (!saved)
+		return person ? SV_SAVE_KEEP_KEYS : SV_SAVE_ADD_KEYS;
+	return sv_public_key_compare(&saved->key, key) == SV_KEYS_CONFLICT &&
+	                       !person->key.has_v2_keys
+	               ? SV_SAVE_REPLACE_KEYS
+	               : SV_SAVE_ADD_KEYS;
 }
 
 static bool add_peer(const struct sv_args *args, struct sv_error *err)
 {
-	const char *name = args->operands[1];
-	const char *address = args->operand_count > 3 ? args->operands[3] : NULL;
+	const char *server = sv_args_value(args, "server");
 	struct sv_public_key key;
+	struct sv_key_list source;
+	struct sv_peer_change change = {
+		.name = args->operands[1],
+		.key = &key,
+		.address = args->operand_count > 3 ? args->operands[3] : NULL,
+		.server = server && strcmp(server, "none") == 0 ? "" : server,
+		.source = &source,
+	};
 	struct sv_peers before = { 0 }, after = { 0 };
-	bool ok = sv_peer_name_check(name, err) && read_key(&key, args->operands[2], err) &&
-	          sv_peers_load(&before, err) && sv_peers_save(name, &key, address, err) &&
-	          sv_peers_load(&after, err);
-	const struct sv_peer *saved = ok ? sv_peers_find_name(&after, name) : NULL;
+	char path[PATH_MAX];
+	bool ok = sv_peer_name_check(change.name, err) &&
+	          read_key(&source, args->operands[2], err) &&
+	          sv_public_key_decode(&key, source.bytes, source.len) &&
+	          sv_folder_path(path, SV_PEERS_FILE, err) && sv_peers_load(&before, path, err);
+
+	if (ok)
+		change.mode = choose_mode(&before, change.name, &key);
+	ok = ok && sv_peers_save(path, &change, err) && sv_peers_load(&after, path, err);
+	const struct sv_peer *saved = ok ? sv_peers_find_name(&after, change.name) : NULL;
 
 	if (saved) {
 		(sv_args_has(args, "json") ? print_json : say_saved)(saved);
@@ -142,7 +213,10 @@ static bool add_peer(const struct sv_args *args, struct sv_error *err)
 
 static bool remove_peer(const struct sv_args *args, struct sv_error *err)
 {
-	if (!sv_peers_remove(args->operands[1], err))
+	char path[PATH_MAX];
+
+	if (!sv_folder_path(path, SV_PEERS_FILE, err) ||
+	    !sv_peers_remove(path, args->operands[1], err))
 		return false;
 	if (sv_args_has(args, "json")) {
 		struct sv_json json = sv_json_begin();
@@ -174,10 +248,17 @@ static bool run(const struct sv_args *args, struct sv_error *err)
 		if (args->operand_count < actions[i].least || args->operand_count > actions[i].most)
 			return sv_fail(err, SV_EXIT_USAGE, USAGE, "peers %s takes %s", verb,
 			               actions[i].takes);
+		if (sv_args_has(args, "server") && actions[i].run != add_peer)
+			return sv_fail(err, SV_EXIT_USAGE, USAGE, "--server is for peers add");
 		return actions[i].run(args, err);
 	}
 	return sv_fail(err, SV_EXIT_USAGE, USAGE, "peers cannot \"%s\"", verb);
 }
+
+static const struct sv_option options[] = {
+	{ "server", 0, "SERVER", "with add: where you meet, as HOST[:PORT][/PIN], or none" },
+	{ 0 },
+};
 
 const struct sv_command sv_command_peers = {
 	.name = "peers",
@@ -187,9 +268,11 @@ const struct sv_command sv_command_peers = {
 	.details =
 		"KEYFILE is what they made with svoice id --export: a file, - for standard input,\n"
 		"or the key itself. Adding the same name and key again changes the address.\n"
+		"A pinned peer is saved with post-quantum keys, and must prove them in each call.\n"
 		"The list is a text file beside your identity, and you may edit it.\n\n"
 		"Examples:\n"
 		"  svoice peers add ada ada.pub 192.0.2.7   then: svoice call ada\n"
 		"  svoice peers remove ada\n",
+	.option_groups = { options },
 	.run = run,
 };

@@ -1,5 +1,7 @@
 #include "cli/voice_options.h"
 
+#include <ctype.h>
+
 #include "base/text.h"
 
 const struct sv_option sv_codec_options[] = {
@@ -11,14 +13,22 @@ const struct sv_option sv_codec_options[] = {
 bool sv_args_packed_format(const struct sv_args *args, unsigned frames_per_packet,
                            struct sv_voice_format *format, struct sv_error *err)
 {
-	const char *bitrate = sv_args_value(args, "bitrate");
+	const char *bitrate = sv_args_value(args, "bitrate"), *codec = sv_args_value(args, "codec");
+	char name[32] = "";
 	double kbit_per_s = 0;
 
-	if (bitrate && !sv_parse_number(bitrate, 1e-9, 1e9, &kbit_per_s))
-		return sv_fail(err, SV_EXIT_USAGE, "give a number of kbit/s from 6 to 128",
-		               "--bitrate cannot be \"%s\"", bitrate);
-	return sv_voice_format_choose(format, sv_args_value(args, "codec"), kbit_per_s,
-	                              frames_per_packet, err);
+	for (size_t i = 0; codec && codec[i] && i < sizeof name - 1; i++)
+		name[i] = (char)tolower((uint8_t)codec[i]);
+	if (!sv_voice_format_choose(format, codec ? name : NULL, 0, 1, err))
+		return sv_args_blame(args, codec, err);
+	if (bitrate && !sv_parse_number(bitrate, 1e-9, 1e9, &kbit_per_s)) {
+		sv_error_set(err, SV_EXIT_USAGE, "give a number of kbit/s from 6 to 128",
+		             "--bitrate cannot be \"%s\"", bitrate);
+		return sv_args_blame(args, bitrate, err);
+	}
+	return sv_voice_format_choose(format, codec ? name : NULL, kbit_per_s, frames_per_packet,
+	                              err) ||
+	       sv_args_blame(args, bitrate, err);
 }
 
 bool sv_args_voice_format(const struct sv_args *args, struct sv_voice_format *format,

@@ -1,8 +1,10 @@
 #include "keys/armour.h"
 
+#include <ctype.h>
 #include <sodium.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "crypto/secret.h"
 #include "crypto/sha256/sha256.h"
 
@@ -58,6 +60,34 @@ static bool decode(struct sv_key_list *list, const char *prefix, const char *dig
 	return sodium_memcmp(check, list->bytes + list->len, sizeof check) == 0;
 }
 
+static size_t soft_break_len(const char *text)
+{
+	if (*text != '=')
+		return 0;
+	return text[1] == '\n' ? 2 : text[1] == '\r' && text[2] == '\n' ? 3 : 0;
+}
+
+const char *sv_armour_skip_prefix(const char *text, const char *prefix)
+{
+	if ((*text | 0x20) != *prefix)
+		return NULL;
+	for (; *prefix; prefix++, text++) {
+		text += soft_break_len(text);
+		if (tolower((uint8_t)*text) != *prefix)
+			return NULL;
+	}
+	return text;
+}
+
+static size_t filler_len(const char *text)
+{
+	if (!*text || is_digit((uint8_t)*text))
+		return 0;
+	if (*text == '=' && isxdigit((uint8_t)text[1]) && isxdigit((uint8_t)text[2]))
+		return 3;
+	return strchr("\r\n>=", *text) ? 1 : sv_blank_len(text);
+}
+
 /* Only the checksum can tell the last piece of a wrapped key from the words that follow it. */
 const char *sv_armour_read(struct sv_key_list *list, const char *prefix, const char *text)
 {
@@ -65,12 +95,11 @@ const char *sv_armour_read(struct sv_key_list *list, const char *prefix, const c
 	size_t count = 0;
 	bool whole = false;
 
-	text += strlen(prefix);
 	for (int piece = 0; piece < PIECES_MAX && !whole; piece++) {
 		size_t before = count;
 
-		while (!is_digit((uint8_t)*text) && *text && strchr(" \t\r\n>", *text))
-			text++;
+		while (filler_len(text))
+			text += filler_len(text);
 		while (count < sizeof digits && is_digit((uint8_t)*text))
 			digits[count++] = *text++;
 		if (count == before)

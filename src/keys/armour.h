@@ -18,7 +18,11 @@ struct sv_key_list {
 /* `text` holds SV_ARMOUR_SIZE(). Uses the spare bytes at the end of `list`. */
 void sv_armour_write(char *text, const char *prefix, struct sv_key_list *list);
 
-/* Reads the key that `text` starts with, prefix and all, stepping over the blanks, line ends and
- * quote marks that a mail program may have put in. Returns its end, or NULL if it is damaged. */
+/* If `text` starts with `prefix`, in any case and perhaps across a line break of quoted-printable
+ * mail, gives what follows it; else NULL. */
+const char *sv_armour_skip_prefix(const char *text, const char *prefix);
+
+/* Reads the key whose digits `text` starts with, stepping over the blanks, line ends, quote marks
+ * and escapes that a mail program may have put in. Returns its end, or NULL if it is damaged. */
 SV_MUST_USE const char *sv_armour_read(struct sv_key_list *list, const char *prefix,
                                        const char *text);

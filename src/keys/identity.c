@@ -1,7 +1,6 @@
 #include "keys/identity.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,11 +10,10 @@
 #include "base/atomic_file.h"
 #include "base/fields.h"
 #include "base/io.h"
-#include "keys/armour.h"
-#include "keys/folder.h"
+#include "crypto/keccak/keccak.h"
 #include "keys/text_file.h"
 
-#define FILE_BYTES_MAX ((size_t)64 << 10)
+#define V2_LABEL "svoice 2 identity"
 #define HEADING                                                                                    \
 	"# The secret keys of an svoice identity. Back this file up, and show it to nobody.\n"     \
 	"# Fingerprint: %s\n"
@@ -28,12 +26,9 @@ enum secret_type {
 	SECRET_TYPES,
 };
 
-/* Room in guarded memory for the keys on their way to or from a file. */
-struct workspace {
-	struct sv_key_list list;
-	char text[sizeof HEADING + SV_FINGERPRINT_TEXT_SIZE +
-	          SV_ARMOUR_SIZE(SV_IDENTITY_PREFIX, SV_ARMOUR_LIST_MAX)];
-};
+#define TEXT_SIZE                                                                                  \
+	(sizeof HEADING + SV_FINGERPRINT_TEXT_SIZE +                                               \
+	 SV_ARMOUR_SIZE(SV_IDENTITY_PREFIX, SV_ARMOUR_LIST_MAX))
 
 static struct sv_identity *allocate(void)
 {
@@ -47,11 +42,35 @@ void sv_identity_free(struct sv_identity *identity)
 	sodium_free(identity);
 }
 
-static void derive_public_keys(struct sv_identity *identity)
+/* A quantum computer would find the X25519 secrets from their public keys, and breaking NTRU would
+ * give all of its secret but the rejection key: so everything goes in. */
+static void derive_v2_keys(struct sv_identity *identity)
+{
+	struct sv_public_key *key = &identity->public_key;
+	uint8_t input[sizeof V2_LABEL - 1 + 2 * (size_t)SV_X25519_BYTES + SV_NTRU_SECRET_BYTES];
+	uint8_t seeds[SV_MLKEM_SEED_BYTES + SV_XWING_SEED_BYTES + crypto_sign_SEEDBYTES];
+	const uint8_t *xwing_seed = seeds + SV_MLKEM_SEED_BYTES;
+	uint8_t *end = mempcpy(input, V2_LABEL, sizeof V2_LABEL - 1);
+
+	end = mempcpy(end, identity->call_secret, SV_X25519_BYTES);
+	end = mempcpy(end, identity->file_x25519_secret, SV_X25519_BYTES);
+	memcpy(end, identity->file_ntru_secret, SV_NTRU_SECRET_BYTES);
+	sv_shake256(seeds, sizeof seeds, input, sizeof input);
+	sv_mlkem_keygen(key->call_mlkem, identity->call_mlkem_secret, seeds);
+	sv_xwing_expand(key->file_xwing, &identity->file_xwing_secret, xwing_seed);
+	crypto_sign_seed_keypair(key->signing, identity->signing_secret,
+	                         xwing_seed + SV_XWING_SEED_BYTES);
+	key->has_v2_keys = true;
+	sv_wipe(input, sizeof input);
+	sv_wipe(seeds, sizeof seeds);
+}
+
+static void derive_keys(struct sv_identity *identity)
 {
 	crypto_scalarmult_base(identity->public_key.call, identity->call_secret);
 	crypto_scalarmult_base(identity->public_key.file_x25519, identity->file_x25519_secret);
 	identity->public_key.has_file_keys = true;
+	derive_v2_keys(identity);
 }
 
 struct sv_identity *sv_identity_generate(void)
@@ -63,21 +82,21 @@ struct sv_identity *sv_identity_generate(void)
 	randombytes_buf(identity->call_secret, sizeof identity->call_secret);
 	randombytes_buf(identity->file_x25519_secret, sizeof identity->file_x25519_secret);
 	sv_ntru_keygen(identity->public_key.file_ntru, identity->file_ntru_secret);
-	derive_public_keys(identity);
+	derive_keys(identity);
 	identity->is_new = true;
 	return identity;
 }
 
 static void encode(struct sv_key_list *list, const struct sv_identity *identity)
 {
-	uint8_t *end =
-		sv_field_put(list->bytes, SECRET_CALL, identity->call_secret, SV_X25519_BYTES);
+	struct sv_writer out = sv_writer_of(list->bytes, SV_ARMOUR_LIST_MAX);
 
-	end = sv_field_put(end, SECRET_FILE_X25519, identity->file_x25519_secret, SV_X25519_BYTES);
-	end = sv_field_put(end, SECRET_FILE_NTRU, identity->file_ntru_secret, SV_NTRU_SECRET_BYTES);
-	end = sv_field_put(end, PUBLIC_FILE_NTRU, identity->public_key.file_ntru,
-	                   SV_NTRU_PUBLIC_BYTES);
-	list->len = (size_t)(end - list->bytes);
+	sv_write_field(&out, SECRET_CALL, identity->call_secret, SV_X25519_BYTES);
+	sv_write_field(&out, SECRET_FILE_X25519, identity->file_x25519_secret, SV_X25519_BYTES);
+	sv_write_field(&out, SECRET_FILE_NTRU, identity->file_ntru_secret, SV_NTRU_SECRET_BYTES);
+	sv_write_field(&out, PUBLIC_FILE_NTRU, identity->public_key.file_ntru,
+	               SV_NTRU_PUBLIC_BYTES);
+	list->len = out.len;
 }
 
 static bool decode(struct sv_identity *identity, const struct sv_key_list *list)
@@ -94,14 +113,14 @@ static bool decode(struct sv_identity *identity, const struct sv_key_list *list)
 	                     &fields[PUBLIC_FILE_NTRU]);
 }
 
-/* The next key that is not in a comment, or NULL. */
+/* The digits of the next key that is not in a comment, or NULL. */
 static const char *find_key(const char *text)
 {
 	for (; *text; text++) {
 		if (*text == '#')
 			text += strcspn(text, "\r\n") - 1;
-		else if (strncmp(text, SV_IDENTITY_PREFIX, strlen(SV_IDENTITY_PREFIX)) == 0)
-			return text;
+		else if (sv_armour_skip_prefix(text, SV_IDENTITY_PREFIX))
+			return sv_armour_skip_prefix(text, SV_IDENTITY_PREFIX);
 	}
 	return NULL;
 }
@@ -111,6 +130,9 @@ static bool parse(struct sv_identity *identity, struct sv_key_list *list, const 
 {
 	const char *start = find_key(text);
 
+	if (!start && strstr(text, SV_PROTECTED_IDENTITY_PREFIX))
+		return sv_fail(err, SV_EXIT_AUTH, "svoice id --unprotect takes it off",
+		               "the identity in %s has a passphrase", source);
 	if (!start)
 		return sv_fail(
 			err, SV_EXIT_AUTH, "give the file that svoice id names, or a backup of it",
@@ -127,7 +149,7 @@ static bool parse(struct sv_identity *identity, struct sv_key_list *list, const 
 		return sv_fail(err, SV_EXIT_AUTH,
 		               "keep each in a file of its own, and choose with -i",
 		               "%s holds more than one identity", source);
-	derive_public_keys(identity);
+	derive_keys(identity);
 	return true;
 }
 
@@ -144,59 +166,41 @@ struct sv_identity *sv_identity_parse(const char *text, const char *source, stru
 	return NULL;
 }
 
-static void warn_if_exposed(struct sv_identity *identity, int fd)
-{
-	struct stat status;
-
-	if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    status.st_mode & (S_IRGRP | S_IROTH))
-		snprintf(identity->warning, sizeof identity->warning,
-		         "others can read your secret key; run: chmod 600 %.900s", identity->path);
-}
-
 static struct sv_identity *load(const char *path, struct sv_error *err)
 {
 	int fd = sv_open_input(path, err);
 
 	if (fd < 0)
 		return NULL;
-	char *text = sv_text_file_read(fd, sv_input_name(path), FILE_BYTES_MAX, err);
+	char *text = sv_text_file_read(fd, sv_input_name(path), SV_IDENTITY_FILE_BYTES_MAX, err);
 	struct sv_identity *identity =
 		text ? sv_identity_parse(text, sv_input_name(path), err) : NULL;
 
-	if (identity) {
+	if (identity)
 		snprintf(identity->path, sizeof identity->path, "%s", path);
-		warn_if_exposed(identity, fd);
-	}
 	sodium_free(text);
 	close(fd);
 	return identity;
 }
 
-static bool save(struct sv_identity *identity, const char *path, struct sv_error *err)
+char *sv_identity_text(const struct sv_identity *identity)
 {
-	struct workspace *work = sodium_malloc(sizeof *work);
+	struct sv_key_list *list = sodium_malloc(sizeof *list);
+	char *text = list ? sodium_malloc(TEXT_SIZE) : NULL;
 	char fingerprint[SV_FINGERPRINT_TEXT_SIZE];
 
-	if (!work)
-		return sv_fail_memory(err);
-	sv_public_key_fingerprint_text(fingerprint, &identity->public_key);
-	encode(&work->list, identity);
-	sv_armour_write(work->text + sprintf(work->text, HEADING, fingerprint), SV_IDENTITY_PREFIX,
-	                &work->list);
-	size_t len = strlen(work->text);
-
-	work->text[len++] = '\n';
-	bool ok = sv_atomic_file_save(path, work->text, len, false, err);
-
-	sodium_free(work);
-	if (ok)
-		snprintf(identity->path, sizeof identity->path, "%s", path);
-	return ok;
+	if (text) {
+		sv_public_key_fingerprint_text(fingerprint, &identity->public_key);
+		encode(list, identity);
+		sv_armour_write(text + sprintf(text, HEADING, fingerprint), SV_IDENTITY_PREFIX,
+		                list);
+		memcpy(text + strlen(text), "\n", sizeof "\n");
+	}
+	sodium_free(list);
+	return text;
 }
 
-/* A file that cannot be reached, or a link that leads nowhere, may well hold an identity. */
-static bool is_absent(const char *path)
+bool sv_identity_is_absent(const char *path)
 {
 	struct stat status;
 
@@ -204,58 +208,31 @@ static bool is_absent(const char *path)
 	       (errno == ENOENT || errno == ENOTDIR);
 }
 
-static struct sv_identity *generate(struct sv_error *err)
-{
-	struct sv_identity *identity = sv_identity_generate();
-
-	if (!identity)
-		(void)sv_fail_memory(err);
-	return identity;
-}
-
 static struct sv_identity *create(const char *path, struct sv_error *err)
 {
-	struct sv_identity *identity = generate(err);
+	struct sv_identity *identity = sv_identity_generate();
+	char *text = identity ? sv_identity_text(identity) : NULL;
+	bool ok = text ? sv_atomic_file_save(path, text, strlen(text), false, err)
+	               : sv_fail_memory(err);
 
-	if (!identity || save(identity, path, err))
+	sodium_free(text);
+	if (ok) {
+		snprintf(identity->path, sizeof identity->path, "%s", path);
 		return identity;
+	}
 	sv_identity_free(identity);
 	/* Another svoice may have got there first. */
-	return is_absent(path) ? NULL : load(path, err);
-}
-
-/* `err` says why none could be saved. */
-static struct sv_identity *make_temporary(struct sv_error *err)
-{
-	struct sv_identity *identity = generate(err);
-
-	if (identity)
-		snprintf(identity->warning, sizeof identity->warning,
-		         "%s; peers will see a new key that lasts only for this run", err->cause);
-	return identity;
+	return sv_identity_is_absent(path) ? NULL : load(path, err);
 }
 
 struct sv_identity *sv_identity_open(const char *path, enum sv_identity_mode mode,
                                      struct sv_error *err)
 {
-	bool is_default = !path,
-	     may_be_temporary = !path && mode == SV_IDENTITY_CREATE_OR_TEMPORARY;
-	char default_path[PATH_MAX];
-
-	if (is_default && !sv_folder_path(default_path, "identity", err))
-		return may_be_temporary ? make_temporary(err) : NULL;
-	if (is_default)
-		path = default_path;
-	if (!is_absent(path))
+	if (!sv_identity_is_absent(path))
 		return load(path, err);
-	if (mode == SV_IDENTITY_EXISTING) {
-		sv_error_set(err, SV_EXIT_AUTH,
-		             "copy your identity file there, or name it with -i FILE",
-		             "there is no identity in %s", path);
-		return NULL;
-	}
-	struct sv_identity *identity =
-		!is_default || sv_folder_make(path, err) ? create(path, err) : NULL;
-
-	return !identity && may_be_temporary && is_absent(path) ? make_temporary(err) : identity;
+	if (mode == SV_IDENTITY_CREATE)
+		return create(path, err);
+	sv_error_set(err, SV_EXIT_AUTH, "copy your identity file there, or name it with -i FILE",
+	             "there is no identity in %s", path);
+	return NULL;
 }

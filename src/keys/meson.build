@@ -1,6 +1,5 @@
 library_sources += files(
   'armour.c',
-  'folder.c',
   'identity.c',
   'peer_line.c',
   'peers.c',
@@ -8,4 +7,5 @@ library_sources += files(
   'public_key.c',
   'text_file.c',
   'used_codes.c',
+  'xwing_key.c',
 )

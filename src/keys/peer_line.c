@@ -9,22 +9,6 @@
 
 #define WORDS_MAX 3
 
-/* With those that come along unseen when text is pasted or files are joined. */
-static bool is_blank(uint32_t character)
-{
-	return character == ' ' || character == '\t' || character == '\f' || character == 0x1a ||
-	       character == 0xa0 || (character >= 0x2000 && character <= 0x200b) ||
-	       character == 0x202f || character == 0x3000 || character == 0xfeff;
-}
-
-static size_t blank_bytes(const char *text)
-{
-	uint32_t character;
-	size_t len = sv_utf8_decode(text, &character);
-
-	return len && is_blank(character) ? len : 0;
-}
-
 const char *sv_peer_name_problem(const char *name)
 {
 	if (!*name || strlen(name) >= SV_PEER_NAME_SIZE)
@@ -40,7 +24,7 @@ const char *sv_peer_name_problem(const char *name)
 		if (!len)
 			return "the name is not in UTF-8";
 		if (character < 0x80 ? !isalnum((int)character) && !strchr("-_.'@+", *name)
-		                     : !sv_character_is_plain(character) || is_blank(character))
+		                     : !sv_character_is_plain(character) || sv_blank_len(name))
 			return "a name holds only letters, digits and - _ . ' @ +";
 		name += len;
 	}
@@ -70,6 +54,20 @@ const char *sv_peer_address_problem(const char *address)
 	return has_port && !is_port(colon + 1) ? "the port is not a number from 1 to 65535" : NULL;
 }
 
+/* Only the form again: the pin's meaning belongs to whoever connects. */
+const char *sv_peer_server_problem(const char *server)
+{
+	char address[SV_PEER_ADDRESS_SIZE + 1];
+	const char *pin = server + strcspn(server, "/");
+	bool is_good = strlen(server) < SV_PEER_SERVER_SIZE && (!*pin || pin[1]);
+
+	snprintf(address, sizeof address, "%.*s", (int)(pin - server), server);
+	for (; *pin; pin++)
+		is_good &= isalnum((uint8_t)*pin) || strchr("-_+/=", *pin);
+	return is_good && !sv_peer_address_problem(address) ? NULL
+	                                                    : "the server is not HOST[:PORT][/PIN]";
+}
+
 /* Returns how many words there are, which may be more than it keeps. */
 static size_t split(struct sv_span words[static WORDS_MAX], struct sv_span *comment, const char *at,
                     const char *end)
@@ -77,13 +75,13 @@ static size_t split(struct sv_span words[static WORDS_MAX], struct sv_span *comm
 	size_t count = 0;
 
 	for (;; count++) {
-		while (at < end && blank_bytes(at))
-			at += blank_bytes(at);
+		while (at < end && sv_blank_len(at))
+			at += sv_blank_len(at);
 		if (at == end || *at == '#')
 			break;
 		const char *start = at;
 
-		while (at < end && *at != '#' && !blank_bytes(at))
+		while (at < end && *at != '#' && !sv_blank_len(at))
 			at++;
 		if (count < WORDS_MAX)
 			words[count] = (struct sv_span){ start, (size_t)(at - start) };
@@ -103,34 +101,67 @@ static bool copy_word(char *out, size_t size, struct sv_span word)
 
 static bool is_key(struct sv_span word)
 {
-	return strncmp(word.start, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0;
+	return sv_armour_skip_prefix(word.start, SV_PUBLIC_KEY_PREFIX) != NULL;
 }
 
 static const char *read_address(struct sv_peer *peer, struct sv_span word)
 {
 	if (!copy_word(peer->address, sizeof peer->address, word))
 		return "the address is too long";
+	if (sv_peer_address_problem(peer->address) && !sv_peer_name_problem(peer->address))
+		return "a name is one word, and the word after it is no address";
 	return sv_peer_address_problem(peer->address);
 }
 
-static const char *read_peer(struct sv_peer *peer, const struct sv_span *words, size_t count)
+static bool read_key(struct sv_peer_line *line, struct sv_span word)
 {
+	const char *digits = sv_armour_skip_prefix(word.start, SV_PUBLIC_KEY_PREFIX);
+
+	return sv_armour_read(&line->list, SV_PUBLIC_KEY_PREFIX, digits) == word.start + word.len &&
+	       sv_public_key_decode(&line->peer.key, line->list.bytes, line->list.len);
+}
+
+static const char *read_server(struct sv_peer_line *line)
+{
+	const size_t tag_len = strlen(SV_PEER_SERVER_TAG);
+	const char *limit = line->comment.start + line->comment.len;
+	const char *tag =
+		memmem(line->comment.start, line->comment.len, SV_PEER_SERVER_TAG, tag_len);
+
+	if (!tag)
+		return NULL;
+	struct sv_span value = { tag + tag_len, 0 };
+
+	while (value.start + value.len < limit && !sv_blank_len(value.start + value.len))
+		value.len++;
+	line->server = (struct sv_span){ tag, tag_len + value.len };
+	if (!copy_word(line->peer.server, sizeof line->peer.server, value))
+		return "the server is too long";
+	return sv_peer_server_problem(line->peer.server);
+}
+
+static const char *read_peer(struct sv_peer_line *line, const struct sv_span *words, size_t count)
+{
+	struct sv_peer *peer = &line->peer;
+
 	if (is_key(words[0]))
 		return "there is no name before the key";
 	if (!copy_word(peer->name, sizeof peer->name, words[0]))
 		return "it does not start with a name of at most 64 bytes";
 	if (count > WORDS_MAX)
-		return "it has more words than a name, an address and a key";
+		return "it has more words than a name (one word), an address and a key";
 	/* `svoice peers add` takes the address last, so people write that too. */
 	size_t key = count == WORDS_MAX && !is_key(words[1]) ? 2 : 1;
 
 	if (key >= count || !is_key(words[key]))
 		return "it has no key, which starts with " SV_PUBLIC_KEY_PREFIX;
-	if (sv_public_key_read(&peer->key, words[key].start) != words[key].start + words[key].len)
+	if (!read_key(line, words[key]))
 		return "the key is cut short, damaged or not on one line";
 	const char *problem = sv_peer_name_problem(peer->name);
 
-	return problem || count < WORDS_MAX ? problem : read_address(peer, words[WORDS_MAX - key]);
+	if (!problem && count == WORDS_MAX)
+		problem = read_address(peer, words[WORDS_MAX - key]);
+	return problem ? problem : read_server(line);
 }
 
 bool sv_peer_line_next(struct sv_peer_line *line, const char **text)
@@ -143,11 +174,12 @@ bool sv_peer_line_next(struct sv_peer_line *line, const char **text)
 	*text = end + (*end == '\r');
 	*text += **text == '\n';
 	line->whole = (struct sv_span){ start, (size_t)(*text - start) };
-	line->peer.name[0] = line->peer.address[0] = '\0';
+	line->peer.name[0] = line->peer.address[0] = line->peer.server[0] = '\0';
+	line->server = (struct sv_span){ end, 0 };
 
 	size_t count = split(words, &line->comment, start, end);
 
 	line->is_blank = count == 0;
-	line->problem = count ? read_peer(&line->peer, words, count) : NULL;
+	line->problem = count ? read_peer(line, words, count) : NULL;
 	return true;
 }

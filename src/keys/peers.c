@@ -5,9 +5,26 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
+#include "crypto/sha256/sha256.h"
 #include "keys/peer_line.h"
 
 #define PROBLEMS_MAX 10000
+#define ID_BYTES SV_SHA256_LEN
+
+enum id_kind {
+	BY_NAME,
+	BY_CALL_KEY,
+	BY_HASH,
+	ID_KINDS
+};
+
+/* The index is a sorted run of these for each kind, each as long as the list. */
+struct sv_peers_index {
+	uint8_t id[ID_BYTES];
+	size_t rank; /* among equal ids */
+	const struct sv_peer *peer;
+};
 
 /* Doubles an array whenever its count reaches a power of two. NULL if memory is short. */
 static void *with_room(void *array, size_t count, size_t size)
@@ -17,6 +34,9 @@ static void *with_room(void *array, size_t count, size_t size)
 
 static bool add_peer(struct sv_peers *list, const struct sv_peer *peer, struct sv_error *err)
 {
+	if (list->count == SV_PEERS_MAX)
+		return sv_fail(err, SV_EXIT_FAILURE, "remove those that you no longer need",
+		               "the peer list has over %d peers", SV_PEERS_MAX);
 	struct sv_peer *peers = with_room(list->peers, list->count, sizeof *peers);
 
 	if (!peers)
@@ -91,6 +111,56 @@ static bool set_aside_namesakes(struct sv_peers *list, struct sv_error *err)
 	return true;
 }
 
+/* The same for every way of writing a name. False if it can be no name. */
+static bool name_id(uint8_t id[static ID_BYTES], const char *name)
+{
+	char plain[3 * SV_PEER_NAME_SIZE];
+
+	if (!*name || !sv_text_nfc(plain, sizeof plain, name))
+		return false;
+	for (char *at = plain; *at; at++)
+		if (*at >= 'A' && *at <= 'Z')
+			*at += 'a' - 'A';
+	sv_sha256(id, plain, strlen(plain));
+	return true;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	const struct sv_peers_index *first = a, *second = b;
+	int order = memcmp(first->id, second->id, ID_BYTES);
+
+	return order ? order : compare(first->rank, second->rank);
+}
+
+static struct sv_peers_index *run_of(const struct sv_peers *list, size_t kind)
+{
+	return list->index + kind * list->count;
+}
+
+static bool make_index(struct sv_peers *list, struct sv_error *err)
+{
+	list->index = calloc(ID_KINDS * list->count + 1, sizeof *list->index);
+	if (!list->index)
+		return sv_fail_memory(err);
+	for (size_t i = 0; i < list->count; i++) {
+		const struct sv_peer *peer = &list->peers[i];
+		struct sv_peers_index entry = { .rank = i, .peer = peer };
+
+		if (!name_id(entry.id, peer->name))
+			return sv_fail_memory(err);
+		run_of(list, BY_NAME)[i] = entry;
+		entry.rank += peer->key.has_v2_keys ? 0 : list->count;
+		memcpy(entry.id, peer->key.call, ID_BYTES);
+		run_of(list, BY_CALL_KEY)[i] = entry;
+		sv_public_key_hash(entry.id, &peer->key);
+		run_of(list, BY_HASH)[i] = entry;
+	}
+	for (size_t kind = 0; kind < ID_KINDS; kind++)
+		qsort(run_of(list, kind), list->count, sizeof *list->index, by_id);
+	return true;
+}
+
 bool sv_peers_parse(struct sv_peers *list, const char *text, struct sv_error *err)
 {
 	struct sv_peer_line line = { 0 };
@@ -104,38 +174,78 @@ bool sv_peers_parse(struct sv_peers *list, const char *text, struct sv_error *er
 		                 : !add_peer(list, &line.peer, err))
 			return false;
 	}
-	return set_aside_namesakes(list, err);
+	return set_aside_namesakes(list, err) && make_index(list, err);
 }
 
 void sv_peers_free(struct sv_peers *list)
 {
 	free(list->peers);
 	free(list->problems);
+	free(list->index);
 	memset(list, 0, sizeof *list);
 }
 
-const struct sv_peer *sv_peers_find_name(const struct sv_peers *list, const char *name)
+/* The `nth` peer with this id, or NULL. */
+static const struct sv_peer *find(const struct sv_peers *list, enum id_kind kind,
+                                  const uint8_t id[static ID_BYTES], size_t nth)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (strcasecmp(list->peers[i].name, name) == 0)
-			return &list->peers[i];
-	return NULL;
+	if (!list->index)
+		return NULL;
+	const struct sv_peers_index *run = run_of(list, kind);
+	size_t low = 0;
+
+	for (size_t high = list->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (memcmp(run[middle].id, id, ID_BYTES) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	low += nth;
+	return low < list->count && memcmp(run[low].id, id, ID_BYTES) == 0 ? run[low].peer : NULL;
 }
 
-const struct sv_peer *sv_peers_find_key(const struct sv_peers *list,
-                                        const struct sv_public_key *key)
+/* 1.0 took two forms of one name for two peers, so the form that is asked for comes first. */
+const struct sv_peer *sv_peers_find_name(const struct sv_peers *list, const char *name)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (sv_public_key_same_person(&list->peers[i].key, key))
-			return &list->peers[i];
-	return NULL;
+	uint8_t id[ID_BYTES];
+	const struct sv_peer *peer;
+
+	if (!name_id(id, name))
+		return NULL;
+	for (size_t nth = 0; (peer = find(list, BY_NAME, id, nth)); nth++)
+		if (strcasecmp(peer->name, name) == 0)
+			return peer;
+	return find(list, BY_NAME, id, 0);
+}
+
+const struct sv_peer *sv_peers_find_call_key(const struct sv_peers *list,
+                                             const uint8_t call_key[static SV_X25519_BYTES])
+{
+	return find(list, BY_CALL_KEY, call_key, 0);
+}
+
+const struct sv_peer *sv_peers_find_hash(const struct sv_peers *list,
+                                         const uint8_t hash[static SV_KEY_HASH_BYTES])
+{
+	const struct sv_peer *peer = find(list, BY_HASH, hash, 0);
+
+	return peer && peer->key.has_v2_keys ? peer : NULL;
 }
 
 const struct sv_peers_problem *sv_peers_find_problem(const struct sv_peers *list, const char *name)
 {
-	for (size_t i = 0; i < list->problem_count; i++)
-		if (*name && strcasecmp(list->problems[i].name, name) == 0)
+	uint8_t wanted[ID_BYTES], id[ID_BYTES];
+	bool has_id = name_id(wanted, name);
+
+	for (size_t i = 0; *name && i < list->problem_count; i++) {
+		const char *about = list->problems[i].name;
+
+		if (strcasecmp(about, name) == 0 ||
+		    (has_id && name_id(id, about) && memcmp(id, wanted, ID_BYTES) == 0))
 			return &list->problems[i];
+	}
 	return NULL;
 }
 

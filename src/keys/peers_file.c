@@ -6,22 +6,28 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
+#include "base/clock.h"
 #include "base/io.h"
-#include "keys/folder.h"
 #include "keys/peer_line.h"
 #include "keys/text_file.h"
 
 #define HEADING                                                                                    \
 	"# Saved svoice peers, one a line: NAME [HOST[:PORT]] KEY. You may edit this file.\n"
 
-/* The name's lines go, and `key`, unless it is NULL, takes the place of the one that counted. */
-struct change {
-	const char *name;
-	const struct sv_public_key *key;
-	const char *address;
+#define LOCK_PATIENCE (5 * SV_SECOND)
+#define LOCK_RETRY_MICROSECONDS 10000
+
+/* A change on its way into the list. One without a key removes the name. */
+struct edit {
+	const struct sv_peer_change *change;
+	struct sv_peers list;
+	const struct sv_peer *named; /* NULL if the name is new */
+	const char *line_end;
+	FILE *out;
 };
 
 /* With no file, `*text` is NULL. */
@@ -37,13 +43,12 @@ static bool read_text(char **text, const char *path, struct sv_error *err)
 	return *text != NULL;
 }
 
-bool sv_peers_load(struct sv_peers *list, struct sv_error *err)
+bool sv_peers_load(struct sv_peers *list, const char *path, struct sv_error *err)
 {
-	struct sv_error no_home;
-	char path[PATH_MAX], *text;
+	char *text;
 
 	memset(list, 0, sizeof *list);
-	if (!sv_folder_path(path, "peers", &no_home))
+	if (!path || !*path)
 		return true;
 	bool ok = read_text(&text, path, err) && (!text || sv_peers_parse(list, text, err));
 
@@ -58,140 +63,270 @@ static bool fail_unknown(const char *name, struct sv_error *err)
 	               "no peer is saved as \"%.200s\"", name);
 }
 
-static bool is_allowed(const struct change *change, const struct sv_peers *list,
-                       struct sv_error *err)
+static bool fail_taken(const char *name, struct sv_error *err)
 {
-	const struct sv_peer *saved = sv_peers_find_name(list, change->name);
-	const struct sv_peers_problem *problem = sv_peers_find_problem(list, change->name);
-
-	if (!change->key)
-		return saved || problem || fail_unknown(change->name, err);
-	if (saved ? sv_public_key_same_person(&saved->key, change->key) : !problem)
-		return true;
-	if (saved)
-		sv_error_set(err, SV_EXIT_AUTH, "", "%s is already saved, with another key",
-		             saved->name);
-	else
-		sv_error_set(err, SV_EXIT_FAILURE, "",
-		             "%s is on line %zu of the peer list, which cannot be read: %s",
-		             change->name, problem->line, problem->reason);
-	sv_error_advise(err, "choose another name, or first run: svoice peers remove %s",
-	                change->name);
+	sv_error_advise(err, "choose another name, or first run: svoice peers remove %s", name);
 	return false;
 }
 
-static void write_peer(FILE *out, const struct change *change, const struct sv_peer *saved,
-                       struct sv_span comment, const char *line_end)
+/* Brings the key in `line` up to date, as far as the change allows. */
+static bool update_key(struct sv_peer_line *line, const struct sv_peer_change *change,
+                       struct sv_error *err)
 {
-	const char *address = change->address ? change->address : saved ? saved->address : "";
-	char key[SV_PUBLIC_KEY_TEXT_SIZE];
+	enum sv_key_match match = sv_public_key_compare(&line->peer.key, change->key);
+	bool differs = match == SV_KEYS_CONFLICT || match == SV_KEYS_OTHER_PERSON;
+	const char *name = line->peer.name;
+	const struct sv_key_list saved = line->list;
 
-	sv_public_key_text(key, saved && !change->key->has_file_keys ? &saved->key : change->key);
-	fprintf(out, "%s %s%s%s%s%.*s%s", saved ? saved->name : change->name, address,
-	        *address ? " " : "", key, comment.len ? " " : "", (int)comment.len, comment.start,
-	        line_end);
+	if (match == SV_KEYS_OTHER_PERSON && change->mode != SV_SAVE_REPLACE_KEYS) {
+		sv_error_set(err, SV_EXIT_AUTH, "", "%s is already saved, with another key", name);
+		return fail_taken(name, err);
+	}
+	if (differs && change->mode != SV_SAVE_REPLACE_KEYS) {
+		sv_error_set(
+			err, SV_EXIT_AUTH, "",
+			"%s is saved with this call key but other keys beside it, so one of the "
+			"two has been altered",
+			name);
+		sv_error_advise(err,
+		                "compare the words in a call; or, if you are sure of this one, "
+		                "first run: svoice peers remove %s",
+		                name);
+		return false;
+	}
+	if (change->mode == SV_SAVE_KEEP_KEYS)
+		return true;
+	if (differs || match == SV_KEYS_MORE)
+		line->list.len = sv_public_key_encode(line->list.bytes, change->key, 2);
+	return ((differs || sv_key_list_add_unknown(&line->list, &saved)) &&
+	        (!change->source || sv_key_list_add_unknown(&line->list, change->source))) ||
+	       sv_fail(err, SV_EXIT_FAILURE, "remove the peer first",
+	               "the keys of %s are too long to save together", name);
 }
 
-static void write_changed(FILE *out, const char *text, const struct sv_peer *saved,
-                          const struct change *change)
+/* The server comes first, as a comment of its own; then whatever else was there. */
+static void write_comment(FILE *out, const struct sv_peer_line *line)
 {
-	const char *line_end = strstr(text, "\r\n") ? "\r\n" : "\n";
-	bool ends_in_line_end = !*text || strchr("\r\n", text[strlen(text) - 1]);
+	const char *start = line->comment.start, *end = start + line->comment.len;
+	const char *tag = line->server.len ? line->server.start : end,
+		   *rest = tag + line->server.len;
+
+	if (*line->peer.server)
+		fprintf(out, " # " SV_PEER_SERVER_TAG "%s", line->peer.server);
+	while (rest < end && (*rest == ' ' || *rest == '#'))
+		rest++;
+	if (start + strspn(start, "# ") < tag)
+		fprintf(out, " %.*s", (int)(tag - start), start);
+	if (rest < end)
+		fprintf(out, " # %.*s", (int)(end - rest), rest);
+}
+
+static void write_line(const struct edit *edit, struct sv_peer_line *line)
+{
+	const struct sv_peer *peer = &line->peer;
+	char key[SV_ARMOUR_SIZE(SV_PUBLIC_KEY_PREFIX, SV_ARMOUR_LIST_MAX)];
+
+	sv_armour_write(key, SV_PUBLIC_KEY_PREFIX, &line->list);
+	fprintf(edit->out, "%s %s%s%s", peer->name, peer->address, *peer->address ? " " : "", key);
+	write_comment(edit->out, line);
+	fputs(edit->line_end, edit->out);
+}
+
+static bool write_named(const struct edit *edit, struct sv_peer_line *line, struct sv_error *err)
+{
+	const struct sv_peer_change *change = edit->change;
+
+	if (!update_key(line, change, err))
+		return false;
+	if (change->address)
+		snprintf(line->peer.address, sizeof line->peer.address, "%s", change->address);
+	if (change->server)
+		snprintf(line->peer.server, sizeof line->peer.server, "%s", change->server);
+	write_line(edit, line);
+	return true;
+}
+
+/* A second name for someone starts from the keys that are saved under the first. */
+static bool write_new(const struct edit *edit, struct sv_error *err)
+{
+	const struct sv_peer_change *change = edit->change;
+	const struct sv_peer *twin = sv_peers_find_key(&edit->list, change->key);
+	const struct sv_peers_problem *problem = sv_peers_find_problem(&edit->list, change->name);
+	struct sv_peer_line line = { .comment = { "", 0 },
+		                     .peer.key = twin ? twin->key : *change->key };
+
+	if (problem) {
+		sv_error_set(err, SV_EXIT_FAILURE, "",
+		             "%s is on line %zu of the peer list, which cannot be read: %s",
+		             change->name, problem->line, problem->reason);
+		return fail_taken(change->name, err);
+	}
+	if (edit->list.count == SV_PEERS_MAX)
+		return sv_fail(err, SV_EXIT_FAILURE, "remove peers that you no longer need",
+		               "the peer list is full");
+	snprintf(line.peer.name, sizeof line.peer.name, "%s", change->name);
+	line.list.len = sv_public_key_encode(line.list.bytes, &line.peer.key, 2);
+	return write_named(edit, &line, err);
+}
+
+/* Another name of the same person. It is left as it is unless its keys change. */
+static bool write_twin(const struct edit *edit, struct sv_peer_line *line, struct sv_error *err)
+{
+	const struct sv_key_list saved = line->list;
+
+	if (!update_key(line, edit->change, err))
+		return false;
+	if (saved.len == line->list.len && memcmp(saved.bytes, line->list.bytes, saved.len) == 0)
+		fwrite(line->whole.start, 1, line->whole.len, edit->out);
+	else
+		write_line(edit, line);
+	return true;
+}
+
+static bool write_with_peer(const struct edit *edit, const char *text, struct sv_error *err)
+{
+	struct sv_peer_line line;
+	bool ok = true, is_line_open = false;
+
+	for (size_t number = 1; ok && sv_peer_line_next(&line, &text); number++) {
+		if (edit->named && number == edit->named->line)
+			ok = write_named(edit, &line, err);
+		else if (!line.is_blank && !line.problem &&
+		         sv_public_key_same_person(&line.peer.key, edit->change->key))
+			ok = write_twin(edit, &line, err);
+		else
+			fwrite(line.whole.start, 1, line.whole.len, edit->out);
+		is_line_open = !strchr("\r\n", text[-1]);
+	}
+	if (!ok || edit->named)
+		return ok;
+	fputs(is_line_open ? edit->line_end : "", edit->out);
+	return write_new(edit, err);
+}
+
+static bool write_without_peer(const struct edit *edit, const char *text, struct sv_error *err)
+{
+	const struct sv_peers_problem *problem =
+		sv_peers_find_problem(&edit->list, edit->change->name);
 	struct sv_peer_line line;
 
-	for (size_t number = 1; sv_peer_line_next(&line, &text); number++) {
-		if (change->key && saved && number == saved->line)
-			write_peer(out, change, saved, line.comment, line_end);
-		else if (change->key || strcasecmp(line.peer.name, change->name) != 0)
-			fwrite(line.whole.start, 1, line.whole.len, out);
-	}
-	if (change->key && !saved) {
-		fputs(ends_in_line_end ? "" : line_end, out);
-		write_peer(out, change, NULL, (struct sv_span){ "", 0 }, line_end);
-	}
+	if (!edit->named && !problem)
+		return fail_unknown(edit->change->name, err);
+	while (sv_peer_line_next(&line, &text))
+		if (strcasecmp(line.peer.name, edit->named ? edit->named->name : problem->name) !=
+		    0)
+			fwrite(line.whole.start, 1, line.whole.len, edit->out);
+	return true;
 }
 
-static bool save_changed(const char *path, const char *text, const struct sv_peer *saved,
-                         const struct change *change, struct sv_error *err)
+static bool save_edited(struct edit *edit, const char *path, const char *text, struct sv_error *err)
 {
-	char *changed = NULL;
+	char *edited = NULL;
 	size_t len = 0;
-	FILE *out = open_memstream(&changed, &len);
 
-	if (!out)
+	edit->named = sv_peers_find_name(&edit->list, edit->change->name);
+	edit->line_end = strstr(text, "\r\n") ? "\r\n" : "\n";
+	edit->out = open_memstream(&edited, &len);
+	if (!edit->out)
 		return sv_fail_memory(err);
-	write_changed(out, text, saved, change);
-	bool ok = !ferror(out);
+	bool ok = (edit->change->key ? write_with_peer : write_without_peer)(edit, text, err);
+	bool is_whole = !ferror(edit->out);
 
-	ok = (fclose(out) == 0 && ok) || sv_fail_memory(err);
+	if (fclose(edit->out) != 0 || !is_whole)
+		ok = sv_fail_memory(err);
 	if (ok && len > SV_PEERS_FILE_BYTES_MAX)
 		ok = sv_fail(err, SV_EXIT_FAILURE, "remove peers that you no longer need",
 		             "%s is full", path);
-	ok = ok && sv_atomic_file_save(path, changed, len, true, err);
-	free(changed);
+	ok = ok && sv_atomic_file_save(path, edited, len, true, err);
+	free(edited);
 	return ok;
 }
 
-static bool apply(const struct change *change, const char *path, struct sv_error *err)
+static bool apply(const struct sv_peer_change *change, const char *path, struct sv_error *err)
 {
-	struct sv_peers list = { 0 };
-	char *text, target[PATH_MAX];
+	struct edit edit = { .change = change };
+	char *text;
+	bool ok = read_text(&text, path, err) &&
+	          sv_peers_parse(&edit.list, text ? text : HEADING, err) &&
+	          save_edited(&edit, path, text ? text : HEADING, err);
 
-	/* The list may be a link into someone's collection of settings. */
-	if (realpath(path, target))
-		path = target;
-	bool ok = read_text(&text, path, err) && sv_peers_parse(&list, text ? text : "", err) &&
-	          is_allowed(change, &list, err) &&
-	          save_changed(path, text ? text : HEADING, sv_peers_find_name(&list, change->name),
-	                       change, err);
-
-	sv_peers_free(&list);
+	sv_peers_free(&edit.list);
 	sodium_free(text);
 	return ok;
 }
 
-/* The lock has a file of its own, since the list is replaced at each change. */
-static bool apply_locked(const struct change *change, const char *path, struct sv_error *err)
+static sv_time last_change(const char *path)
 {
-	char lock_path[PATH_MAX];
+	struct stat status;
 
-	if (!sv_folder_path(lock_path, "peers.lock", err))
+	return stat(path, &status) == 0 ? status.st_mtim.tv_sec * SV_SECOND + status.st_mtim.tv_nsec
+	                                : 0;
+}
+
+/* While the list keeps changing, the lock is passing along a queue and is not stuck. */
+static bool wait_for_lock(int lock, const char *lock_path, const char *path, struct sv_error *err)
+{
+	sv_time seen = last_change(path), deadline = sv_now() + LOCK_PATIENCE;
+
+	while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+		if (errno != EWOULDBLOCK && errno != EINTR)
+			return sv_fail_errno(err, "lock", lock_path);
+		if (last_change(path) != seen)
+			seen = last_change(path), deadline = sv_now() + LOCK_PATIENCE;
+		if (sv_now() > deadline)
+			return sv_fail(err, SV_EXIT_FAILURE, "end that program, and try again",
+			               "cannot change the peer list: another program holds %s",
+			               lock_path);
+		usleep(LOCK_RETRY_MICROSECONDS);
+	}
+	return true;
+}
+
+/* The lock has a file of its own, since the list is replaced at each change. It lies beside the
+ * list itself, which several people's links may lead to. */
+static bool apply_locked(const struct sv_peer_change *change, const char *path,
+                         struct sv_error *err)
+{
+	char target[PATH_MAX], lock_path[PATH_MAX + sizeof ".lock"];
+
+	if (!sv_follow_links(target, path, err))
 		return false;
-	int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600), result;
+	snprintf(lock_path, sizeof lock_path, "%s.lock", target);
+	int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (lock < 0)
-		return sv_fail_errno(err, "change", path);
-	do
-		result = flock(lock, LOCK_EX);
-	while (result != 0 && errno == EINTR);
-	bool ok = result == 0 ? apply(change, path, err) : sv_fail_errno(err, "lock", lock_path);
+		return sv_fail_errno(err, "change", target);
+	bool ok = wait_for_lock(lock, lock_path, target, err) && apply(change, target, err);
 
 	close(lock);
 	return ok;
 }
 
-bool sv_peers_save(const char *name, const struct sv_public_key *key, const char *address,
-                   struct sv_error *err)
+static bool check_place(const char *place, const char *(*problem_of)(const char *),
+                        struct sv_error *err)
 {
-	const char *problem = address && *address ? sv_peer_address_problem(address) : NULL;
-	char path[PATH_MAX];
+	const char *problem = place && *place ? problem_of(place) : NULL;
 
-	if (problem)
-		return sv_fail(err, SV_EXIT_USAGE,
-		               "write it like example.org, 192.0.2.7:7864 or [2001:db8::7]:7864",
-		               "cannot save \"%.300s\": %s", address, problem);
-	return sv_peer_name_check(name, err) && sv_folder_path(path, "peers", err) &&
-	       sv_folder_make(path, err) &&
-	       apply_locked(&(struct change){ name, key, address }, path, err);
+	return !problem ||
+	       sv_fail(err, SV_EXIT_USAGE,
+	               "write it like example.org, 192.0.2.7:7864 or [2001:db8::7]:7864",
+	               "cannot save \"%.300s\": %s", place, problem);
 }
 
-bool sv_peers_remove(const char *name, struct sv_error *err)
+bool sv_peers_save(const char *path, const struct sv_peer_change *change, struct sv_error *err)
 {
-	char path[PATH_MAX];
+	if (!path || !*path)
+		return sv_fail(err, SV_EXIT_FAILURE, "give svoice a home folder",
+		               "there is no peer list to save in");
+	return check_place(change->address, sv_peer_address_problem, err) &&
+	       check_place(change->server, sv_peer_server_problem, err) &&
+	       sv_peer_name_check(change->name, err) && sv_make_folders(path, err) &&
+	       apply_locked(change, path, err);
+}
 
-	if (!sv_folder_path(path, "peers", err))
-		return false;
+bool sv_peers_remove(const char *path, const char *name, struct sv_error *err)
+{
 	if (access(path, F_OK) != 0 && errno == ENOENT)
 		return fail_unknown(name, err);
-	return apply_locked(&(struct change){ .name = name }, path, err);
+	return apply_locked(&(struct sv_peer_change){ .name = name }, path, err);
 }

@@ -1,5 +1,7 @@
 #include "keys/text_file.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -53,45 +55,32 @@ static bool read_all(struct buffer *buffer, int fd, const char *name, size_t lim
 	}
 }
 
-static void put_utf8(struct buffer *out, uint32_t character)
-{
-	static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	out->bytes[out->len++] = (uint8_t)(leads[more] | character >> 6 * more);
-	while (more-- > 0)
-		out->bytes[out->len++] = (uint8_t)(0x80 | (character >> 6 * more & 0x3f));
-}
-
 static bool is_utf16(const struct buffer *buffer)
 {
 	return buffer->len >= 2 &&
 	       (sv_load_le16(buffer->bytes) == 0xfeff || sv_load_be16(buffer->bytes) == 0xfeff);
 }
 
-static bool convert_utf16(struct buffer *buffer, struct sv_error *err)
+static bool convert_utf16(struct buffer *buffer, const char *name, struct sv_error *err)
 {
-	uint16_t (*load)(const uint8_t *) = buffer->bytes[0] == 0xff ? sv_load_le16 : sv_load_be16;
 	struct buffer utf8;
 
 	if (!allocate(&utf8, 2 * buffer->len, err))
 		return false;
-	for (size_t at = 2; at + 2 <= buffer->len; at += 2) {
-		uint32_t unit = load(buffer->bytes + at);
-		uint32_t next = at + 4 <= buffer->len ? load(buffer->bytes + at + 2) : 0;
+	char *in = (char *)buffer->bytes, *out = (char *)utf8.bytes;
+	size_t left = buffer->len, room = utf8.capacity;
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	bool is_open = (intptr_t)converter != -1;
+	/* EINVAL is half a character at the end, such as the line end that `echo >>` adds. */
+	bool ok = is_open && (iconv(converter, &in, &left, &out, &room) == 0 || errno == EINVAL);
 
-		if (unit >> 10 == 0xd800 >> 10 && next >> 10 == 0xdc00 >> 10) {
-			unit = 0x10000 + ((unit & 0x3ff) << 10 | (next & 0x3ff));
-			at += 2;
-		}
-		put_utf8(&utf8, unit);
-	}
-	/* Half a character, such as the line end that `echo >>` adds. */
-	if (buffer->len % 2)
-		put_utf8(&utf8, buffer->bytes[buffer->len - 1]);
+	if (is_open)
+		iconv_close(converter);
+	utf8.len = utf8.capacity - room;
 	sodium_free(buffer->bytes);
 	*buffer = utf8;
-	return true;
+	return ok || sv_fail(err, SV_EXIT_FAILURE, REMEDY ", and save it as UTF-8",
+	                     "%s starts as UTF-16, but cannot be read as that", name);
 }
 
 static bool terminate(struct buffer *buffer, const char *name, struct sv_error *err)
@@ -107,13 +96,36 @@ static bool terminate(struct buffer *buffer, const char *name, struct sv_error *
 	               "%s is not text: line %zu holds a zero byte", name, line);
 }
 
-char *sv_text_file_read(int fd, const char *name, size_t limit, struct sv_error *err)
+char *sv_small_file_read(int fd, const char *name, size_t limit, size_t *len, struct sv_error *err)
 {
 	struct buffer buffer;
 
-	if (allocate(&buffer, FIRST_CAPACITY, err) && read_all(&buffer, fd, name, limit, err) &&
-	    (!is_utf16(&buffer) || convert_utf16(&buffer, err)) && terminate(&buffer, name, err))
-		return (char *)buffer.bytes;
-	sodium_free(buffer.bytes);
-	return NULL;
+	if (!allocate(&buffer, FIRST_CAPACITY, err) || !read_all(&buffer, fd, name, limit, err)) {
+		sodium_free(buffer.bytes);
+		return NULL;
+	}
+	buffer.bytes[buffer.len] = 0;
+	*len = buffer.len;
+	return (char *)buffer.bytes;
+}
+
+char *sv_text_from_bytes(char *bytes, size_t *len, const char *name, struct sv_error *err)
+{
+	struct buffer buffer = { (uint8_t *)bytes, *len, *len };
+
+	if ((is_utf16(&buffer) && !convert_utf16(&buffer, name, err)) ||
+	    !terminate(&buffer, name, err)) {
+		sodium_free(buffer.bytes);
+		return NULL;
+	}
+	*len = buffer.len;
+	return (char *)buffer.bytes;
+}
+
+char *sv_text_file_read(int fd, const char *name, size_t limit, struct sv_error *err)
+{
+	size_t len;
+	char *bytes = sv_small_file_read(fd, name, limit, &len, err);
+
+	return bytes ? sv_text_from_bytes(bytes, &len, name, err) : NULL;
 }

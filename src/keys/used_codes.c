@@ -5,9 +5,6 @@
 #include <string.h>
 
 #include "base/atomic_file.h"
-#include "keys/folder.h"
-
-#define FILE_NAME "used-invitations"
 
 enum {
 	KEPT = 100,
@@ -16,46 +13,39 @@ enum {
 
 /* A line of hexadecimal digits each, the newest first. */
 struct list {
-	char path[PATH_MAX];
 	char lines[1 + KEPT][DIGITS + 1];
 	size_t count; /* the first is the one that is asked about; the rest are the file's */
 };
 
-static bool load(struct list *list, const uint8_t id[static SV_CODE_ID_BYTES])
+static void load(struct list *list, const char *path, const uint8_t id[static SV_CODE_ID_BYTES])
 {
-	struct sv_error ignored;
-
-	if (!sv_folder_path(list->path, FILE_NAME, &ignored))
-		return false;
 	sodium_bin2hex(list->lines[0], DIGITS + 1, id, SV_CODE_ID_BYTES);
 	list->lines[0][DIGITS] = '\n';
 	list->count = 1;
-	FILE *file = fopen(list->path, "re");
+	FILE *file = fopen(path, "re");
 	if (file) {
 		list->count += fread(list->lines[1], DIGITS + 1, KEPT, file);
 		fclose(file);
 	}
-	return true;
 }
 
-bool sv_used_codes_has(const uint8_t id[static SV_CODE_ID_BYTES])
+bool sv_used_codes_has(const char *path, const uint8_t id[static SV_CODE_ID_BYTES])
 {
 	struct list list;
 
-	if (!load(&list, id))
-		return false;
+	load(&list, path, id);
 	for (size_t i = 1; i < list.count; i++)
 		if (memcmp(list.lines[i], list.lines[0], DIGITS) == 0)
 			return true;
 	return false;
 }
 
-bool sv_used_codes_add(const uint8_t id[static SV_CODE_ID_BYTES])
+bool sv_used_codes_add(const char *path, const uint8_t id[static SV_CODE_ID_BYTES])
 {
 	struct list list;
 	struct sv_error ignored;
 
-	return load(&list, id) &&
-	       sv_atomic_file_save(list.path, list.lines, SV_MIN(list.count, KEPT) * (DIGITS + 1),
-	                           true, &ignored);
+	load(&list, path, id);
+	return sv_atomic_file_save(path, list.lines, SV_MIN(list.count, KEPT) * (DIGITS + 1), true,
+	                           &ignored);
 }

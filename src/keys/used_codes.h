@@ -6,7 +6,7 @@
 
 #define SV_CODE_ID_BYTES 4
 
-bool sv_used_codes_has(const uint8_t id[static SV_CODE_ID_BYTES]);
+bool sv_used_codes_has(const char *path, const uint8_t id[static SV_CODE_ID_BYTES]);
 
 /* A failure costs only the quick message. */
-bool sv_used_codes_add(const uint8_t id[static SV_CODE_ID_BYTES]);
+bool sv_used_codes_add(const char *path, const uint8_t id[static SV_CODE_ID_BYTES]);

@@ -1,19 +1,27 @@
 """svoice id and svoice peers, and their files as people edit and pass them on."""
 import base64
+import fcntl
+import hashlib
 import json
 import os
+import quopri
 import shutil
 import textwrap
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from calls import listen
-from second_peer import key_text, pack, unpack
+from second_peer import fingerprint, key_text, pack, unpack
 
 FIXTURES = Path(os.environ["SVOICE_SOURCE"], "tests", "fixtures", "keys-v1")
 KEY = (FIXTURES / "ada.pub").read_text().strip()
+FIXTURES_V2 = FIXTURES.with_name("keys-v2")
+KEY_V2 = (FIXTURES_V2 / "ada.pub").read_text().strip()
 FINGERPRINT = "d7b7-3982-26ff-fb8d-dec9-dd10-0ad3-f895"
 
 
@@ -26,6 +34,15 @@ def peers(person, status=0):
     return {peer["name"]: peer["address"] for peer in map(json.loads, lines)}
 
 
+def fields_of(text):
+    return unpack(base64.b64decode(text.split(":")[-1].strip() + "==")[:-4])
+
+
+def saved(person, name):
+    lines = person.run("peers", "--json").stdout.splitlines()
+    return next(peer for peer in map(json.loads, lines) if peer["name"] == name)
+
+
 def write_list(person, data):
     person.config.mkdir(parents=True, exist_ok=True)
     (person.config / "peers").write_bytes(data.encode() if isinstance(data, str) else data)
@@ -35,9 +52,63 @@ def write_list(person, data):
 def test_the_files_of_version_1_open(alice):
     write_list(alice, (FIXTURES / "peers").read_bytes())
     shown = identity(alice, "-i", FIXTURES / "identity")
-    assert (shown["fingerprint"], shown["public_key"]) == (FINGERPRINT, KEY)
+    assert (shown["fingerprint"], shown["public_key"]) == (FINGERPRINT, KEY_V2)
     assert peers(alice) == {"ada": "192.0.2.7:9000", "Björn": None, "carol": "[2001:db8::7]:7864"}
     assert f"ada    {FINGERPRINT}  192.0.2.7:9000\n" in alice.run("peers").stdout
+
+
+def test_the_keys_of_version_2_are_derived_as_specified(alice):
+    secret, public = fields_of((FIXTURES / "identity").read_text()), fields_of(KEY_V2)
+    seeds = hashlib.shake_256(b"svoice 2 identity" + secret[1] + secret[2] + secret[3]).digest(128)
+    signing = Ed25519PrivateKey.from_private_bytes(seeds[96:]).public_key()
+    assert public[7] == signing.public_bytes(Encoding.Raw, PublicFormat.Raw)
+    assert pack(public).startswith(pack(fields_of(KEY)))
+    shown = identity(alice, "-i", FIXTURES / "identity")
+    assert shown["full_fingerprint"] == fingerprint(pack(public), b"svoice 2 fingerprint")
+
+
+def test_the_list_of_version_2_opens_and_says_who_is_pinned(alice):
+    write_list(alice, (FIXTURES_V2 / "peers").read_bytes())
+    ada, old = saved(alice, "ada"), saved(alice, "old")
+    assert (ada["pinned"], ada["public_key"], ada["address"]) == (True, KEY_V2, "192.0.2.7:9000")
+    assert ada["server"] == "voice.example.org:443/0123456789abcdef0123456789abcdef01234567"
+    assert (old["pinned"], old["full_fingerprint"], old["server"]) == (False, None, None)
+    done = alice.run("peers")
+    assert ["(pinned)" in line for line in done.stdout.splitlines()] == [True, False]
+    assert "Not pinned: 1 of 2" in done.stderr
+
+
+def test_a_pin_is_gained_under_every_name_and_no_file_undoes_it(alice, bob):
+    theirs = fields_of(identity(bob)["public_key"])
+    alice.run("peers", "add", "ada", KEY)
+    alice.run("peers", "add", "eve", key_text(pack({**theirs, **fields_of(KEY)})))
+    assert not saved(alice, "ada")["pinned"] and not saved(alice, "eve")["pinned"]
+    assert "now pinned" in alice.run("peers", "add", "ada", KEY_V2).stderr
+    alice.run("peers", "add", "ada", KEY)
+    for kind in 2, 3, 5, 6, 7:
+        altered = key_text(pack({**fields_of(KEY_V2), kind: theirs[kind]}))
+        for name in "ada", "new":
+            assert "altered" in alice.run("peers", "add", name, altered, status=5).stderr
+    assert saved(alice, "ada")["public_key"] == saved(alice, "eve")["public_key"] == KEY_V2
+
+
+@pytest.mark.parametrize("kind", [5, 6])
+def test_an_ml_kem_key_out_of_range_is_refused(alice, kind):
+    fields = fields_of(KEY_V2)
+    fields[kind] = b"\xff\xff" + fields[kind][2:]
+    assert "damaged" in alice.run("peers", "add", "ada", key_text(pack(fields)), status=1).stderr
+
+
+def test_a_server_is_saved_changed_and_forgotten(alice):
+    path = write_list(alice, f"ada {KEY} # home\n")
+    for words, server in [(["--server", "a.example"], "a.example"), (["host"], "a.example"),
+                          (["--server", "[::1]:443/00ff"], "[::1]:443/00ff"),
+                          (["--server", "none"], None)]:
+        alice.run("peers", "add", "ada", KEY, *words)
+        assert saved(alice, "ada")["server"] == server
+    assert path.read_text() == f"ada host {KEY} # home\n"
+    for server in "a b", "host:0", "host/", "/00ff", "host/a\nb":
+        alice.run("peers", "add", "ada", KEY, "--server", server, status=2)
 
 
 def test_an_identity_is_made_once_and_kept_private(alice):
@@ -96,9 +167,33 @@ def quoted_mail(text):
 def test_keys_survive_editors_and_mail(alice, passed_on):
     (alice.home / "secret").write_bytes(passed_on((FIXTURES / "identity").read_text()))
     (alice.home / "public").write_bytes(passed_on(KEY + "\n"))
-    assert identity(alice, "-i", "secret")["public_key"] == KEY
+    assert identity(alice, "-i", "secret")["public_key"] == KEY_V2
     added = alice.run("peers", "add", "ada", "public", "--json").stdout
     assert json.loads(added)["public_key"] == KEY
+
+
+def quoted_printable(text):
+    return quopri.encodestring(text.encode()).decode()
+
+
+@pytest.mark.parametrize("passed_on", [
+    lambda key: quoted_printable(f"Hello,\n{key}\nYours\n"),
+    lambda key: quoted_printable("x" * 70 + f" {key}").replace("\n", "\r\n"),
+    lambda key: quoted_printable("\u00a0\n> ".join(textwrap.wrap(key, 90))),
+    lambda key: "\u00a0".join(textwrap.wrap(key, 60)),
+    lambda key: "\u200b".join(textwrap.wrap(key, 60)),
+    lambda key: "S" + key[1:],
+    lambda key: f"It starts with svoice1: and is long.\n{key}\n",
+    lambda key: f"Subject: {key[:70]}...\n\n{key}\n> {KEY}\n",
+])
+def test_a_key_is_found_however_a_mail_carries_it(alice, passed_on):
+    added = alice.run("peers", "add", "ada", "-", "--json", input=passed_on(KEY_V2)).stdout
+    assert json.loads(added)["public_key"] == KEY_V2
+
+
+def test_a_quoted_key_does_not_stand_in_for_a_damaged_one(alice, bob):
+    mail = f"{identity(bob)['public_key'][:-9]}\n\nYou wrote:\n> {KEY}\n"
+    assert "more than one" in alice.run("peers", "add", "bob", "-", input=mail, status=1).stderr
 
 
 def test_bad_key_files_are_told_apart_and_save_nothing(alice, bob):
@@ -127,17 +222,46 @@ def test_adding_updating_and_removing(alice, bob):
 
 
 def test_swapped_file_keys_show(alice, bob):
-    from_bob = unpack(base64.b64decode(identity(bob)["public_key"][8:] + "=")[:-4])
-    from_ada = unpack(base64.b64decode(KEY[8:] + "=")[:-4])
+    from_bob = fields_of(identity(bob)["public_key"])
+    from_ada = fields_of(KEY)
     true = json.loads(alice.run("peers", "add", "ada", KEY, "--json").stdout)
     done = alice.run("peers", "add", "ada", key_text(pack({**from_bob, 1: from_ada[1]})))
     assert "CHANGED" in done.stderr and true["file_fingerprint"] not in done.stderr
 
 
 def test_a_key_of_a_later_release_is_read(alice):
-    later = pack({**unpack(base64.b64decode(KEY[8:] + "=")[:-4]), 9: bytes(3000)})
+    later = pack({**fields_of(KEY), 9: bytes(3000)})
     write_list(alice, f"ada {key_text(later)}\n")
     assert FINGERPRINT in alice.run("peers").stdout
+
+
+def test_the_keys_of_a_later_release_survive_saving(alice):
+    path = write_list(alice, f"ada {key_text(pack({**fields_of(KEY), 9: b'saved'}))}\n")
+    alice.run("peers", "add", "ada", KEY, "moved")
+    alice.run("peers", "add", "ada", key_text(pack({**fields_of(KEY_V2), 10: b"added"})))
+    assert fields_of(path.read_text()) == {**fields_of(KEY_V2), 9: b"saved", 10: b"added"}
+
+
+def test_a_name_is_one_peer_however_its_accents_are_stored(alice, bob):
+    composed, apart = (unicodedata.normalize(form, "José") for form in ("NFC", "NFD"))
+    other = identity(bob)["public_key"]
+    alice.run("peers", "add", apart, KEY)
+    alice.run("peers", "add", composed, KEY, "host")
+    alice.run("peers", "add", composed, other, status=5)
+    assert peers(alice) == {apart: "host"}
+    alice.run("peers", "remove", composed)
+    # 1.0 may have saved two people so.
+    write_list(alice, f"{composed} {KEY}\n{apart} {other}\n")
+    alice.run("peers", "add", apart, other, "host")
+    assert peers(alice) == {composed: None, apart: "host"}
+
+
+def test_a_name_of_two_words_is_pointed_out(alice):
+    write_list(alice, f"Ann Lee {KEY}\nMum pi {KEY}\n")
+    warnings = [line for line in alice.run("peers").stderr.splitlines() if ", line " in line]
+    assert len(warnings) == 1 and "line 1" in warnings[0] and "Ann-Lee" in warnings[0]
+    write_list(alice, f"José García {KEY}\n")
+    assert "one word" in alice.run("peers", status=1).stderr
 
 
 def test_bad_names_addresses_and_usage(alice):
@@ -201,3 +325,21 @@ def test_a_linked_list_stays_linked(alice):
     (alice.config / "peers").symlink_to(target)
     alice.run("peers", "add", "new", KEY)
     assert (alice.config / "peers").is_symlink() and "\nnew " in target.read_text()
+
+
+def test_two_people_share_a_list_through_links_that_at_first_lead_nowhere(alice, bob, tmp_path):
+    for person in alice, bob:
+        person.config.mkdir(parents=True)
+        (person.config / "peers").symlink_to("../../../shared")
+    with ThreadPoolExecutor(12) as pool:
+        list(pool.map(lambda n: (alice, bob)[n % 2].run("peers", "add", f"p{n}", KEY), range(60)))
+    assert (alice.config / "peers").is_symlink() and (tmp_path / "shared").is_file()
+    assert len(peers(alice)) == len(peers(bob)) == 60
+
+
+def test_a_lock_that_is_never_released_is_named(alice):
+    alice.run("peers", "add", "ada", KEY)
+    with open(alice.config / "peers.lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "peers.lock" in alice.run("peers", "remove", "ada", status=1).stderr
+    assert peers(alice) == {"ada": None}

@@ -5,6 +5,7 @@
 
 #include "cli/files/key_file.h"
 #include "cli/files/passphrase.h"
+#include "cli/identity.h"
 #include "cli/print.h"
 #include "crypto/rsa/pem.h"
 
@@ -14,8 +15,6 @@ static bool keep_identity(struct sv_keyring *keyring, struct sv_identity *identi
 {
 	if (!identity)
 		return false;
-	if (identity->warning[0])
-		sv_warn("%s", identity->warning);
 	keyring->keys[keyring->key_count++] =
 		(struct sv_recipient_secret){ .type = SV_RECIPIENT_HYBRID, .identity = identity };
 	return true;
@@ -33,16 +32,18 @@ static bool add_rsa(struct sv_keyring *keyring, const struct sv_key_file *file,
 	return sv_rsa_private_from_pem(key, file->text, file->len, file->name, err);
 }
 
-static bool add_file(struct sv_keyring *keyring, const char *path, struct sv_error *err)
+static bool add_file(struct sv_keyring *keyring, const char *path, const struct sv_args *args,
+                     struct sv_error *err)
 {
 	struct sv_key_file file;
 
 	if (!sv_key_file_read(&file, path, err))
 		return false;
 
-	bool ok = file.is_pem
-	                  ? add_rsa(keyring, &file, err)
-	                  : keep_identity(keyring, sv_identity_parse(file.text, file.name, err));
+	bool ok = sv_key_file_unlock(&file, args, err) &&
+	          (file.is_pem
+	                   ? add_rsa(keyring, &file, err)
+	                   : keep_identity(keyring, sv_identity_parse(file.text, file.name, err)));
 	if (ok && file.is_exposed)
 		sv_warn("others can read your secret key; run: chmod 600 %s", path);
 	sv_key_file_free(&file);
@@ -57,7 +58,7 @@ bool sv_keyring_open(struct sv_keyring *keyring, const struct sv_args *args, str
 	if (!keyring->keys)
 		return sv_fail_memory(err);
 	for (size_t i = 0; (path = sv_args_nth(args, "identity", i)); i++)
-		if (!add_file(keyring, path, err))
+		if (!add_file(keyring, path, args, err))
 			return false;
 	return true;
 }
@@ -99,7 +100,7 @@ static bool fail_wrong_key(const struct sv_keyring *keyring, const struct sv_arg
 static bool add_default_identity(struct sv_keyring *keyring, struct sv_batch *batch,
                                  struct sv_error *err)
 {
-	if (!keep_identity(keyring, sv_identity_open(NULL, SV_IDENTITY_EXISTING, err)))
+	if (!keep_identity(keyring, sv_cli_identity(batch->args, SV_NEED_EXISTING, err)))
 		return false;
 	sv_protected_paths_add(&batch->guard, keyring->keys[0].identity->path, "your secret key");
 	return true;

@@ -5,7 +5,23 @@
 
 #include "base/error.h"
 
-/* Zero it to begin. */
+/* Flags that say what is to be written. */
+enum {
+	SV_OUTPUT_PLAIN = 0,
+	SV_OUTPUT_ENCRYPTED = 1, /* its name may end in .svx */
+	SV_OUTPUT_RESTORED = 2, /* perhaps a backup: it may become a missing file of svoice's own */
+};
+
+/* The guard that every writer passes before it creates or replaces a file that the user named,
+ * --force or not. It refuses svoice's own files (there yet or not, by any link), a secret key or
+ * peer list of any name, and plaintext under a name that ends in .svx. "-" passes. Any thread may
+ * call it. */
+SV_MUST_USE bool sv_output_check(const char *path, unsigned flags, struct sv_error *err);
+
+/* The last of those tests alone. */
+SV_MUST_USE bool sv_plaintext_name_check(const char *path, struct sv_error *err);
+
+/* Those of one run. Zero it to begin. */
 struct sv_protected_paths {
 	void *tree;
 	bool is_incomplete; /* memory ran out, so every file counts as guarded */

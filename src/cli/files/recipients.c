@@ -9,6 +9,8 @@
 #include "base/io.h"
 #include "cli/files/key_file.h"
 #include "cli/files/passphrase.h"
+#include "cli/folder.h"
+#include "cli/identity.h"
 #include "cli/print.h"
 #include "crypto/rsa/pem.h"
 #include "keys/peers.h"
@@ -57,7 +59,7 @@ static bool load_key(struct sv_recipient *recipient, const char *word, const str
 		return sv_fail(err, SV_EXIT_FAILURE, "mend that line, or add the peer again",
 		               "cannot use the peer %s: %s, line %zu: %s", word, peers->path,
 		               problem->line, problem->reason);
-	if (strncmp(word, SV_PUBLIC_KEY_PREFIX, strlen(SV_PUBLIC_KEY_PREFIX)) == 0)
+	if (sv_armour_skip_prefix(word, SV_PUBLIC_KEY_PREFIX))
 		return sv_public_key_parse(&recipient->hybrid, word, "the value of -r", err);
 	if (!sv_stat_input(word, &status) && !strchr(word, '/'))
 		return sv_fail(err, SV_EXIT_FAILURE,
@@ -101,7 +103,7 @@ static bool add_all_named(struct sv_recipients *audience, const struct sv_args *
 {
 	struct sv_peers peers;
 	const char *word;
-	bool ok = sv_peers_load(&peers, err);
+	bool ok = sv_folder_load_peers(&peers, err);
 
 	for (size_t i = 0; ok && (word = sv_args_nth(args, "recipient", i)); i++)
 		ok = add_named(audience, word, &peers, err);
@@ -110,9 +112,9 @@ static bool add_all_named(struct sv_recipients *audience, const struct sv_args *
 }
 
 static void open_identity(struct sv_recipients *audience, struct sv_batch *batch,
-                          enum sv_identity_mode mode, struct sv_error *err)
+                          enum sv_identity_need need, struct sv_error *err)
 {
-	audience->identity = sv_identity_open(sv_args_value(batch->args, "identity"), mode, err);
+	audience->identity = sv_cli_identity(batch->args, need, err);
 	if (audience->identity)
 		sv_protected_paths_add(&batch->guard, audience->identity->path, "your secret key");
 }
@@ -123,6 +125,7 @@ bool sv_recipients_gather(struct sv_recipients *audience, struct sv_batch *batch
 	const struct sv_args *args = batch->args;
 	bool has_named = sv_args_has(args, "recipient");
 	struct sv_error ignored;
+	char own[PATH_MAX];
 
 	if (sv_passphrase_is_wanted(args) && (has_named || sv_args_has(args, "self")))
 		return sv_fail(err, SV_EXIT_USAGE, "make one file for each, or use only one kind",
@@ -133,7 +136,10 @@ bool sv_recipients_gather(struct sv_recipients *audience, struct sv_batch *batch
 	audience->recipients = calloc(SV_FILE_RECIPIENTS_MAX, sizeof *audience->recipients);
 	if (!audience->recipients)
 		return sv_fail_memory(err);
-	open_identity(audience, batch, SV_IDENTITY_EXISTING, &ignored);
+	/* Only to tell whether the user is among the recipients, which is not worth a passphrase.
+	 */
+	if (!wants_self(args) && sv_cli_identity_path(own, args, &ignored) && strcmp(own, "-") != 0)
+		audience->identity = sv_identity_open(own, SV_IDENTITY_EXISTING, &ignored);
 	return !has_named || add_all_named(audience, args, err);
 }
 
@@ -157,13 +163,11 @@ static bool backup_advice_is_due(const struct sv_identity *identity, bool is_def
 static bool add_self(struct sv_recipients *audience, struct sv_batch *batch, struct sv_error *err)
 {
 	if (!audience->identity)
-		open_identity(audience, batch, SV_IDENTITY_CREATE, err);
+		open_identity(audience, batch, SV_NEED_SAVED, err);
 
 	const struct sv_identity *identity = audience->identity;
 	if (!identity)
 		return false;
-	if (identity->warning[0])
-		sv_warn("%s", identity->warning);
 	if (backup_advice_is_due(identity, !sv_args_has(batch->args, "identity"))) {
 		sv_say("Encrypting to your %skey, which is in %s", identity->is_new ? "new " : "",
 		       identity->path);

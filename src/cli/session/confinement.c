@@ -5,8 +5,8 @@
 
 #include "base/privileges.h"
 #include "base/thread.h"
+#include "cli/folder.h"
 #include "cli/print.h"
-#include "keys/folder.h"
 
 struct trial {
 	struct sv_voice_config devices;

@@ -1,5 +1,6 @@
 #include "cli/session/controls.h"
 
+#include "cli/folder.h"
 #include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
@@ -48,7 +49,12 @@ static bool give_name(struct sv_session *session, struct sv_party party, const c
 	bool saves = session->settings.saves;
 
 	if (!sv_peer_name_check(name, err) ||
-	    (saves && !sv_peers_save(name, &party.key, session->plan.dialled, err)))
+	    (saves &&
+	     !sv_folder_save_peer(&(struct sv_peer_change){ .name = name,
+	                                                    .key = &party.key,
+	                                                    .address = session->plan.dialled,
+	                                                    .mode = SV_SAVE_ADD_KEYS },
+	                          err)))
 		return false;
 	party.trust = SV_TRUST_VERIFIED;
 	snprintf(party.name, sizeof party.name, "%s", name);

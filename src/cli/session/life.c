@@ -1,5 +1,6 @@
 #include "cli/session/life.h"
 
+#include "cli/folder.h"
 #include "cli/print.h"
 #include "cli/session/announce.h"
 #include "cli/session/controls.h"
@@ -62,7 +63,7 @@ static void identify(struct sv_session *session, const struct sv_line_event *eve
 	struct sv_peers peers;
 	struct sv_error problem;
 
-	if (!sv_peers_load(&peers, &problem))
+	if (!sv_folder_load_peers(&peers, &problem))
 		sv_announce_problem(&problem);
 	session->call.party =
 		sv_party_identify(&peers, &event->peer, &event->what.path.remote, plan->dialled);
@@ -123,7 +124,10 @@ static void on_answered(struct sv_session *session, const struct sv_line_event *
 		abandon_call(session, &failure);
 	sv_announce_connected(call, &session->settings.preferences);
 	if (plan->should_save_address && session->settings.saves &&
-	    !sv_peers_save(plan->saved_name, &call->party.key, plan->dialled, &failure))
+	    !sv_folder_save_peer(&(struct sv_peer_change){ .name = plan->saved_name,
+	                                                   .key = &call->party.key,
+	                                                   .address = plan->dialled },
+	                         &failure))
 		sv_announce_problem(&failure);
 }
 

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "base/io.h"
+#include "cli/files/protected_paths.h"
+#include "cli/folder.h"
+#include "cli/identity.h"
 #include "cli/print.h"
 #include "cli/voice_options.h"
-#include "keys/folder.h"
 #include "keys/text_file.h"
 #include "net/simulator.h"
 
@@ -79,7 +81,7 @@ static bool read_sound(struct sv_settings *settings, const struct sv_args *args,
 	if (settings->json && settings->output && strcmp(settings->output, "-") == 0)
 		return sv_fail(err, SV_EXIT_USAGE, "give --output a file or a FIFO",
 		               "--json and --output cannot both use standard output");
-	return true;
+	return !settings->output || sv_output_check(settings->output, SV_OUTPUT_PLAIN, err);
 }
 
 /* A codec and its rate go together, so the file's count only if the command line has neither. */
@@ -119,7 +121,7 @@ bool sv_settings_read(struct sv_settings *settings, const struct sv_args *args, 
 	double seconds = 0;
 
 	settings->json = sv_args_has(args, "json");
-	settings->identity = sv_args_value(args, "identity");
+	settings->args = args;
 	settings->starts_muted = sv_args_has(args, "muted");
 	if (!sv_config_load(&settings->config, args, err) ||
 	    !sv_args_number(args, "duration", 0.001, DURATION_MAX_SECONDS, &seconds, err))
@@ -136,11 +138,8 @@ void sv_settings_free(struct sv_settings *settings)
 
 struct sv_identity *sv_settings_identity(const struct sv_settings *settings, struct sv_error *err)
 {
-	struct sv_identity *identity =
-		sv_identity_open(settings->identity, SV_IDENTITY_CREATE_OR_TEMPORARY, err);
+	struct sv_identity *identity = sv_cli_identity(settings->args, SV_NEED_ANY, err);
 
-	if (identity && identity->warning[0])
-		sv_warn("%s", identity->warning);
 	if (identity && identity->is_new && identity->path[0])
 		sv_say("Made your identity: %s", identity->path);
 	return identity;
@@ -176,7 +175,7 @@ bool sv_settings_servers(const struct sv_settings *settings, const struct sv_arg
 	*servers = (struct sv_servers){ .login = NULL };
 	for (size_t i = 0; (via = sv_args_nth(vias, "via", i)); i++)
 		if (!sv_servers_add(servers, via, err))
-			return false;
+			return sv_args_blame(vias, via, err);
 	if (!servers->turn.name)
 		return true;
 	return (login || sv_folder_path(default_login, "turn-credentials", err)) &&

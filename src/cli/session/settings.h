@@ -13,7 +13,7 @@ extern const struct sv_option sv_session_options[]; /* the rest that call and li
 struct sv_settings {
 	struct sv_config config; /* strings here may point into it */
 	bool json;
-	const char *identity;
+	const struct sv_args *args;
 	struct sv_terms preferences;
 	bool is_simulated;
 	struct sv_impairment impairment;

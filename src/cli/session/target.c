@@ -2,15 +2,17 @@
 
 #include <stdio.h>
 
+#include "cli/folder.h"
 #include "cli/print.h"
 
 bool sv_target_load_peers(struct sv_peers *peers, struct sv_error *err)
 {
-	if (!sv_peers_load(peers, err))
+	if (!sv_folder_load_peers(peers, err))
 		return false;
 	for (size_t i = 0; i < peers->problem_count; i++)
 		sv_warn("%s, line %zu: %s", peers->path, peers->problems[i].line,
 		        peers->problems[i].reason);
+	sv_folder_warn_of_doubtful_peers(peers);
 	return true;
 }
 
