@@ -6,6 +6,7 @@ program_sources += files(
   'frames.c',
   'gcm_jobs.c',
   'job.c',
+  'mlkem_jobs.c',
   'ntru_jobs.c',
   'operations.c',
   'rsa_jobs.c',

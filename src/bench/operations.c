@@ -3,8 +3,8 @@
 #include <string.h>
 
 static const struct sv_operation *const families[] = {
-	sv_gcm_operations, sv_aes_operations,  sv_sha256_operations, sv_speedy_operations,
-	sv_rsa_operations, sv_ntru_operations, sv_x25519_operations,
+	sv_gcm_operations, sv_aes_operations,   sv_sha256_operations, sv_speedy_operations,
+	sv_rsa_operations, sv_mlkem_operations, sv_ntru_operations,   sv_x25519_operations,
 };
 
 const struct sv_operation *sv_operation_at(size_t index)

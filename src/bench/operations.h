@@ -17,7 +17,8 @@ enum {
 
 /* Each ends in a row without a name. */
 extern const struct sv_operation sv_gcm_operations[], sv_aes_operations[], sv_sha256_operations[],
-	sv_speedy_operations[], sv_rsa_operations[], sv_ntru_operations[], sv_x25519_operations[];
+	sv_speedy_operations[], sv_rsa_operations[], sv_mlkem_operations[], sv_ntru_operations[],
+	sv_x25519_operations[];
 
 /* All of those in turn; NULL past the last. */
 const struct sv_operation *sv_operation_at(size_t index);

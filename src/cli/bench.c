@@ -152,12 +152,13 @@ const struct sv_command sv_command_bench = {
 		"  aes-{128,192,256}-{ctr,cbc-encrypt,cbc-decrypt,key}\n"
 		"  speedy-{5,6,7}-192-{encrypt,decrypt}   speedy-7-192-ctr\n"
 		"  rsa-{1024,2048}-{private,public}   rsa-1024-{keygen,multiply}\n"
-		"  ntru-{keygen,encaps,decaps,multiply}   x25519\n"
+		"  ml-kem-768-{keygen,encaps,decaps}   x25519\n"
+		"  ntru-{keygen,encaps,decaps,multiply}\n"
 		"  frame-{opus,melp}-SUITE   one frame, at three stages of optimisation\n"
 		"  hot                       the hot functions at those stages\n"
 		"  call                      all the cryptography of one call\n\n"
 		"Examples:\n"
-		"  svoice bench aes-256-gcm ntru   what a call uses by default\n"
+		"  svoice bench aes-256-gcm ml-kem what a call uses by default\n"
 		"  svoice bench frame-melp hot     compare the suites on a MELP frame\n"
 		"  svoice bench --check            verify every kernel that runs here\n",
 	.option_groups = { options },

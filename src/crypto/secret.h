@@ -11,7 +11,9 @@
 #endif
 
 /* The constant-time checks have MemorySanitizer take secrets for uninitialised memory. These two
- * tell it that a value is secret, or is fit to be known; in other builds they do nothing. */
+ * tell it that a value is secret, or is fit to be known; in other builds they do nothing.
+ * It does not follow carries, so a secret that arithmetic moves into the high bits of a word, and
+ * a shift then takes from there, must be marked again. */
 #ifdef SV_TRACKING_SECRETS
 #define sv_mark_secret(bytes, len) __msan_poison(bytes, len)
 #define sv_mark_public(bytes, len) __msan_unpoison(bytes, len)

@@ -17,7 +17,8 @@ def test_check_verifies_every_family(alice):
     assert all(row["ok"] and row["cases"] >= 2 and row["impl"] != row["baseline"] for row in rows)
     assert {"aes-256-gcm-seal", "aes-256-gcm-open", "aes-128-ctr", "aes-192-cbc-decrypt", "sha-256",
             "speedy-7-192-ctr", "rsa-2048-private", "ntru-keygen", "ntru-encaps",
-            "ntru-decaps"} <= {row["operation"] for row in rows if row["default"]}
+            "ntru-decaps", "ml-kem-768-keygen", "ml-kem-768-encaps",
+            "ml-kem-768-decaps"} <= {row["operation"] for row in rows if row["default"]}
 
 
 @pytest.mark.parametrize("impl", ["table", "openssl"])

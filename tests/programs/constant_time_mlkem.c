@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "crypto/mlkem/mlkem.h"
+#include "crypto/mlkem/kernels.h"
 #include "crypto/secret.h"
 
 static uint8_t shared[SV_MLKEM_SHARED_BYTES];
@@ -23,6 +23,26 @@ static bool exercise(void)
 	return sv_mlkem_secret_key_valid(secret_key);
 }
 
+/* The sanitizer loses track of small coefficients in a product's high half, so each method is also
+ * given input that is secret in every bit. */
+static void exercise_methods(const struct sv_mlkem_kernel *kernel)
+{
+	static const unsigned widths[] = { 1, 4, 10, 12 };
+	static struct sv_mlkem_poly in[MLKEM_K], out;
+	static uint8_t bytes[sizeof out];
+
+	sv_mark_secret(in, sizeof in);
+	sv_mark_secret(bytes, sizeof bytes);
+	kernel->sample_noise(&out, bytes);
+	kernel->dot(&out, in, in);
+	for (size_t i = 0; i < SV_COUNT(widths); i++) {
+		kernel->decode(&out, bytes, widths[i]);
+		kernel->encode((uint8_t *)&out, in, widths[i]);
+	}
+	kernel->ntt(&in[0]);
+	kernel->inverse_ntt(&in[1]);
+}
+
 int main(int argc, char **argv)
 {
 	static volatile uint8_t table[256];
@@ -35,6 +55,7 @@ int main(int argc, char **argv)
 		sv_kernel_prefer((*row)->name);
 		if (!exercise())
 			return 1;
+		exercise_methods((const struct sv_mlkem_kernel *)*row);
 		printf("ml-kem %s\n", (*row)->name);
 	}
 	return 0;

@@ -31,9 +31,13 @@ enum {
 typedef struct sv_mlkem_poly poly;
 
 const struct sv_kernel *const sv_mlkem_kernels[] = {
-	&sv_mlkem_portable.kernel,
-	&sv_mlkem_reference.kernel,
-	NULL,
+#if defined(__x86_64__)
+	&sv_mlkem_avx512.kernel,   &sv_mlkem_avx2.kernel,
+#endif
+#if defined(__AARCH64EL__)
+	&sv_mlkem_neon.kernel,
+#endif
+	&sv_mlkem_portable.kernel, &sv_mlkem_reference.kernel, NULL,
 };
 
 static const struct sv_mlkem_kernel *selected(void)
@@ -231,6 +235,7 @@ static SV_OWN_FRAME void decrypt(const struct sv_mlkem_kernel *kernel, uint8_t *
 	for (size_t i = 0; i < MLKEM_N; i++)
 		w.at[i] = (int16_t)(v.at[i] - w.at[i]);
 	kernel->encode(m, &w, 1);
+	sv_mark_secret(m, HASH_BYTES);
 }
 
 /* All ones if two ciphertexts differ, else zero. */
@@ -263,6 +268,7 @@ static SV_OWN_FRAME void decaps(const struct sv_mlkem_kernel *kernel, uint8_t *s
 
 	uint32_t reject = differ(ciphertext, again);
 
+	sv_mark_secret(&reject, sizeof reject);
 	for (size_t i = 0; i < SV_MLKEM_SHARED_BYTES; i++)
 		shared[i] = (uint8_t)(key_r[i] ^ ((key_r[i] ^ rejected[i]) & reject));
 }

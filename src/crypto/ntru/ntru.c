@@ -273,6 +273,7 @@ static SV_OWN_FRAME void decaps(const struct sv_ntru_kernel *kernel, uint8_t *sh
 
 	uint32_t reject = -(-faults >> 31) ^ sv_opaque_zero();
 
+	sv_mark_secret(&reject, sizeof reject);
 	for (size_t i = 0; i < SV_NTRU_SHARED_BYTES; i++)
 		shared[i] = (uint8_t)(accepted[i] ^ ((accepted[i] ^ rejected[i]) & reject));
 }
