@@ -1,5 +1,7 @@
 /* Races our kernels against the libraries that were installed when this was built.
  * Usage: compare [OPERATION-PREFIX [BYTES...]] */
+#include <math.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,8 +18,8 @@ enum {
 };
 
 static const char *const task_names[TASKS] = {
-	"aes-256-gcm-seal",    "aes-256-gcm-open",    "aes-128-ctr",
-	"aes-128-cbc-encrypt", "aes-128-cbc-decrypt", "sha-256",
+	"aes-256-gcm-seal",    "aes-256-gcm-open", "aes-128-ctr",  "aes-128-cbc-encrypt",
+	"aes-128-cbc-decrypt", "sha-256",          "hmac-sha-256",
 };
 
 static const struct peer *const libraries[] = { PEER_LISTS NULL };
@@ -77,21 +79,36 @@ static void enter_all(struct field *field, enum task task, size_t bytes)
 		}
 }
 
+/* Returns the best time of a peer. */
+static double race(const struct field *field, double *ns, bool alone)
+{
+	double best_peer = INFINITY;
+
+	for (size_t i = 0; i < field->count; i++)
+		field->jobs[i]->alone = alone;
+	sv_race(field->jobs, ns, field->count, BUDGET);
+	for (size_t i = 0; i < field->count; i++)
+		if (field->is_peer[i])
+			best_peer = fmin(best_peer, ns[i]);
+	return best_peer;
+}
+
 static void compare(enum task task, size_t bytes)
 {
 	struct field field = { 0 };
-	double ns[ENTRANTS_MAX], best_peer = 0;
+	double ns[ENTRANTS_MAX], alone_ns[ENTRANTS_MAX];
 
 	enter_all(&field, task, bytes);
-	sv_race(field.jobs, ns, field.count, BUDGET);
-	for (size_t i = 0; i < field.count; i++)
-		if (field.is_peer[i] && (best_peer == 0 || ns[i] < best_peer))
-			best_peer = ns[i];
-	printf("%s, %zu bytes\n  %-21s %11s %8s %15s\n", task_names[task], bytes, "", "ns", "GB/s",
-	       "x fastest peer");
+	double best_peer = race(&field, ns, false), best_alone = race(&field, alone_ns, true);
+
+	printf("%s, %zu bytes, OpenSSL %s\n%52s %24s\n  %-21s %11s %8s %7s %16s %7s\n",
+	       task_names[task], bytes, OpenSSL_version(OPENSSL_VERSION_STRING), "back to back",
+	       "one at a time", "", "ns", "GB/s", "x peer", "ns", "x peer");
 	for (size_t i = 0; i < field.count; i++) {
-		printf("  %-6s %-14s %11.1f %8.3f %15.3f\n", field.is_peer[i] ? "peer" : "svoice",
-		       field.names[i], ns[i], (double)bytes / ns[i], best_peer / ns[i]);
+		printf("  %-6s %-14s %11.1f %8.3f %7.3f %16.1f %7.3f\n",
+		       field.is_peer[i] ? "peer" : "svoice", field.names[i], ns[i],
+		       (double)bytes / ns[i], best_peer / ns[i], alone_ns[i],
+		       best_alone / alone_ns[i]);
 		sv_job_free(field.jobs[i]);
 	}
 }
@@ -115,7 +132,8 @@ int main(int argc, char **argv)
 			compare(task, (size_t)bytes / operation->granule * operation->granule);
 	}
 	if (!usable)
-		fputs("usage: compare [aes-256-gcm|aes-128-ctr|aes-128-cbc|sha-256 [BYTES...]]\n",
+		fputs("usage: compare [aes-256-gcm|aes-128-ctr|aes-128-cbc|sha-256|hmac "
+		      "[BYTES...]]\n",
 		      stderr);
 	return usable ? 0 : 2;
 }

@@ -11,6 +11,7 @@ enum task {
 	CBC_ENCRYPT,
 	CBC_DECRYPT,
 	SHA256,
+	HMAC_SHA256,
 	TASKS
 };
 

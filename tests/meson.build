@@ -125,6 +125,7 @@ programs = [
 plugins = [
   'allocation_watch',
   'awkward_card',
+  'soft_engine',
 ]
 
 test_environment = {

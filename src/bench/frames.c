@@ -89,7 +89,7 @@ static bool run_trial(struct trial *trial, const struct sv_frame_timing *timing,
 
 	trial->contents_len = SV_INBAND_BYTES + timing->format.frame_bytes;
 	make_frame_keys(trial, timing->suite);
-	for (enum sv_stage stage = 0; stage < SV_STAGES; stage++) {
+	for (enum sv_stage stage = 0; stage < timing->stage_count; stage++) {
 		make_epoch_key(&trial->stages[stage].key, stage, timing->suite);
 		if (!(trial->stages[stage].encoder = sv_encoder_new(&timing->format, err)))
 			return false;
@@ -98,8 +98,9 @@ static bool run_trial(struct trial *trial, const struct sv_frame_timing *timing,
 		sv_babble_next(&babble, sound);
 		/* The first to go pays to teach the branch predictor this frame, so that rotates.
 		 */
-		for (unsigned turn = 0; turn < SV_STAGES; turn++) {
-			enum sv_stage stage = (number + turn) % SV_STAGES;
+		for (unsigned turn = 0; turn < timing->stage_count; turn++) {
+			enum sv_stage stage =
+				(enum sv_stage)((number + turn) % timing->stage_count);
 
 			sv_stage_select(stage);
 			if (!time_frame(trial, &trial->stages[stage], number, sound))
@@ -117,6 +118,7 @@ bool sv_time_frames(struct sv_frame_timing *timing, enum sv_codec codec,
 	if (!sv_voice_format_choose(&timing->format, sv_codec_name(codec), 0, 1, err))
 		return false;
 	timing->suite = suite;
+	timing->stage_count = sv_stage_count(suite->name);
 	timing->wire_bytes = sv_packet_bytes(suite, timing->format.frame_bytes);
 	struct trial *trial = calloc(1, sizeof *trial);
 
@@ -124,13 +126,15 @@ bool sv_time_frames(struct sv_frame_timing *timing, enum sv_codec codec,
 		return sv_fail_memory(err);
 	bool ok = run_trial(trial, timing, err);
 
-	for (size_t i = 0; i < SV_STAGES; i++) {
+	for (size_t i = 0; i < timing->stage_count; i++) {
 		struct stage *stage = &trial->stages[i];
 
 		timing->stages[i].ns = sv_percentile(stage->total, FRAMES, 0.5);
 		timing->stages[i].p99_ns = sv_percentile(stage->total, FRAMES, 0.99);
 		timing->stages[i].seal_ns = sv_percentile(stage->sealing, FRAMES, 0.5);
 		timing->stages[i].open_ns = sv_percentile(stage->opening, OPENINGS, 0.5);
+		timing->stages[i].share =
+			(timing->stages[i].ns + timing->stages[i].open_ns) / SV_FRAME_NS;
 		sv_encoder_free(stage->encoder);
 	}
 	free(trial);

@@ -10,9 +10,11 @@ struct sv_frame_timing {
 	struct sv_voice_format format;
 	const struct sv_suite *suite;
 	size_t wire_bytes; /* the datagram, without IP and UDP */
+	size_t stage_count;
 	struct {
 		double ns, p99_ns;       /* compressing and sealing: the median, and the tail */
 		double seal_ns, open_ns; /* medians */
+		double share;            /* of a frame's time: compressing, sealing and opening */
 	} stages[SV_STAGES];
 };
 

@@ -23,6 +23,9 @@ struct sv_operation {
 	bool ours_only;             /* OpenSSL does not offer it */
 	size_t sizes[SV_SIZES_MAX]; /* to time: a voice packet and bulk, or one fixed size */
 	size_t granule;             /* takes any multiple of this; 0 for a fixed size */
+	/* For a family with no `openssl` kernel: whether the OpenSSL in use can do it all the same.
+	 */
+	bool (*openssl_offers)(void);
 };
 
 struct sv_job {
@@ -34,6 +37,7 @@ struct sv_job {
 	const struct sv_kernel *kernel;
 	uint8_t *in, *out;
 	size_t bytes;
+	bool alone;  /* is timed with each run finished before the next starts */
 	bool failed; /* set by a `run` that was refused */
 	uint8_t secret[32], iv[16], header[SV_JOB_HEADER];
 };

@@ -8,6 +8,7 @@ program_sources += files(
   'job.c',
   'mlkem_jobs.c',
   'ntru_jobs.c',
+  'offload.c',
   'operations.c',
   'rsa_jobs.c',
   'sha256_jobs.c',

@@ -27,17 +27,29 @@ const struct sv_operation *sv_operation_named(const char *name)
 	return operation;
 }
 
-static bool takes_part(const struct sv_operation *operation, const struct sv_kernel *kernel)
+static size_t list_all(const struct sv_operation *operation,
+                       const struct sv_kernel *kernels[static SV_KERNELS_MAX])
 {
-	return sv_kernel_runs_here(kernel) &&
-	       !(operation->ours_only && !strcmp(kernel->name, "openssl"));
+	static const struct sv_kernel openssl = { .name = "openssl", .by_name_only = true };
+	size_t count = 0;
+
+	for (const struct sv_kernel *const *row = operation->kernels;
+	     *row && count < SV_KERNELS_MAX - 1; row++)
+		if (sv_kernel_runs_here(*row) &&
+		    !(operation->ours_only && !strcmp((*row)->name, openssl.name)))
+			kernels[count++] = *row;
+	if (operation->openssl_offers && operation->openssl_offers())
+		kernels[count++] = &openssl;
+	return count;
 }
 
 const struct sv_kernel *sv_operation_kernel(const struct sv_operation *operation, const char *name)
 {
-	for (const struct sv_kernel *const *row = operation->kernels; *row; row++)
-		if (!strcmp((*row)->name, name) && takes_part(operation, *row))
-			return *row;
+	const struct sv_kernel *kernels[SV_KERNELS_MAX];
+
+	for (size_t i = 0, count = list_all(operation, kernels); i < count; i++)
+		if (!strcmp(kernels[i]->name, name))
+			return kernels[i];
 	return NULL;
 }
 
@@ -59,9 +71,8 @@ size_t sv_operation_kernels(const struct sv_operation *operation, const char *on
 
 	if (!chosen)
 		chosen = sv_kernel_default(operation->kernels);
-	for (const struct sv_kernel *const *row = operation->kernels;
-	     *row && count < SV_KERNELS_MAX; row++)
-		if (only ? *row == chosen || *row == baseline : takes_part(operation, *row))
-			kernels[count++] = *row;
+	for (size_t i = 0, all = list_all(operation, kernels); i < all; i++)
+		if (!only || kernels[i] == chosen || kernels[i] == baseline)
+			kernels[count++] = kernels[i];
 	return count;
 }

@@ -1,5 +1,6 @@
 #include "bench/stages.h"
 
+#include "bench/offload.h"
 #include "bench/operations.h"
 #include "bench/timing.h"
 
@@ -9,7 +10,8 @@ static const struct {
 	const char *name, *kernel;
 } stages[SV_STAGES] = { { "plain", "reference" },
 	                { "optimised", "portable" },
-	                { "hardware", NULL } };
+	                { "hardware", NULL },
+	                { "engine", "openssl" } };
 
 static const struct {
 	const char *operation, *title, *optimised;
@@ -20,6 +22,11 @@ static const struct {
 	{ "ntru-keygen", "NTRU key generation", "portable" },
 	{ "ntru-multiply", "NTRU polynomial multiplication", "portable" },
 };
+
+size_t sv_stage_count(const char *suite)
+{
+	return sv_offload_of(suite).is_external ? SV_STAGES : SV_OWN_STAGES;
+}
 
 const char *sv_stage_name(enum sv_stage stage)
 {
@@ -39,21 +46,21 @@ const char *sv_hot_function_name(size_t index)
 bool sv_time_hot_function(struct sv_hot_function *hot, size_t index, struct sv_error *err)
 {
 	const struct sv_operation *operation = sv_operation_named(hot_functions[index].operation);
-	const struct sv_kernel *kernels[SV_STAGES] = {
+	const struct sv_kernel *kernels[SV_OWN_STAGES] = {
 		sv_operation_kernel(operation, stages[SV_STAGE_PLAIN].kernel),
 		sv_operation_kernel(operation, hot_functions[index].optimised),
 		sv_kernel_default(operation->kernels),
 	};
-	struct sv_job *jobs[SV_STAGES] = { 0 };
+	struct sv_job *jobs[SV_OWN_STAGES] = { 0 };
 	bool ready = true;
 
 	*hot = (struct sv_hot_function){ operation->name, hot_functions[index].title,
 		                         .bytes = operation->sizes[0] };
-	for (size_t i = 0; ready && i < SV_STAGES; i++)
+	for (size_t i = 0; ready && i < SV_OWN_STAGES; i++)
 		ready = (jobs[i] = sv_job_new(operation, kernels[i], hot->bytes, 0));
 	if (ready)
-		sv_race(jobs, hot->ns, SV_STAGES, BUDGET);
-	for (size_t i = 0; i < SV_STAGES; i++)
+		sv_race(jobs, hot->ns, SV_OWN_STAGES, BUDGET);
+	for (size_t i = 0; i < SV_OWN_STAGES; i++)
 		sv_job_free(jobs[i]);
 	return ready || sv_fail_memory(err);
 }

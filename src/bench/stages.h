@@ -1,4 +1,4 @@
-/* The three stages of optimisation in the first source paper (see docs/benchmarks.md), and what
+/* The stages of optimisation in the first source paper (see docs/benchmarks.md), and what
  * they do to its hot functions. */
 #pragma once
 
@@ -8,8 +8,13 @@ enum sv_stage {
 	SV_STAGE_PLAIN,     /* the reference kernels */
 	SV_STAGE_OPTIMISED, /* the portable ones, but the 1 KB table for AES-128, as in the paper */
 	SV_STAGE_HARDWARE,  /* this processor's defaults */
-	SV_STAGES
+	SV_STAGE_ENGINE,    /* OpenSSL, where it hands the cipher to a hardware engine */
+	SV_STAGES,
+	SV_OWN_STAGES = SV_STAGE_ENGINE,
 };
+
+/* How many of the stages there are here for a suite. */
+size_t sv_stage_count(const char *suite);
 
 const char *sv_stage_name(enum sv_stage stage);
 
@@ -21,7 +26,7 @@ void sv_stage_select(enum sv_stage stage);
 struct sv_hot_function {
 	const char *operation, *title;
 	size_t bytes;
-	double ns[SV_STAGES];
+	double ns[SV_OWN_STAGES];
 };
 
 /* The name of the operation that is hot function `index`. */

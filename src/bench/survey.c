@@ -1,6 +1,7 @@
 #include "bench/survey.h"
 
 #include <math.h>
+#include <openssl/crypto.h>
 #include <stdio.h>
 
 #include "bench/cores.h"
@@ -14,7 +15,8 @@
 struct sv_machine sv_machine_inspect(void)
 {
 	struct sv_machine machine = { "unknown processor", sv_core_count(), sv_estimate_ghz(),
-		                      sv_meter_open(SV_RAPL_FOLDER) };
+		                      sv_meter_open(SV_RAPL_FOLDER),
+		                      OpenSSL_version(OPENSSL_VERSION_STRING) };
 	FILE *file = fopen("/proc/cpuinfo", "re");
 	char line[256];
 

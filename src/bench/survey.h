@@ -10,6 +10,7 @@ struct sv_machine {
 	unsigned cores;
 	double ghz; /* estimated */
 	struct sv_meter meter;
+	const char *openssl; /* the version in use */
 };
 
 struct sv_machine sv_machine_inspect(void);

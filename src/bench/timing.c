@@ -14,12 +14,25 @@ enum {
 	CLOCK_TRIALS = 200,
 };
 
+/* Nothing after this starts until all before it has finished. */
+static void wait_for_results(void)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("lfence" : : : "memory");
+#elif defined(__aarch64__)
+	__asm__ volatile("isb" : : : "memory");
+#endif
+}
+
 sv_time sv_time_runs(struct sv_job *job, size_t count)
 {
 	void (*run)(struct sv_job *) = job->run;
 	sv_time start = sv_now();
 
-	while (count--)
+	if (job->alone)
+		for (; count; count--, wait_for_results())
+			run(job);
+	for (; count; count--)
 		run(job);
 	sv_time elapsed = sv_now() - start;
 

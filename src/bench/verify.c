@@ -7,15 +7,19 @@ enum {
 	SPARSE_STEP = 37,
 	SPARSE_LENGTHS_TO = 1100,
 	FIXED_SIZE_CASES = 2,
+	QUICK_CASES = 50, /* against a KEM of OpenSSL's, unlike our slow references */
 };
 
 /* The length for case `index`, or SIZE_MAX after the last case. */
 static size_t length_of_case(const struct sv_operation *operation, size_t index)
 {
 	size_t granule = operation->granule, len = 0;
+	size_t fixed_cases = operation->openssl_offers && operation->openssl_offers()
+	                             ? QUICK_CASES
+	                             : FIXED_SIZE_CASES;
 
 	if (!granule)
-		return index < FIXED_SIZE_CASES ? operation->sizes[0] : SIZE_MAX;
+		return index < fixed_cases ? operation->sizes[0] : SIZE_MAX;
 	for (; index && len <= SPARSE_LENGTHS_TO; index--)
 		len += len < EVERY_LENGTH_TO ? granule
 		                             : (SPARSE_STEP + granule - 1) / granule * granule;

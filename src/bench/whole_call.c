@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/sound.h"
+#include "bench/offload.h"
 #include "bench/operations.h"
 #include "bench/verify.h"
 #include "channel/noise.h"
@@ -126,6 +127,9 @@ bool sv_time_whole_call(struct sv_call_timing *timing, const struct sv_meter *me
 	          measure(&timing->software, &call, "portable", meter, err) &&
 	          measure(&timing->accelerated, &call, NULL, meter, err);
 
+	timing->has_engine = sv_offload_of(SV_SUITE_DEFAULT->name).is_external;
+	if (ok && timing->has_engine)
+		ok = measure(&timing->engine, &call, "openssl", meter, err);
 	for (size_t i = 0; i < ENDS; i++)
 		sv_identity_free(call.identities[i]);
 	return ok;

@@ -23,6 +23,8 @@ struct sv_call_cost {
 
 struct sv_call_timing {
 	struct sv_call_cost software, accelerated; /* the portable kernels, and the defaults */
+	struct sv_call_cost engine;                /* only if OpenSSL hands GCM to one */
+	bool has_engine;
 };
 
 SV_MUST_USE bool sv_time_whole_call(struct sv_call_timing *timing, const struct sv_meter *meter,

@@ -154,7 +154,7 @@ const struct sv_command sv_command_bench = {
 		"  rsa-{1024,2048}-{private,public}   rsa-1024-{keygen,multiply}\n"
 		"  ml-kem-768-{keygen,encaps,decaps}   x25519\n"
 		"  ntru-{keygen,encaps,decaps,multiply}\n"
-		"  frame-{opus,melp}-SUITE   one frame, at three stages of optimisation\n"
+		"  frame-{opus,melp}-SUITE   one frame, at each stage of optimisation\n"
 		"  hot                       the hot functions at those stages\n"
 		"  call                      all the cryptography of one call\n\n"
 		"Examples:\n"

@@ -1,7 +1,9 @@
 /* `svoice bench --json`. Every line has operation, impl, bytes, ns and default. */
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
+#include "bench/offload.h"
 #include "cli/bench_view.h"
 #include "cli/json.h"
 
@@ -16,6 +18,14 @@ static struct sv_json begin_line(const char *operation, const char *impl, size_t
 	sv_json_number(&json, "ns", ns);
 	sv_json_bool(&json, "default", is_default);
 	return json;
+}
+
+static void name_openssl(struct sv_json *json, const struct sv_machine *machine, const char *cipher)
+{
+	struct sv_offload offload = sv_offload_of(cipher);
+
+	sv_json_string(json, "openssl_version", machine->openssl);
+	sv_json_string(json, "openssl_uses", *offload.name ? offload.name : NULL);
 }
 
 static void write_findings(const struct sv_finding *findings, size_t count)
@@ -51,6 +61,8 @@ static void write_row(const struct sv_machine *machine, const struct sv_survey *
 	sv_json_integer(&json, "cores", machine->cores);
 	sv_json_number(&json, "all_cores_ns", is_last ? row->all_cores_ns : NAN);
 	sv_json_number(&json, "nanojoules", is_last ? row->nanojoules : NAN);
+	if (!strcmp(row->kernel->name, "openssl"))
+		name_openssl(&json, machine, operation->name);
 	sv_json_end(&json);
 }
 
@@ -68,19 +80,21 @@ static void write_frames(const struct sv_machine *machine, const struct sv_frame
 {
 	char name[SV_BENCH_NAME_MAX];
 
-	(void)machine, (void)first;
+	(void)first;
 	snprintf(name, sizeof name, SV_BENCH_FRAME_NAME, sv_codec_name(timing->format.codec),
 	         timing->suite->name);
-	for (enum sv_stage stage = 0; stage < SV_STAGES; stage++) {
+	for (enum sv_stage stage = 0; stage < timing->stage_count; stage++) {
 		struct sv_json json =
 			begin_line(name, sv_stage_name(stage), timing->format.frame_bytes,
 		                   timing->stages[stage].ns, stage == SV_STAGE_HARDWARE);
 
 		sv_json_number(&json, "p99_ns", timing->stages[stage].p99_ns);
-		sv_json_number(&json, "frame_share", timing->stages[stage].ns / SV_FRAME_NS);
+		sv_json_number(&json, "frame_share", timing->stages[stage].share);
 		sv_json_number(&json, "seal_ns", timing->stages[stage].seal_ns);
 		sv_json_number(&json, "open_ns", timing->stages[stage].open_ns);
 		sv_json_integer(&json, "wire_bytes", (int64_t)timing->wire_bytes);
+		if (stage == SV_STAGE_ENGINE)
+			name_openssl(&json, machine, timing->suite->name);
 		sv_json_end(&json);
 	}
 }
@@ -92,7 +106,7 @@ static void write_hot_function(const struct sv_machine *machine, const struct sv
 
 	(void)first;
 	snprintf(name, sizeof name, SV_BENCH_HOT_NAME, hot->operation);
-	for (enum sv_stage stage = 0; stage < SV_STAGES; stage++) {
+	for (enum sv_stage stage = 0; stage < SV_OWN_STAGES; stage++) {
 		struct sv_json json = begin_line(name, sv_stage_name(stage), hot->bytes,
 		                                 hot->ns[stage], stage == SV_STAGE_HARDWARE);
 
@@ -118,6 +132,8 @@ static void write_call(const struct sv_machine *machine, const struct sv_call_ti
 	(void)machine;
 	write_call_cost(&timing->software, "software", false);
 	write_call_cost(&timing->accelerated, "accelerated", true);
+	if (timing->has_engine)
+		write_call_cost(&timing->engine, "engine", false);
 }
 
 const struct sv_bench_view sv_bench_json = {

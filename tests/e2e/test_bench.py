@@ -1,5 +1,7 @@
 """`svoice bench`: what it reports and refuses. How fast anything is, is no test's business."""
 import json
+import os
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +52,31 @@ def test_frames_have_three_stages_and_the_size_of_real_packets(alice):
     assert [row["impl"] for row in rows] == ["plain", "optimised", "hardware"] * 3
     assert [row["wire_bytes"] for row in rows if row["default"]] == [33, 40, 33]
     assert all(0 < row["seal_ns"] < row["ns"] <= row["p99_ns"] for row in rows)
+    for row in rows:
+        assert row["frame_share"] == pytest.approx((row["ns"] + row["open_ns"]) / 22.5e6, abs=1e-4)
+
+
+def test_openssl_is_named_with_its_version_and_provider(alice):
+    row = rows_of(alice, "--impl", "openssl", "aes-128-cbc-e")[0]
+    assert row["openssl_uses"] == "default provider"
+    said = alice.run("bench", "--impl", "openssl", "aes-128-eea2").stdout
+    assert f"OpenSSL {row['openssl_version']}." in said and "uses the default provider" in said
+
+
+def test_a_configured_engine_is_named_and_becomes_a_stage(alice):
+    plugin = Path(os.environ["SVOICE_BUILD"], "tests", "soft_engine.so")
+    if b"bind_engine" not in plugin.read_bytes():
+        pytest.skip("this OpenSSL has no engines")
+    config = alice.home / "engine.cnf"
+    config.write_text("openssl_conf = init\n[init]\nengines = engines\n[engines]\nsoft = soft\n"
+                      f"[soft]\ndynamic_path = {plugin}\ndefault_algorithms = CIPHERS\n")
+    alice.env["OPENSSL_CONF"] = str(config)
+    rows = rows_of(alice, "--impl", "openssl", "aes-128-cbc-e", "aes-128-ctr", "frame-melp-aes")
+    assert {(row["operation"], row["impl"], row["openssl_uses"])
+            for row in rows if "openssl_uses" in row} == {
+        ("aes-128-cbc-encrypt", "openssl", "soft engine"),
+        ("aes-128-ctr", "openssl", "default provider"),
+        ("frame-melp-aes-128-cbc", "engine", "soft engine")}
 
 
 def test_a_call_is_the_sum_of_its_parts(alice):
@@ -62,8 +89,10 @@ def test_a_call_is_the_sum_of_its_parts(alice):
 
 def test_the_comparisons_print_as_tables(alice):
     said = alice.run("bench", "frame-melp-aes-128-cbc", "hot-aes", "call").stdout
-    for words in ["22.5 ms frame: melp", "AES key expansion", "software only", "nergy"]:
+    for words in ["22.5 ms frame: melp", "AES key expansion", "software only", "nergy",
+                  "plain      the reference kernels", "paper: 140, 52.3, 7.89 ms", "paper: 3540"]:
         assert words in said
+    assert max(map(len, said.splitlines())) <= 80
 
 
 @pytest.mark.parametrize("words", [["des"], ["sha", "des"], ["--check", "call"], ["--impl", "des"]])
