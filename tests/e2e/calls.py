@@ -11,8 +11,6 @@ from pathlib import Path
 
 import numpy as np
 
-from people import SVOICE
-
 RATE = 48000
 PATIENCE = 60  # seconds; it only bounds a failing test
 
@@ -26,8 +24,9 @@ class End:
         self._unread = queue.Queue()
         with open(self.log_path, "w") as log:
             self.process = subprocess.Popen(
-                [*prefix, SVOICE, *map(str, words), "--json"], cwd=person.home, env=person.env,
-                stdin=stdin, stdout=subprocess.PIPE, stderr=log, text=True, start_new_session=True)
+                [*prefix, person.program, *map(str, words), "--json"], cwd=person.home,
+                env=person.env, stdin=stdin, stdout=subprocess.PIPE, stderr=log, text=True,
+                start_new_session=True)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 

@@ -6,9 +6,9 @@ SVOICE = os.environ["SVOICE"]
 
 
 class Person:
-    def __init__(self, home):
+    def __init__(self, home, program=SVOICE):
         home.mkdir()
-        self.home = home
+        self.home, self.program = home, program
         self.config = home / ".config" / "svoice"
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("XDG_")}
         self.env["HOME"] = str(home)
@@ -18,7 +18,7 @@ class Person:
         options = {"stdout": subprocess.PIPE, "text": True, "timeout": 120, **options}
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
-        done = subprocess.run([SVOICE, *map(str, words)], cwd=self.home, env=self.env,
+        done = subprocess.run([self.program, *map(str, words)], cwd=self.home, env=self.env,
                               stderr=subprocess.PIPE, start_new_session=True, **options)
         assert done.returncode == status, done.stderr
         return done
