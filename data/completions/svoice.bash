@@ -6,7 +6,7 @@ _svoice_peers() {
 }
 
 _svoice() {
-	local command=${COMP_WORDS[1]} words='' options='' files='' word
+	local command=${COMP_WORDS[1]} words='' options='' files='' word typed=${2//\\/}
 	[ "$COMP_CWORD" -gt 1 ] || command=''
 	case $command,$3 in
 	,*) words="listen call latency encrypt decrypt id peers devices bench" options="--help --version" ;;
@@ -96,7 +96,10 @@ _svoice() {
 	[ -z "$files" ] || compopt -o default 2>/dev/null
 	COMPREPLY=()
 	for word in $words; do
-		[[ $word != "$2"* ]] || COMPREPLY+=("$word")
+		[[ $word == "$typed"* ]] || continue
+		# Of all that a name may hold, only an apostrophe needs escaping, and not in quotes.
+		[[ ${COMP_WORDS[COMP_CWORD]} == \"* ]] || word=${word//\'/\\\'}
+		COMPREPLY+=("$word")
 	done
 }
 

@@ -61,6 +61,8 @@ def test_bash_completes_commands_options_values_and_peers(alice, bob):
     assert offers("l") == ["listen", "latency"]
     assert offers("listen", "--mi") == ["--mirror"]
     assert offers("call", "b") == offers("encrypt", "-r", "") == ["bob"]
+    alice.run("peers", "add", "O'Brien", "-", input=bob.run("id", "--export").stdout)
+    assert offers("call", "O") == offers("call", "O\\'B") == ["O\\'Brien"]
     known = alice.run("call", "bob", "--cipher", "des", status=2).stderr
     assert offers("call", "--cipher", "") == re.findall(r"[a-z]+(?:-\w+)+|ntru", known)
 
