@@ -78,6 +78,7 @@ other_tests = [
   'real_time',
   'sample_sounds',
   'second_peer',
+  'secrets',
   'terminal',
 ]
 

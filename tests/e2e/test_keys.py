@@ -15,7 +15,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from calls import listen
+from calls import call, listen
 from second_peer import fingerprint, key_text, pack, unpack
 
 FIXTURES = Path(os.environ["SVOICE_SOURCE"], "tests", "fixtures", "keys-v1")
@@ -343,3 +343,19 @@ def test_a_lock_that_is_never_released_is_named(alice):
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "peers.lock" in alice.run("peers", "remove", "ada", status=1).stderr
     assert peers(alice) == {"ada": None}
+
+
+@pytest.mark.parametrize("line", ["bitrate = 16k", "bitrate = 500", "codec = g729",
+                                  "frames-per-packet = 9", "frames-per-packet = 1.5"])
+def test_a_bad_value_in_the_configuration_is_named_with_its_line(alice, line):
+    identity(alice)
+    (alice.config / "config").write_text(f"# mine\n{line}\n")
+    done = alice.run("listen", "127.0.0.1:0", "--device", "none", status=2)
+    assert f"{alice.config / 'config'}, line 2: " in done.stderr
+
+
+def test_the_configuration_names_a_codec_in_any_case(alice, bob):
+    identity(alice)
+    (alice.config / "config").write_text("codec = MELP\n")
+    with listen(bob, "--auto-answer", "anyone") as answering, call(alice, answering.address) as end:
+        assert end.expect("connected")["codec"] == "melp"

@@ -21,6 +21,7 @@ static void a_setting_reads_however_it_is_written(void **state)
 		"device = hw:CARD=USB,DEV=0",
 		"device=hw:CARD=USB,DEV=0\r\n",
 		"\ufeffdevice = hw:CARD=USB,DEV=0\n",
+		"device\u00a0=\u00a0hw:CARD=USB,DEV=0\u00a0\n",
 		"# mine\r\r\tDevice\thw:CARD=USB,DEV=0  \r",
 		"--device 'hw:CARD=USB,DEV=0' # the headset\n",
 		"device = old\ndevice = \"hw:CARD=USB,DEV=0\"",
@@ -44,6 +45,14 @@ static void flags_are_yes_or_no_and_servers_add_up(void **state)
 	assert_string_equal(sv_args_nth(&config.defaults, "via", 1), "turn:b");
 }
 
+static void the_last_word_on_a_flag_holds(void **state)
+{
+	(void)state;
+	assert_true(parse("no-save\ndenoise = no\nno-save = yes\nno-save = no\ndenoise"));
+	assert_false(sv_args_has(&config.defaults, "no-save"));
+	assert_true(sv_args_has(&config.defaults, "denoise"));
+}
+
 static void a_bad_line_is_named(void **state)
 {
 	static const char *const bad[] = { "\n\ndevise = x",
@@ -62,6 +71,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_setting_reads_however_it_is_written),
 		cmocka_unit_test(flags_are_yes_or_no_and_servers_add_up),
+		cmocka_unit_test(the_last_word_on_a_flag_holds),
 		cmocka_unit_test(a_bad_line_is_named),
 	};
 
