@@ -52,6 +52,7 @@ unit_tests = [
   'frame/payload',
   'frame/playout',
   'frame/playout_long',
+  'frame/rate_control',
   'net/address',
   'net/impairment',
   'net/invitation',

@@ -14,10 +14,10 @@ static void take_arrivals(struct sv_downlink *downlink, struct sv_voice_stream *
 	struct sv_inbound *in = &stream->in;
 
 	while (sv_ring_read(&stream->arrivals, &downlink->arrival, 1)) {
-		uint32_t counter = sv_playout_put(in->playout, arrival->payload.counter,
-		                                  arrival->payload.bytes, arrival->payload.len,
-		                                  arrival->received_at);
+		size_t counter =
+			(size_t)arrival->packet.number / stream->ladder.format.frames_per_packet;
 
+		sv_playout_put(in->playout, &arrival->packet);
 		in->opened_at[counter % SV_COUNT(in->opened_at)] = arrival->opened_at;
 	}
 }
@@ -52,25 +52,26 @@ static void queue_piece(struct sv_downlink *downlink, struct sv_voice_stream *st
 	struct sv_playout_stats stats = sv_playout_stats(in->playout);
 
 	in->input.queued += count;
-	in->tail = SV_MIN(stats.buffered + sv_voice_tick(&stats.format), SV_VOICE_TAIL_MAX);
 	sv_level_feed(&stream->level, piece, count, config->channels);
 	if (config->hooks.timing.played && stats.decoded && stats.last.decoded_at == now)
 		time_packet(&config->hooks.timing, in, &stats.last, heard_at);
 	if (in->fades_at != SV_NEVER) /* what is missing now was never sent */
 		return;
-	sv_sender_set_report(stream->config.sender, sv_playout_report(in->playout));
 	stream->playout[stream->playout_snapshot.writing] = stats;
 	sv_snapshot_publish(&stream->playout_snapshot);
 }
 
 /* Sets the stream's gain for this turn. False if it is not to be played. */
-static bool is_audible(const struct sv_downlink *downlink, struct sv_voice_stream *stream,
-                       sv_time now)
+static bool is_audible(struct sv_downlink *downlink, struct sv_voice_stream *stream, sv_time now)
 {
 	struct sv_inbound *in = &stream->in;
 
-	if (in->fades_at == SV_NEVER && (stream->is_removed || downlink->is_finishing))
-		in->fades_at = now + in->tail;
+	if (in->fades_at == SV_NEVER && (stream->is_removed || downlink->is_finishing)) {
+		take_arrivals(downlink, stream);
+		in->fades_at = now + SV_MIN(sv_samples_to_time((int64_t)in->input.queued) +
+		                                    sv_playout_backlog(in->playout),
+		                            SV_VOICE_TAIL_MAX);
+	}
 	in->input.wanted_gain = now < in->fades_at ? stream->gain : 0;
 	if (now >= in->fades_at && in->input.gain == 0)
 		stream->has_faded = true;

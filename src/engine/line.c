@@ -256,6 +256,17 @@ struct sv_voice_stream *sv_line_connect(struct sv_line *line, struct sv_voice *v
 	return stream && sv_voice_start(voice, &config.format, err) ? stream : NULL;
 }
 
+struct sv_voice_stream_status sv_line_stream_status(struct sv_line *line, struct sv_voice *voice)
+{
+	sv_time round_trip = sv_line_stats(line).round_trip;
+
+	pthread_mutex_lock(&line->lock);
+	struct sv_voice_stream_status status =
+		sv_voice_stream_status(voice, line->stream, round_trip);
+	pthread_mutex_unlock(&line->lock);
+	return status;
+}
+
 void sv_line_disconnect(struct sv_line *line)
 {
 	if (!line)

@@ -49,6 +49,7 @@ void sv_line_hang_up(struct sv_line *line, sv_call_number call);
 struct sv_voice_stream *sv_line_connect(struct sv_line *line, struct sv_voice *voice,
                                         const struct sv_event *answered, struct sv_error *err);
 void sv_line_disconnect(struct sv_line *line);
+struct sv_voice_stream_status sv_line_stream_status(struct sv_line *line, struct sv_voice *voice);
 
 struct sv_channel_stats sv_line_stats(struct sv_line *line);
 

@@ -225,6 +225,9 @@ struct sv_voice_stream_status
 sv_voice_stream_status(struct sv_voice *voice, struct sv_voice_stream *stream, sv_time round_trip)
 {
 	struct sv_playout_stats in = stream->playout[sv_snapshot_latest(&stream->playout_snapshot)];
+
+	sv_reception_add_stats(&stream->reception, &in, SV_MIN(sv_now(), stream->removed_at));
+
 	struct sv_sending_status out =
 		stream->sending[sv_snapshot_latest(&stream->sending_snapshot)];
 	struct sv_voice_stream_status status = {

@@ -21,12 +21,13 @@ static void free_stream(struct sv_voice_stream *stream)
 static bool set_up(struct sv_voice_stream *stream, struct sv_error *err)
 {
 	sv_packer_init(&stream->out.packer, &stream->ladder);
-	stream->in.fades_at = SV_NEVER;
+	sv_reception_init(&stream->reception, &stream->ladder, sv_now());
+	stream->removed_at = stream->in.fades_at = SV_NEVER;
 	stream->gain = 1;
 	stream->sending_snapshot = stream->playout_snapshot = SV_SNAPSHOT_INIT;
 	for (size_t i = 0; i < SV_SNAPSHOT_COPIES; i++)
-		stream->sending[i].format = stream->playout[i].format = stream->ladder.format;
-	return (stream->in.playout = sv_playout_new(&stream->ladder, err)) &&
+		stream->sending[i].format = stream->ladder.format;
+	return (stream->in.playout = sv_playout_new(&stream->ladder.format, err)) &&
 	       (sv_ring_init(&stream->arrivals, sizeof(struct sv_arrival), ARRIVALS_MAX) ||
 	        sv_fail_memory(err));
 }
@@ -66,18 +67,20 @@ struct sv_voice_stream *sv_stream_table_add(struct sv_stream_table *table,
 void sv_voice_put(struct sv_voice_stream *stream, uint32_t counter, const uint8_t *payload,
                   size_t len, sv_time received_at, sv_time opened_at)
 {
-	struct sv_arrival arrival = { received_at, opened_at, { counter, len, { 0 } } };
+	struct sv_arrival arrival = { .opened_at = opened_at };
 
-	if (len > SV_PAYLOAD_MAX)
+	if (!sv_reception_take(&stream->reception, counter, payload, len, received_at,
+	                       &arrival.packet))
 		return;
-	memcpy(arrival.payload.bytes, payload, len);
+	sv_sender_set_report(stream->config.sender, sv_reception_report(&stream->reception));
 	sv_ring_write(&stream->arrivals, &arrival, 1);
-	sv_wipe(arrival.payload.bytes, len);
+	sv_wipe(arrival.packet.payload, len);
 }
 
 void sv_voice_remove(struct sv_voice_stream *stream)
 {
 	stream->table->peers--;
+	stream->removed_at = sv_now();
 	stream->is_removed = true;
 }
 

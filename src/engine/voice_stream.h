@@ -9,6 +9,7 @@
 #include "frame/encoder_pool.h"
 #include "frame/mixer.h"
 #include "frame/packer.h"
+#include "frame/reception.h"
 
 /* Leaves room for streams that are removed, and not yet released. */
 #define SV_VOICE_STREAMS_MAX (2 * SV_VOICE_PEERS_MAX)
@@ -17,8 +18,8 @@
 #define SV_VOICE_TAIL_MAX (500 * SV_MS)
 
 struct sv_arrival {
-	sv_time received_at, opened_at;
-	struct sv_payload payload;
+	sv_time opened_at;
+	struct sv_received_packet packet;
 };
 
 struct sv_sending_status {
@@ -44,7 +45,6 @@ struct sv_inbound {
 	struct sv_playout *playout;
 	struct sv_mixer_input input;
 	sv_time opened_at[64]; /* by counter */
-	sv_time tail;          /* from a packet's arrival to the end of its sound */
 	sv_time fades_at;      /* SV_NEVER until it is removed */
 };
 
@@ -54,7 +54,10 @@ struct sv_voice_stream {
 	struct sv_stream_table *table;
 	struct sv_outbound out;
 	struct sv_inbound in;
-	sv_time least_round_trip; /* the network thread's */
+
+	/* The network thread's. */
+	struct sv_reception reception;
+	sv_time least_round_trip, removed_at;
 
 	struct sv_ring arrivals; /* of struct sv_arrival */
 	atomic_bool is_removed, has_faded;

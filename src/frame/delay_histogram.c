@@ -1,6 +1,7 @@
 #include "frame/delay_histogram.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
 	NEVER_BIN = SV_WAIT_BINS - 1,
@@ -12,6 +13,7 @@ enum {
 
 #define MEMORY_SECONDS 20.0
 #define MISHAP_SPAN (300 * SV_MS)
+#define KEPT_AT_REBUNDLING 0.05F /* parity now takes another time to come */
 #define ROUGH_COPY_WORTH 0.88F
 
 /* The memory shortens after a calm of this long, in which this many troubles were to be expected.
@@ -20,11 +22,11 @@ enum {
 #define CALM_SECONDS 5.0
 #define TROUBLES_OVERDUE 12.0
 
-void sv_delay_histogram_init(struct sv_delay_histogram *histogram, unsigned frames,
-                             sv_time frame_time)
+void sv_delay_histogram_init(struct sv_delay_histogram *histogram,
+                             const struct sv_voice_format *format)
 {
-	*histogram = (struct sv_delay_histogram){ .frames = frames };
-	sv_arrivals_init(&histogram->arrivals, frames * frame_time);
+	*histogram = (struct sv_delay_histogram){ .frames = format->frames_per_packet };
+	sv_arrivals_init(&histogram->arrivals, sv_voice_tick(format));
 }
 
 /* How many packets to wait before taking one for lost. */
@@ -128,6 +130,13 @@ static void fade(float bins[static SV_WAIT_BINS], float kept)
 	}
 }
 
+static void fade_all(struct sv_delay_histogram *histogram, float kept)
+{
+	histogram->weight *= kept;
+	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)
+		fade(histogram->needed[id], kept);
+}
+
 static void forget(struct sv_delay_histogram *histogram, double elapsed)
 {
 	/* A calm too long to be chance means that the network has changed. */
@@ -135,10 +144,23 @@ static void forget(struct sv_delay_histogram *histogram, double elapsed)
 	                histogram->troubles * histogram->calm / MEMORY_SECONDS > TROUBLES_OVERDUE;
 	float kept = (float)(1 - elapsed / (is_stale ? STALE_MEMORY_SECONDS : MEMORY_SECONDS));
 
-	histogram->weight *= kept;
+	fade_all(histogram, kept);
 	fade(histogram->mishaps, kept);
-	for (size_t id = 0; id < SV_SCHEME_COUNT; id++)
-		fade(histogram->needed[id], kept);
+}
+
+void sv_delay_histogram_rebundle(struct sv_delay_histogram *histogram, unsigned frames)
+{
+	sv_arrivals_init(&histogram->arrivals,
+	                 histogram->arrivals.tick / histogram->frames * frames);
+	histogram->frames = frames;
+	histogram->judged = 0;
+	memset(histogram->next_mishap, 0, sizeof histogram->next_mishap);
+	fade_all(histogram, KEPT_AT_REBUNDLING);
+}
+
+void sv_delay_histogram_excuse(struct sv_delay_histogram *histogram)
+{
+	histogram->judged = histogram->arrivals.newest + 1;
 }
 
 double sv_delay_histogram_note(struct sv_delay_histogram *histogram, uint32_t counter,

@@ -25,8 +25,15 @@ struct sv_delay_histogram {
 	double loss, jitter_ns; /* over the last few seconds */
 };
 
-void sv_delay_histogram_init(struct sv_delay_histogram *histogram, unsigned frames,
-                             sv_time frame_time);
+void sv_delay_histogram_init(struct sv_delay_histogram *histogram,
+                             const struct sv_voice_format *format);
+
+/* From now on packets hold this many frames, and their counters count accordingly. Note one before
+ * you ask anything. */
+void sv_delay_histogram_rebundle(struct sv_delay_histogram *histogram, unsigned frames);
+
+/* The packets so far that have not been judged are not to be: they met a queue of our making. */
+void sv_delay_histogram_excuse(struct sv_delay_histogram *histogram);
 
 /* Once for each packet. Returns the seconds of the call that this has added to the histogram, which
  * are counted in lumps: most calls return 0. */

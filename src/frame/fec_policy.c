@@ -16,12 +16,10 @@ enum {
 #define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
 
-void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder, unsigned rung,
-                        unsigned frames)
+void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder)
 {
-	*policy =
-		(struct sv_fec_policy){ .ladder = *ladder, .rung = rung, .plan.wait_ms = NUDGE_MS };
-	sv_delay_histogram_init(&policy->histogram, frames, sv_voice_frame_time(&ladder->format));
+	*policy = (struct sv_fec_policy){ .ladder = *ladder, .plan.wait_ms = NUDGE_MS };
+	sv_delay_histogram_init(&policy->histogram, &ladder->format);
 }
 
 /* Costs are in points of PESQ, fitted to measurements: see docs/architecture.md. */
@@ -132,7 +130,7 @@ static size_t longest_wait(const struct sv_fec_policy *policy, enum sv_scheme_id
 static void replan(struct sv_fec_policy *policy, double elapsed)
 {
 	struct sv_fec_plan best = policy->plan;
-	double least = INFINITY, present = 0;
+	double least = INFINITY, present = INFINITY; /* the scheme may not fit a new rung */
 
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		struct prospect prospect;

@@ -12,15 +12,13 @@ struct sv_fec_plan {
 
 struct sv_fec_policy {
 	struct sv_ladder ladder;
-	unsigned rung;
+	unsigned rung; /* set this as it changes */
 	struct sv_delay_histogram histogram;
 	struct sv_fec_plan plan;
 	double regret; /* what keeping to it has cost, beside the best plan */
 };
 
-/* For packets of `frames` frames, on that rung. */
-void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder, unsigned rung,
-                        unsigned frames);
+void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder);
 
 /* Once for each packet; `counter` counts packets. */
 void sv_fec_policy_note(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival);

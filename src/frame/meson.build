@@ -1,6 +1,7 @@
 library_sources += files(
   'arrivals.c',
   'codec.c',
+  'congestion.c',
   'delay_control.c',
   'delay_histogram.c',
   'drift.c',
@@ -30,5 +31,7 @@ library_sources += files(
   'packer.c',
   'payload.c',
   'playout.c',
+  'rate_control.c',
+  'reception.c',
   'repair_decoder.c',
 )

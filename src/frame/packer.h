@@ -25,7 +25,7 @@ struct sv_payload {
 
 void sv_packer_init(struct sv_packer *packer, const struct sv_ladder *ladder);
 
-/* Takes the peer's latest sv_playout_report(), as often as you like. Any value is safe. */
+/* Takes the peer's latest sv_reception_report(), as often as you like. Any value is safe. */
 void sv_packer_hear_report(struct sv_packer *packer, uint16_t report);
 
 /* For each frame, ask how to encode it, and put the result. True if that completes `payload`. */

@@ -5,7 +5,6 @@
 
 #include "dsp/drift_resampler.h"
 #include "frame/delay_control.h"
-#include "frame/fec_policy.h"
 #include "frame/repair_decoder.h"
 
 enum {
@@ -17,26 +16,19 @@ enum {
 };
 
 #define MARGIN (1500 * SV_US)     /* beyond the planned wait */
-#define OVERDUE SV_SECOND         /* a silence so long is counted as loss */
 #define BACKLOG_MAX (750 * SV_MS) /* any more could not be caught up with soon, and is dropped */
 
 struct sv_playout {
-	struct sv_ladder ladder;
+	unsigned frames_per_packet; /* as agreed */
 	struct sv_frame_buffer buffer;
-	struct sv_fec_policy policy;
 	struct sv_repair_decoder repair;
 	struct sv_delay_control control;
 	struct sv_drift_resampler resampler;
 	struct sv_playout_stats stats;
-
-	/* Of the packets received: their first frames, and how many were sent from one to the
-	 * other. */
-	int64_t oldest, newest;
-	uint64_t expected;
-	sv_time last_arrival; /* or when the first piece was asked for */
-	sv_time now;
+	sv_time lag; /* as planned */
 
 	/* Frame numbers, each -1 for none. */
+	int64_t newest;    /* that has come */
 	int64_t number;    /* in hand */
 	int64_t last_real; /* not concealed */
 	int64_t resume_at; /* the earliest that has come since the stream broke off */
@@ -49,23 +41,19 @@ struct sv_playout {
 	sv_time excess;          /* how much later than planned it is being played */
 };
 
-struct sv_playout *sv_playout_new(const struct sv_ladder *ladder, struct sv_error *err)
+struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct sv_error *err)
 {
-	const struct sv_voice_format *format = &ladder->format;
 	struct sv_playout *playout = calloc(1, sizeof *playout);
 
 	if (!playout) {
 		(void)sv_fail_memory(err);
 		return NULL;
 	}
-	playout->ladder = *ladder;
-	playout->stats.format = *format;
-	playout->last_arrival = SV_NEVER;
+	playout->frames_per_packet = format->frames_per_packet;
 	playout->newest = -1;
 	playout->number = playout->resume_at = playout->last_real = -1;
 	playout->position = SV_FRAME_SAMPLES;
 	sv_frame_buffer_init(&playout->buffer);
-	sv_fec_policy_init(&playout->policy, ladder, 0, format->frames_per_packet);
 	sv_delay_control_init(&playout->control);
 	sv_drift_resampler_init(&playout->resampler);
 	if (sv_repair_decoder_init(&playout->repair, format, err))
@@ -104,61 +92,25 @@ static void consider_resuming(struct sv_playout *playout, int64_t number)
 		playout->resume_at = number;
 }
 
-static void count_packet(struct sv_playout *playout, int64_t number, unsigned frames)
+void sv_playout_put(struct sv_playout *playout, const struct sv_received_packet *packet)
 {
-	if (!playout->stats.received++) {
-		playout->oldest = playout->newest = number;
-		playout->expected = 1;
-	}
-	if (number > playout->newest) {
-		int64_t after_newest = playout->newest + playout->stats.format.frames_per_packet;
+	int64_t number = packet->number;
 
-		playout->expected += 1 + (uint64_t)SV_MAX(number - after_newest, 0) / frames;
-		playout->newest = number;
-	} else if (number < playout->oldest) {
-		playout->expected += (uint64_t)(playout->oldest - number) / frames;
-		playout->oldest = number;
-	}
+	playout->lag = packet->lag + MARGIN;
+	playout->stats.target = packet->wait + MARGIN;
+	if (!sv_frame_buffer_put(&playout->buffer, number, &packet->layout, packet->payload,
+	                         packet->arrival))
+		return;
+	playout->newest = SV_MAX(playout->newest, number + packet->layout.frames - 1);
 	playout->stats.late += number <= playout->number;
+	if (packet->is_newest)
+		consider_resuming(playout, number);
+	sv_drift_note_sent(&playout->control.drift, packet->arrival - number * SV_FRAME_NS);
 }
 
-static void follow_newest(struct sv_playout *playout, int64_t number,
-                          const struct sv_layout *layout)
+sv_time sv_playout_backlog(const struct sv_playout *playout)
 {
-	consider_resuming(playout, number);
-	playout->stats.format =
-		(struct sv_voice_format){ layout->codec, layout->slot_bytes, layout->frames };
-	if (layout->frames != playout->policy.histogram.frames)
-		sv_fec_policy_init(&playout->policy, &playout->ladder, 0, layout->frames);
-}
-
-static void take_packet(struct sv_playout *playout, int64_t number, const struct sv_layout *layout,
-                        sv_time arrival)
-{
-	bool is_newest = number > playout->newest;
-
-	count_packet(playout, number, layout->frames);
-	playout->last_arrival = arrival;
-	if (is_newest)
-		follow_newest(playout, number, layout);
-	if (layout->frames == playout->policy.histogram.frames)
-		sv_fec_policy_note(&playout->policy, (uint32_t)(number / layout->frames), arrival);
-	sv_drift_note_sent(&playout->control.drift, arrival - number * SV_FRAME_NS);
-}
-
-uint32_t sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
-                        size_t len, sv_time arrival)
-{
-	const struct sv_ladder *ladder = &playout->ladder;
-	int64_t agreed_frames = ladder->format.frames_per_packet;
-	int64_t number = ladder->version == SV_PAYLOAD_1 ? counter * agreed_frames : counter;
-	struct sv_layout layout;
-
-	if (sv_layout_read(&layout, &ladder->format, ladder->version, payload, len) &&
-	    number % layout.frames == 0 &&
-	    sv_frame_buffer_put(&playout->buffer, number, &layout, payload, arrival))
-		take_packet(playout, number, &layout, arrival);
-	return (uint32_t)(number / agreed_frames);
+	return SV_MAX(playout->newest - playout->number, 0) * SV_FRAME_NS;
 }
 
 /* Fades out over several frames, and in again at once. */
@@ -192,7 +144,7 @@ static void mark(struct sv_playout *playout, sv_time now)
 	if (playout->source != SV_SOURCE_PACKET || playout->number % frame->layout.frames)
 		return;
 	stats->last = (struct sv_playout_mark){
-		.counter = (uint32_t)(playout->number / playout->ladder.format.frames_per_packet),
+		.counter = (uint32_t)(playout->number / playout->frames_per_packet),
 		.arrival = frame->arrival,
 		.decoded_at = now,
 	};
@@ -262,15 +214,13 @@ static void revise(struct sv_playout *playout)
 /* Moves on to another frame, and returns the offset at which to splice it. */
 static int advance(struct sv_playout *playout, sv_time now)
 {
-	sv_time lag = sv_fec_policy_lag(&playout->policy) + MARGIN;
-	sv_time due = sv_delay_control_deadline(&playout->control, now) - lag;
+	sv_time due = sv_delay_control_deadline(&playout->control, now) - playout->lag;
 
 	take_frame(playout, choose_frame(playout, due));
 	revise(playout);
 	mark(playout, now);
 
 	playout->excess = due - playout->number * SV_FRAME_NS;
-	playout->stats.target = lag - sv_delay_histogram_quickest(&playout->policy.histogram);
 	return sv_delay_control_splice(&playout->control, frame_of(playout),
 	                               playout->source == SV_SOURCE_NONE, playout->excess,
 	                               playout->stats.target);
@@ -306,10 +256,8 @@ size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_BLOCK_M
 	float spliced[SV_FRAME_SAMPLES + SV_PERIOD_MAX];
 	size_t count = SHORT_PIECE;
 
-	playout->now = now;
-	playout->last_arrival = SV_MIN(playout->last_arrival, now);
 	sv_drift_note_played(&control->drift, heard_at, sv_samples_to_time(control->played));
-	if (playout->stats.received)
+	if (playout->newest >= 0)
 		count = next_spliced(playout, spliced, now);
 	else
 		memset(spliced, 0, count * sizeof *spliced);
@@ -320,28 +268,10 @@ size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_BLOCK_M
 	return count;
 }
 
-uint16_t sv_playout_report(const struct sv_playout *playout)
-{
-	struct sv_playout_stats stats = sv_playout_stats(playout);
-
-	return sv_report_pack(
-		(struct sv_report){ playout->policy.plan.scheme, stats.loss, stats.rung },
-		playout->ladder.version);
-}
-
 struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout)
 {
-	const struct sv_delay_histogram *histogram = &playout->policy.histogram;
 	struct sv_playout_stats stats = playout->stats;
-	sv_time silence = playout->now - playout->last_arrival;
 
-	stats.jitter = (sv_time)histogram->jitter_ns;
-	stats.loss = histogram->loss;
 	stats.drift_ppm = playout->control.drift.gain * 1e6;
-	stats.lost = playout->expected - SV_MIN(stats.received, playout->expected);
-	if (silence > OVERDUE) {
-		stats.loss = 1;
-		stats.lost += (uint64_t)(silence / histogram->arrivals.tick);
-	}
 	return stats;
 }

@@ -4,24 +4,39 @@
  * Only creation allocates. One thread. */
 #pragma once
 
-#include "frame/ladder.h"
+#include "frame/payload.h"
 
 struct sv_playout;
 
+/* As sv_reception_take() yields it. */
+struct sv_received_packet {
+	int64_t number; /* of its first frame */
+	struct sv_layout layout;
+	sv_time arrival;
+	bool is_newest;
+
+	/* The plan since it came: a frame is due `lag` after its time by the sender's clock, which
+	 * is `wait` after the quickest packets bring it. */
+	sv_time lag, wait;
+
+	uint8_t payload[SV_PAYLOAD_MAX];
+};
+
 struct sv_playout_stats {
-	sv_time buffered; /* how long packets have lately waited between arrival and decoding */
-	sv_time target;   /* the wait that the quickest packets are meant to have */
-	sv_time jitter;   /* how much later than the quickest the average packet comes */
-	double loss;      /* the share of packets lately lost, from 0 to 1 */
-	double drift_ppm; /* how much faster the sender's clock runs than the playback device's */
-	sv_time queue;    /* how long packets now wait in the network, beyond the least */
+	/* The reception's part. */
+	sv_time jitter; /* how much later than the quickest the average packet comes */
+	sv_time queue;  /* how long packets now wait in the network, beyond the least of late */
+	double loss;    /* the share of packets lately lost, from 0 to 1 */
 	struct sv_voice_format format; /* of the newest packet */
 	unsigned rung;                 /* that would fit the link */
-
-	/* Packets so far. */
 	uint64_t received;
-	uint64_t lost; /* never came, though later ones did or they are long overdue */
-	uint64_t late; /* came after their turn */
+	uint64_t lost; /* packets that never came, though later ones did or they are long overdue */
+
+	/* The playout's. */
+	sv_time buffered; /* how long packets have lately waited between arrival and decoding */
+	sv_time target;   /* the wait that the quickest packets are meant to have */
+	double drift_ppm; /* how much faster the sender's clock runs than the playback device's */
+	uint64_t late;    /* packets that came after their turn */
 
 	/* Frames so far. */
 	uint64_t decoded;   /* from their own packet */
@@ -40,16 +55,16 @@ struct sv_playout_stats {
 };
 
 /* NULL on failure. */
-struct sv_playout *sv_playout_new(const struct sv_ladder *ladder, struct sv_error *err);
+struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct sv_error *err);
 
 /* Wipes the speech that it holds. Harmless on NULL. */
 void sv_playout_free(struct sv_playout *playout);
 
-/* Takes an authentic payload, and ignores one that is malformed. The sender's `counter` advances
- * with time, and may skip. `arrival` is when the network thread received it. Put all that has
- * arrived just before you ask for sound. Returns the counter as a mark will give it. */
-uint32_t sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint8_t *payload,
-                        size_t len, sv_time arrival);
+/* Put all that has arrived just before you ask for sound. */
+void sv_playout_put(struct sv_playout *playout, const struct sv_received_packet *packet);
+
+/* How much sound it holds that has not been played. */
+sv_time sv_playout_backlog(const struct sv_playout *playout);
 
 /* Yields the next piece of sound and returns its length, never 0: a frame, give or take its
  * stretching, or a few milliseconds while a packet is overdue. Ask as late as you can, since what
@@ -57,10 +72,6 @@ uint32_t sv_playout_put(struct sv_playout *playout, uint32_t counter, const uint
  * leave the speaker, both on the clock of the arrivals. */
 size_t sv_playout_next(struct sv_playout *playout, float sound[static SV_BLOCK_MAX], sv_time now,
                        sv_time heard_at);
-
-/* SV_REPORT_BITS about reception, for the peer's sv_packer_hear_report(). 0 means all is well, and
- * is the value to send before there is a report. */
-uint16_t sv_playout_report(const struct sv_playout *playout);
 
 /* Cheap enough to call after every piece. */
 struct sv_playout_stats sv_playout_stats(const struct sv_playout *playout);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
-#include "frame/playout.h"
+#include "frame/reception.h"
 
 enum {
 	PACKETS_MAX = 96,
@@ -15,6 +15,7 @@ enum {
 };
 
 struct player {
+	struct sv_reception reception;
 	struct sv_playout *playout;
 	sv_time now, next_piece;
 	unsigned pieces;
@@ -30,8 +31,9 @@ static void play_until_now(struct player *player)
 			sv_playout_next(player->playout, sound, player->now, player->next_piece);
 		struct sv_playout_stats stats = sv_playout_stats(player->playout);
 
-		if (count == 0 || count > SV_BLOCK_MAX || stats.lost > UINT32_MAX ||
-		    sv_playout_report(player->playout) >> SV_REPORT_BITS)
+		sv_reception_add_stats(&player->reception, &stats, player->now);
+		if (count == 0 || count > SV_BLOCK_MAX || stats.lost > 2ULL * UINT32_MAX ||
+		    sv_reception_report(&player->reception) >> SV_REPORT_BITS)
 			abort();
 		for (size_t i = 0; i < count; i++)
 			if (!(fabsf(sound[i]) < 2))
@@ -43,9 +45,11 @@ static void play_until_now(struct player *player)
 static void play(const struct sv_ladder *ladder, const uint8_t *data, size_t size)
 {
 	struct sv_error err;
-	struct player player = { .playout = sv_playout_new(ladder, &err) };
+	struct player player = { .playout = sv_playout_new(&ladder->format, &err) };
+	struct sv_received_packet packet;
 	uint32_t counter = 0;
 
+	sv_reception_init(&player.reception, ladder, 0);
 	for (int packets = 0; packets < PACKETS_MAX && size >= 3; packets++) {
 		size_t given = SV_MIN(data[2], size - 3);
 		size_t bytes = ladder->version == SV_PAYLOAD_1
@@ -57,7 +61,9 @@ static void play(const struct sv_ladder *ladder, const uint8_t *data, size_t siz
 		player.now += (sv_time)data[1] * data[1] * 10 * SV_US;
 		memcpy(payload, data + 3, SV_MIN(given, bytes));
 		play_until_now(&player);
-		sv_playout_put(player.playout, counter, payload, bytes, player.now);
+		if (sv_reception_take(&player.reception, counter, payload, bytes, player.now,
+		                      &packet))
+			sv_playout_put(player.playout, &packet);
 		free(payload);
 		data += 3 + given;
 		size -= 3 + given;

@@ -7,6 +7,7 @@
 #include "base/prng.h"
 #include "frame/encoder_pool.h"
 #include "frame/packer.h"
+#include "frame/reception.h"
 
 enum {
 	IN_FLIGHT_MAX = 1024,
@@ -37,6 +38,7 @@ struct sim {
 	struct sv_packer packer;
 	struct sv_encoder_pool *encoders;
 	struct sv_encoder_use encoding;
+	struct sv_reception reception;
 	struct sv_playout *playout;
 	struct sv_prng network_prng, wake_prng;
 
@@ -200,15 +202,45 @@ static sv_time next_tick(const struct sim *sim)
 	                 (1 + sim->scene->sender_ppm / 1e6));
 }
 
+/* A process that was stopped first sees its packets when it runs again. */
+static sv_time seen_at(const struct sim *sim, sv_time arrival)
+{
+	struct sim_span stopped = sim->scene->receiver_stopped;
+
+	return is_within(stopped, arrival) ? from_seconds(stopped.to) : arrival;
+}
+
+static void deliver(struct sim *sim, sv_time now)
+{
+	for (;;) {
+		struct packet *first = NULL;
+
+		for (size_t i = 0; i < sim->in_flight_count; i++)
+			if (!first || sim->in_flight[i].arrival < first->arrival)
+				first = &sim->in_flight[i];
+		if (!first || seen_at(sim, first->arrival) > now)
+			return;
+
+		const struct sv_payload *payload = &first->payload;
+		struct sv_received_packet packet;
+
+		if (sv_reception_take(&sim->reception, payload->counter, payload->bytes,
+		                      payload->len, START + seen_at(sim, first->arrival), &packet))
+			sv_playout_put(sim->playout, &packet);
+		*first = sim->in_flight[--sim->in_flight_count];
+	}
+}
+
 static void carry_reports(struct sim *sim, sv_time now)
 {
 	const struct sim_network *network = network_at(sim, now);
 	sv_time way_back = from_seconds(network->delay_ms / 1000) + 2 * SV_FRAME_NS +
 	                   (network->is_one_way ? 0 : queue_at(sim, now));
 
+	deliver(sim, now);
 	if (sim->ticks % REPORT_FRAMES == 0 && sim->reports_sent - sim->reports_heard < REPORTS_MAX)
 		sim->reports[sim->reports_sent++ % REPORTS_MAX] =
-			(struct report){ sv_playout_report(sim->playout), now + way_back };
+			(struct report){ sv_reception_report(&sim->reception), now + way_back };
 	while (sim->reports_heard < sim->reports_sent &&
 	       sim->reports[sim->reports_heard % REPORTS_MAX].arrival <= now)
 		sv_packer_hear_report(&sim->packer,
@@ -230,8 +262,9 @@ static void send_frame(struct sim *sim, sv_time now)
 		return;
 	sim->sent[mark % IN_FLIGHT_MAX] = now;
 	outcome->rung[second_of(now)] = SV_MAX(outcome->rung[second_of(now)], sim->packer.rung);
-	outcome->sizes_digest =
-		(outcome->sizes_digest * 1193 + packet.payload.len) * 8191 + packet.payload.counter;
+	if (sv_seconds(now) < sim->scene->seconds - 0.1) /* the last piece may end anywhere */
+		outcome->sizes_digest = (outcome->sizes_digest * 1193 + packet.payload.len) * 8191 +
+		                        packet.payload.counter;
 	transmit(sim, &packet);
 }
 
@@ -247,36 +280,13 @@ static void tick(struct sim *sim)
 	sim->ticks++;
 }
 
-/* A process that was stopped first sees its packets when it runs again. */
-static sv_time seen_at(const struct sim *sim, sv_time arrival)
-{
-	struct sim_span stopped = sim->scene->receiver_stopped;
-
-	return is_within(stopped, arrival) ? from_seconds(stopped.to) : arrival;
-}
-
-static void deliver(struct sim *sim, sv_time now)
-{
-	for (;;) {
-		struct packet *first = NULL;
-
-		for (size_t i = 0; i < sim->in_flight_count; i++)
-			if (!first || sim->in_flight[i].arrival < first->arrival)
-				first = &sim->in_flight[i];
-		if (!first || first->arrival > now)
-			return;
-		sv_playout_put(sim->playout, first->payload.counter, first->payload.bytes,
-		               first->payload.len, START + seen_at(sim, first->arrival));
-		*first = sim->in_flight[--sim->in_flight_count];
-	}
-}
-
 static void observe(struct sim *sim, sv_time now)
 {
 	struct sim_outcome *outcome = &sim->outcome;
 	struct sv_playout_stats stats = sv_playout_stats(sim->playout);
 	size_t second = second_of(now);
 
+	sv_reception_add_stats(&sim->reception, &stats, START + now);
 	if (stats.last.decoded_at == START + now) {
 		sim->marks[second]++;
 		outcome->delay_ms[second] +=
@@ -322,7 +332,8 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 	sv_packer_init(&sim.packer, &ladder);
 	sim.packer.first_frame = (uint64_t)scene->first_counter * scene->format.frames_per_packet;
 	sim.encoders = sv_encoder_pool_new(&scene->format, 1, &err);
-	sim.playout = sv_playout_new(&ladder, &err);
+	sv_reception_init(&sim.reception, &ladder, START);
+	sim.playout = sv_playout_new(&scene->format, &err);
 	if (!sim.encoders || !sim.playout)
 		abort();
 	for (size_t played = 0, count; played < total; played += count) {

@@ -138,8 +138,7 @@ static void update_figures(struct sv_session *session)
 	session->call.voice = sv_voice_status(session->voice);
 	*now = sv_line_stats(session->line);
 	if (session->stream)
-		session->call.stream =
-			sv_voice_stream_status(session->voice, session->stream, now->round_trip);
+		session->call.stream = sv_line_stream_status(session->line, session->voice);
 	now->voice_packets -= before->voice_packets;
 	now->malformed -= before->malformed;
 	now->stray -= before->stray;
@@ -191,7 +190,7 @@ static void on_ended(struct sv_session *session, const struct sv_line_event *eve
 		/* The last packet may have left only now. */
 		if (session->stream)
 			call->stream.packets =
-				sv_voice_stream_status(session->voice, session->stream, 0).packets;
+				sv_line_stream_status(session->line, session->voice).packets;
 		sv_announce_summary(call);
 		/* Or one who is answered without asking could undo a mute by calling again. */
 		call->is_muted = session->settings.starts_muted ||

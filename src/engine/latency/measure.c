@@ -175,7 +175,7 @@ static sv_time longest_likely_delay(struct measurement *m)
 	m->round_trip = sv_line_stats(m->ends[NEAR].line).round_trip;
 	return UNSEEN_DELAY_MAX + m->round_trip +
 	       2 * (sv_voice_tick(&m->result->terms.format) +
-	            sv_voice_stream_status(end->voice, end->stream, 0).playout.target +
+	            sv_line_stream_status(end->line, end->voice).playout.target +
 	            hearer.speaker.latency);
 }
 
