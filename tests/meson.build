@@ -53,6 +53,7 @@ unit_tests = [
   'frame/playout',
   'frame/playout_long',
   'frame/rate_control',
+  'keys/peers',
   'net/address',
   'net/impairment',
   'net/invitation',

@@ -21,7 +21,8 @@ static void check(const struct sv_peers *list, const char *text)
 		const struct sv_peer *peer = &list->peers[i];
 
 		if (sv_peers_find_name(list, peer->name) != peer ||
-		    strpbrk(peer->name, "\x1b \r\n#,") || strpbrk(peer->address, "\x1b \r\n#"))
+		    strpbrk(peer->name, "\x1b \r\n#,") || strpbrk(peer->address, "\x1b \r\n#") ||
+		    strpbrk(peer->server, "\x1b \r\n#") || !sv_peers_find_key(list, &peer->key))
 			abort();
 	}
 }
