@@ -27,8 +27,8 @@ bool sv_character_is_plain(uint32_t character)
 
 size_t sv_blank_len(const char *text)
 {
-	uint32_t c = 0;
-	size_t len = sv_utf8_decode(text, &c);
+	uint32_t c = (uint8_t)*text;
+	size_t len = c < 0x80 ? 1 : sv_utf8_decode(text, &c);
 	bool is_blank = c == ' ' || c == '\t' || c == '\f' || c == 0x1a || c == 0xa0 ||
 	                (c >= 0x2000 && c <= 0x200b) || c == 0x202f || c == 0x3000 || c == 0xfeff;
 
