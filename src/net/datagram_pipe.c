@@ -5,23 +5,23 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-bool sv_datagram_pipe_open(struct sv_datagram_pipe *chute, struct sv_error *err)
+bool sv_datagram_pipe_open(struct sv_datagram_pipe *ends, struct sv_error *err)
 {
-	int ends[2];
+	int fds[2];
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) != 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, fds) != 0)
 		return sv_fail(err, SV_EXIT_FAILURE, "check the limit on open files (ulimit -n)",
 		               "cannot open a local socket: %s", strerror(errno));
-	*chute = (struct sv_datagram_pipe){ ends[0], ends[1] };
+	*ends = (struct sv_datagram_pipe){ fds[0], fds[1] };
 	return true;
 }
 
-void sv_datagram_pipe_close(struct sv_datagram_pipe *chute)
+void sv_datagram_pipe_close(struct sv_datagram_pipe *ends)
 {
-	if (chute->near == chute->far)
+	if (ends->near == ends->far)
 		return;
-	close(chute->near);
-	close(chute->far);
+	close(ends->near);
+	close(ends->far);
 }
 
 int sv_datagram_pipe_put(int end, const uint8_t *bytes, size_t len, const struct sv_path *path)

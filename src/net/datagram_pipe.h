@@ -11,10 +11,10 @@ struct sv_datagram_pipe {
 	int near, far;
 };
 
-SV_MUST_USE bool sv_datagram_pipe_open(struct sv_datagram_pipe *chute, struct sv_error *err);
+SV_MUST_USE bool sv_datagram_pipe_open(struct sv_datagram_pipe *ends, struct sv_error *err);
 
-/* Harmless on a zeroed chute. */
-void sv_datagram_pipe_close(struct sv_datagram_pipe *chute);
+/* Harmless on a zeroed pipe. */
+void sv_datagram_pipe_close(struct sv_datagram_pipe *ends);
 
 /* Returns 0 or an errno value. */
 int sv_datagram_pipe_put(int end, const uint8_t *bytes, size_t len, const struct sv_path *path);

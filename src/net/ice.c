@@ -1,5 +1,6 @@
 #include "net/ice.h"
 
+#include <errno.h>
 #include <sodium.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -9,6 +10,7 @@
 #include "base/thread.h"
 #include "net/datagram_pipe.h"
 #include "net/libnice.h"
+#include "net/sigpipe.h"
 
 /* The first path that works may be a relay, so better ones get this long to overtake it. */
 #define SETTLING_TIME SV_SECOND
@@ -19,18 +21,18 @@ enum {
 	SEARCH_TICK_MS = 50,
 };
 
-static const struct sv_libnice *const lib = &sv_libnice;
-
 /* Once the thread runs, only it touches libnice. */
 struct agent {
 	struct sv_ice ice;
-	struct sv_datagram_pipe chute;
+	struct sv_datagram_pipe pipe;
 	struct sv_wakeup news;
 	struct sv_thread thread;
 	_Atomic enum sv_ice_state state;
 	atomic_bool knows_peer, is_closing;
 	struct sv_offer peer_offer;
+	atomic_int send_error; /* of the latest datagram that libnice was given */
 
+	struct sv_libnice lib;
 	GMainContext *context;
 	NiceAgent *nice;
 	guint stream;
@@ -55,21 +57,19 @@ static struct credentials credentials_of(const struct sv_offer *offer)
 
 static struct sv_address from_nice(const NiceAddress *address)
 {
-	struct sockaddr_storage name;
 	struct sv_address ours;
 
-	lib->nice_address_copy_to_sockaddr(address, (struct sockaddr *)&name);
-	sv_address_from_socket(&ours, (struct sockaddr *)&name);
+	sv_address_from_socket(&ours, &address->s.addr);
 	return ours;
 }
 
 static NiceAddress to_nice(const struct sv_address *address)
 {
-	struct sockaddr_storage name;
+	struct sockaddr_storage name = { 0 };
 	NiceAddress theirs;
 
 	sv_address_to_socket(&name, address, sv_address_family(address));
-	lib->nice_address_set_from_sockaddr(&theirs, (struct sockaddr *)&name);
+	memcpy(&theirs.s, &name, sizeof theirs.s);
 	return theirs;
 }
 
@@ -77,11 +77,6 @@ static void announce(struct agent *agent, enum sv_ice_state state)
 {
 	agent->state = state;
 	sv_wakeup_signal(&agent->news);
-}
-
-static void free_candidate(gpointer candidate)
-{
-	lib->nice_candidate_free(candidate);
 }
 
 static void offer_all_of_type(struct sv_offer *offer, const GSList *gathered,
@@ -104,12 +99,14 @@ static void on_gathered(NiceAgent *nice, guint stream, gpointer argument)
 
 	if (agent->state != SV_ICE_GATHERING)
 		return;
-	GSList *gathered = lib->nice_agent_get_local_candidates(nice, stream, COMPONENT);
+	GSList *gathered = agent->lib.nice_agent_get_local_candidates(nice, stream, COMPONENT);
 	offer_all_of_type(offer, gathered, NICE_CANDIDATE_TYPE_HOST, SV_CANDIDATE_HOST);
 	offer_all_of_type(offer, gathered, NICE_CANDIDATE_TYPE_RELAYED, SV_CANDIDATE_RELAYED);
 	offer_all_of_type(offer, gathered, NICE_CANDIDATE_TYPE_SERVER_REFLEXIVE,
 	                  SV_CANDIDATE_REFLEXIVE);
-	lib->g_slist_free_full(gathered, free_candidate);
+	for (const GSList *each = gathered; each; each = each->next)
+		agent->lib.nice_candidate_free(each->data);
+	agent->lib.g_slist_free(gathered);
 	announce(agent, SV_ICE_OFFERING);
 }
 
@@ -125,7 +122,7 @@ static void add_remote_candidate(struct agent *agent, unsigned index)
 		[SV_CANDIDATE_RELAYED] = { NICE_CANDIDATE_TYPE_RELAYED, 10 },
 	};
 	const struct sv_candidate *ours = &agent->peer_offer.candidates[index];
-	NiceCandidate *theirs = lib->nice_candidate_new(kinds[ours->type].type);
+	NiceCandidate *theirs = agent->lib.nice_candidate_new(kinds[ours->type].type);
 
 	theirs->transport = NICE_CANDIDATE_TRANSPORT_UDP;
 	theirs->addr = to_nice(&ours->address);
@@ -134,17 +131,17 @@ static void add_remote_candidate(struct agent *agent, unsigned index)
 	theirs->priority = kinds[ours->type].preference << 24 |
 	                   (SV_ICE_CANDIDATES_MAX - index) << 8 | (256 - COMPONENT);
 	snprintf(theirs->foundation, sizeof theirs->foundation, "%u", index + 1);
-	lib->nice_agent_set_remote_candidates(agent->nice, agent->stream, COMPONENT,
-	                                      &(GSList){ theirs, NULL });
-	lib->nice_candidate_free(theirs);
+	agent->lib.nice_agent_set_remote_candidates(agent->nice, agent->stream, COMPONENT,
+	                                            &(GSList){ theirs, NULL });
+	agent->lib.nice_candidate_free(theirs);
 }
 
 static void set_own_credentials(struct agent *agent)
 {
 	struct credentials own = credentials_of(&agent->ice.offer);
 
-	lib->nice_agent_set_local_credentials(agent->nice, agent->stream, own.fragment,
-	                                      own.password);
+	agent->lib.nice_agent_set_local_credentials(agent->nice, agent->stream, own.fragment,
+	                                            own.password);
 }
 
 static void start_checks(struct agent *agent)
@@ -152,13 +149,13 @@ static void start_checks(struct agent *agent)
 	struct credentials peer = credentials_of(&agent->peer_offer);
 
 	if (agent->is_searching) {
-		lib->nice_agent_restart_stream(agent->nice, agent->stream);
+		agent->lib.nice_agent_restart_stream(agent->nice, agent->stream);
 		set_own_credentials(agent);
 	}
 	agent->is_searching = true;
 	agent->settled_at = SV_NEVER;
-	lib->nice_agent_set_remote_credentials(agent->nice, agent->stream, peer.fragment,
-	                                       peer.password);
+	agent->lib.nice_agent_set_remote_credentials(agent->nice, agent->stream, peer.fragment,
+	                                             peer.password);
 	for (unsigned i = 0; i < agent->peer_offer.candidate_count; i++)
 		add_remote_candidate(agent, i);
 }
@@ -172,9 +169,7 @@ static enum sv_path_kind route_between(const NiceCandidate *local, const NiceCan
 		return SV_PATH_RELAYED;
 	if (local->type != NICE_CANDIDATE_TYPE_HOST || remote->type != NICE_CANDIDATE_TYPE_HOST)
 		return SV_PATH_PUNCHED;
-	if (sv_address_reach(&peer) != SV_REACH_INTERNET)
-		return SV_PATH_LOCAL;
-	return sv_address_is_ipv4(&peer) ? SV_PATH_IPV4 : SV_PATH_IPV6;
+	return sv_address_kind(&peer);
 }
 
 static gboolean on_search_tick(gpointer argument)
@@ -185,12 +180,12 @@ static gboolean on_search_tick(gpointer argument)
 	if (!agent->knows_peer || agent->is_closing)
 		return G_SOURCE_CONTINUE;
 	NiceComponentState state =
-		lib->nice_agent_get_component_state(agent->nice, agent->stream, COMPONENT);
+		agent->lib.nice_agent_get_component_state(agent->nice, agent->stream, COMPONENT);
 
 	if (!agent->is_searching || state == NICE_COMPONENT_STATE_FAILED)
 		start_checks(agent);
-	if (!lib->nice_agent_get_selected_pair(agent->nice, agent->stream, COMPONENT, &local,
-	                                       &remote))
+	if (!agent->lib.nice_agent_get_selected_pair(agent->nice, agent->stream, COMPONENT, &local,
+	                                             &remote))
 		return G_SOURCE_CONTINUE;
 	sv_time now = sv_now();
 
@@ -209,19 +204,23 @@ static void on_datagram(NiceAgent *nice, guint stream, guint component, guint le
 	const struct agent *agent = argument;
 
 	(void)nice, (void)stream, (void)component;
-	sv_datagram_pipe_put(agent->chute.far, (const uint8_t *)bytes,
+	sv_datagram_pipe_put(agent->pipe.far, (const uint8_t *)bytes,
 	                     SV_MIN(len, SV_DATAGRAM_MAX + 1), &(struct sv_path){ 0 });
 }
 
 static gboolean on_outgoing(gint fd, GIOCondition condition, gpointer argument)
 {
-	const struct agent *agent = argument;
+	struct agent *agent = argument;
 	struct sv_datagram datagram;
 
 	(void)condition;
-	while (sv_datagram_pipe_take(fd, &datagram))
-		lib->nice_agent_send(agent->nice, agent->stream, COMPONENT, (guint)datagram.len,
-		                     (const gchar *)datagram.bytes);
+	while (sv_datagram_pipe_take(fd, &datagram)) {
+		gint sent = agent->lib.nice_agent_send(agent->nice, agent->stream, COMPONENT,
+		                                       (guint)datagram.len,
+		                                       (const gchar *)datagram.bytes);
+
+		agent->send_error = sent < 0 ? ENETUNREACH : 0;
+	}
 	return G_SOURCE_CONTINUE;
 }
 
@@ -234,56 +233,72 @@ static void on_closed(GObject *nice, GAsyncResult *result, gpointer argument)
 static void *run(void *argument)
 {
 	struct agent *agent = argument;
-	struct sv_cpu_budget ration = { .used = 0 };
+	struct sv_cpu_budget budget = { .used = 0 };
 
-	lib->g_main_context_push_thread_default(agent->context);
+	agent->lib.g_main_context_push_thread_default(agent->context);
 	while (!agent->is_closing) {
-		sv_priority_within_budget(&ration);
-		lib->g_main_context_iteration(agent->context, TRUE);
+		sv_priority_within_budget(&budget);
+		agent->lib.g_main_context_iteration(agent->context, TRUE);
 	}
-	on_outgoing(agent->chute.far, G_IO_IN, agent);
+	on_outgoing(agent->pipe.far, G_IO_IN, agent);
 	/* Gives the relay's port back, so that it does not count against the user's quota. */
-	lib->nice_agent_close_async(agent->nice, on_closed, agent);
+	agent->lib.nice_agent_close_async(agent->nice, on_closed, agent);
 	for (sv_time limit = sv_now() + CLOSING_TIME; !agent->is_closed && sv_now() < limit;)
-		if (!lib->g_main_context_iteration(agent->context, FALSE))
+		if (!agent->lib.g_main_context_iteration(agent->context, FALSE))
 			sv_sleep_until(sv_now() + SV_MS);
-	lib->g_main_context_pop_thread_default(agent->context);
+	agent->lib.g_main_context_pop_thread_default(agent->context);
 	return NULL;
 }
 
+/* The datagram leaves on another thread, so a failure is reported one datagram late. */
 static int ice_send(struct sv_transport *transport, const uint8_t *bytes, size_t len,
                     const struct sv_path *to)
 {
-	return sv_datagram_pipe_put(transport->fd, bytes, len, to);
+	int error = sv_datagram_pipe_put(transport->fd, bytes, len, to);
+
+	return error ? error : ((struct agent *)transport)->send_error;
 }
 
 static bool ice_receive(struct sv_transport *transport, struct sv_datagram *datagram)
 {
 	if (!sv_datagram_pipe_take(transport->fd, datagram))
 		return false;
-	datagram->path.remote = ((struct sv_ice *)transport)->peer;
+	const struct agent *agent = (struct agent *)transport;
+
+	datagram->path = (struct sv_path){ .transport = SV_TRANSPORT_ICE, .kind = SV_PATH_RELAYED };
+	if (agent->state == SV_ICE_CONNECTED) {
+		datagram->path.remote = agent->ice.peer;
+		datagram->path.kind = agent->ice.route;
+	}
 	return true;
+}
+
+void sv_ice_stop(struct sv_ice *ice)
+{
+	struct agent *agent = (struct agent *)ice;
+
+	agent->is_closing = true;
+	agent->lib.g_main_context_wakeup(agent->context);
 }
 
 static void ice_close(struct sv_transport *transport)
 {
 	struct agent *agent = (struct agent *)transport;
 
-	agent->is_closing = true;
-	lib->g_main_context_wakeup(agent->context);
+	sv_ice_stop(&agent->ice);
 	sv_thread_join(&agent->thread);
-	lib->g_object_unref(agent->nice);
-	lib->g_main_context_unref(agent->context);
-	sv_datagram_pipe_close(&agent->chute);
+	agent->lib.g_object_unref(agent->nice);
+	agent->lib.g_main_context_unref(agent->context);
+	sv_datagram_pipe_close(&agent->pipe);
 	sv_wakeup_close(&agent->news);
 	free(agent);
 }
 
 static void attach(struct agent *agent, GSource *source, GSourceFunc callback)
 {
-	lib->g_source_set_callback(source, callback, agent, NULL);
-	lib->g_source_attach(source, agent->context);
-	lib->g_source_unref(source);
+	agent->lib.g_source_set_callback(source, callback, agent, NULL);
+	agent->lib.g_source_attach(source, agent->context);
+	agent->lib.g_source_unref(source);
 }
 
 static void use_servers(struct agent *agent, const struct sv_servers *servers)
@@ -292,35 +307,41 @@ static void use_servers(struct agent *agent, const struct sv_servers *servers)
 	char ip[SV_ADDRESS_TEXT_MAX];
 
 	if (servers->stun.name)
-		lib->g_object_set(agent->nice, "stun-server",
-		                  sv_address_format(ip, stun, stun->port), "stun-server-port",
-		                  (guint)stun->port, NULL);
+		agent->lib.g_object_set(agent->nice, "stun-server",
+		                        sv_address_format(ip, stun, stun->port), "stun-server-port",
+		                        (guint)stun->port, NULL);
 	if (servers->turn.name)
-		lib->nice_agent_set_relay_info(agent->nice, agent->stream, COMPONENT,
-		                               sv_address_format(ip, turn, turn->port), turn->port,
-		                               servers->login->user, servers->login->password,
-		                               NICE_RELAY_TYPE_TURN_UDP);
+		agent->lib.nice_agent_set_relay_info(
+			agent->nice, agent->stream, COMPONENT,
+			sv_address_format(ip, turn, turn->port), turn->port, servers->login->user,
+			servers->login->password, NICE_RELAY_TYPE_TURN_UDP);
 }
 
 static bool gather(struct agent *agent, const struct sv_address *local, struct sv_error *err)
 {
 	struct sv_addresses own;
+	struct sigaction saved;
 
-	sv_address_list_own(&own, local);
+	/* libnice pins each socket to its interface, which would take it round a VPN. */
+	sv_address_list_routed(&own, local);
 	for (size_t i = 0; i < own.count; i++) {
 		NiceAddress address = to_nice(&own.at[i]);
 
-		lib->nice_agent_add_local_address(agent->nice, &address);
+		agent->lib.nice_agent_add_local_address(agent->nice, &address);
 	}
 	if (local->port)
-		lib->nice_agent_set_port_range(agent->nice, agent->stream, COMPONENT, local->port,
-		                               local->port);
-	lib->nice_agent_set_stream_tos(agent->nice, agent->stream, SV_TRAFFIC_CLASS);
-	lib->nice_agent_attach_recv(agent->nice, agent->stream, COMPONENT, agent->context,
-	                            on_datagram, agent);
-	lib->g_signal_connect_data(agent->nice, "candidate-gathering-done", (GCallback)on_gathered,
-	                           agent, NULL, 0);
-	return (own.count && lib->nice_agent_gather_candidates(agent->nice, agent->stream)) ||
+		agent->lib.nice_agent_set_port_range(agent->nice, agent->stream, COMPONENT,
+		                                     local->port, local->port);
+	agent->lib.nice_agent_set_stream_tos(agent->nice, agent->stream, SV_TRAFFIC_CLASS);
+	agent->lib.nice_agent_attach_recv(agent->nice, agent->stream, COMPONENT, agent->context,
+	                                  on_datagram, agent);
+	agent->lib.g_signal_connect_data(agent->nice, "candidate-gathering-done",
+	                                 (GCallback)on_gathered, agent, NULL, 0);
+	sv_sigpipe_save(&saved);
+	bool is_gathering =
+		own.count && agent->lib.nice_agent_gather_candidates(agent->nice, agent->stream);
+	sv_sigpipe_restore(&saved);
+	return is_gathering ||
 	       sv_fail(err, SV_EXIT_NETWORK,
 	               "check that this machine is on a network, and the port is free",
 	               "cannot open a UDP socket on any address of this machine");
@@ -328,34 +349,40 @@ static bool gather(struct agent *agent, const struct sv_address *local, struct s
 
 bool sv_ice_available(struct sv_error *err)
 {
-	return sv_libnice_load(err);
+	struct sv_libnice lib;
+
+	return sv_libnice_load(&lib, err);
 }
 
 struct sv_ice *sv_ice_open(const struct sv_servers *servers, const struct sv_address *local,
                            bool is_inviter, struct sv_error *err)
 {
-	if (!sv_ice_available(err))
-		return NULL;
 	struct agent *agent = calloc(1, sizeof *agent);
 	if (!agent)
 		return sv_fail_memory(err), NULL;
-	agent->context = lib->g_main_context_new();
-	agent->nice = lib->nice_agent_new(agent->context, NICE_COMPATIBILITY_RFC5245);
+	if (!sv_libnice_load(&agent->lib, err)) {
+		free(agent);
+		return NULL;
+	}
+	agent->context = agent->lib.g_main_context_new();
+	agent->nice = agent->lib.nice_agent_new(agent->context, NICE_COMPATIBILITY_RFC5245);
+	/* NICE_DEBUG would have it log the TURN password, and to standard output. */
+	agent->lib.nice_debug_disable(TRUE);
 	/* The inviter is the last to learn the other's offer, so it alone can say when to begin. */
-	lib->g_object_set(agent->nice, "controlling-mode", (gboolean)is_inviter, "upnp", FALSE,
-	                  "ice-tcp", FALSE, NULL);
-	agent->stream = lib->nice_agent_add_stream(agent->nice, 1);
+	agent->lib.g_object_set(agent->nice, "controlling-mode", (gboolean)is_inviter, "upnp",
+	                        FALSE, "ice-tcp", FALSE, NULL);
+	agent->stream = agent->lib.nice_agent_add_stream(agent->nice, 1);
 	randombytes_buf(agent->ice.offer.id, sizeof agent->ice.offer.id);
 	randombytes_buf(agent->ice.offer.password, sizeof agent->ice.offer.password);
 	set_own_credentials(agent);
 	use_servers(agent, servers);
-	if (sv_datagram_pipe_open(&agent->chute, err) && sv_wakeup_open(&agent->news, err) &&
+	if (sv_datagram_pipe_open(&agent->pipe, err) && sv_wakeup_open(&agent->news, err) &&
 	    gather(agent, local, err)) {
-		agent->ice.transport = (struct sv_transport){ agent->chute.near, ice_send,
-			                                      ice_receive, ice_close };
+		agent->ice.transport =
+			(struct sv_transport){ agent->pipe.near, ice_send, ice_receive, ice_close };
 		agent->ice.news_fd = agent->news.fd;
-		attach(agent, lib->g_timeout_source_new(SEARCH_TICK_MS), on_search_tick);
-		attach(agent, lib->g_unix_fd_source_new(agent->chute.far, G_IO_IN),
+		attach(agent, agent->lib.g_timeout_source_new(SEARCH_TICK_MS), on_search_tick);
+		attach(agent, agent->lib.g_unix_fd_source_new(agent->pipe.far, G_IO_IN),
 		       G_SOURCE_FUNC(on_outgoing));
 		if (sv_thread_start(&agent->thread, "ice", run, agent, err))
 			return &agent->ice;

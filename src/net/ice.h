@@ -37,3 +37,6 @@ enum sv_ice_state sv_ice_state(struct sv_ice *ice);
 /* Call once. The search goes on until it succeeds or the transport is closed: a NAT forgets a
  * hole in half a minute, and the other person may take minutes to paste our code. */
 void sv_ice_connect(struct sv_ice *ice, const struct sv_offer *peer);
+
+/* Starts to close it, so that closing it later does not wait. */
+void sv_ice_stop(struct sv_ice *ice);

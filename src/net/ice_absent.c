@@ -32,3 +32,8 @@ void sv_ice_connect(struct sv_ice *ice, const struct sv_offer *peer)
 	(void)ice, (void)peer;
 	abort();
 }
+
+void sv_ice_stop(struct sv_ice *ice)
+{
+	(void)ice;
+}

@@ -22,26 +22,6 @@ enum {
 	DNS_LABEL_MAX = 63,
 };
 
-struct cursor {
-	uint8_t *at;
-	const uint8_t *end;
-};
-
-static void put(struct cursor *to, const void *bytes, size_t len)
-{
-	memcpy(to->at, bytes, len);
-	to->at += len;
-}
-
-static bool take(struct cursor *from, void *bytes, size_t len)
-{
-	if ((size_t)(from->end - from->at) < len)
-		return false;
-	memcpy(bytes, from->at, len);
-	from->at += len;
-	return true;
-}
-
 static void checksum(uint8_t sum[static CHECKSUM_BYTES], const uint8_t *bytes, size_t len)
 {
 	uint8_t digest[SV_SHA256_LEN];
@@ -50,34 +30,53 @@ static void checksum(uint8_t sum[static CHECKSUM_BYTES], const uint8_t *bytes, s
 	memcpy(sum, digest, CHECKSUM_BYTES);
 }
 
-static void put_candidate(struct cursor *to, const struct sv_candidate *candidate)
+void sv_candidates_write(struct sv_writer *out, const struct sv_offer *offer)
 {
-	size_t skipped = sv_address_is_ipv4(&candidate->address) ? SV_IPV4_OFFSET : 0;
+	for (size_t i = 0; i < offer->candidate_count; i++) {
+		const struct sv_address *address = &offer->candidates[i].address;
+		size_t skipped = sv_address_is_ipv4(address) ? SV_IPV4_OFFSET : 0;
 
-	*to->at++ = (uint8_t)(candidate->type | (skipped ? 0 : IPV6_FLAG));
-	put(to, candidate->address.ip + skipped, sizeof candidate->address.ip - skipped);
-	sv_store_be16(to->at, (uint16_t)candidate->address.port);
-	to->at += 2;
+		sv_write_uint(out, offer->candidates[i].type | (skipped ? 0 : IPV6_FLAG), 1);
+		sv_write_bytes(out, address->ip + skipped, sizeof address->ip - skipped);
+		sv_write_uint(out, address->port, 2);
+	}
+}
+
+bool sv_candidates_read(struct sv_reader *in, struct sv_offer *offer)
+{
+	offer->candidate_count = 0;
+	while (in->len && !in->failed) {
+		struct sv_address address = { .ip = { [10] = 0xff, 0xff } };
+		unsigned kind = (unsigned)sv_read_uint(in, 1), type = kind & ~(unsigned)IPV6_FLAG;
+		size_t skipped = kind & IPV6_FLAG ? 0 : SV_IPV4_OFFSET;
+
+		sv_read_bytes(in, address.ip + skipped, sizeof address.ip - skipped);
+		address.port = (uint32_t)sv_read_uint(in, 2);
+		if (offer->candidate_count == SV_ICE_CANDIDATES_MAX)
+			return false;
+		if (type >= SV_CANDIDATE_HOST && type <= SV_CANDIDATE_RELAYED && address.port)
+			offer->candidates[offer->candidate_count++] =
+				(struct sv_candidate){ (enum sv_candidate_type)type, address };
+	}
+	return !in->failed;
 }
 
 static size_t encode(uint8_t bytes[static CODE_BYTES_MAX], const struct sv_code *code)
 {
-	struct cursor to = { bytes + LENGTH_BYTES, bytes + CODE_BYTES_MAX };
+	struct sv_writer out = sv_writer_of(bytes, CODE_BYTES_MAX - CHECKSUM_BYTES);
 
-	*to.at++ = VERSION;
-	*to.at++ = code->is_reply;
+	sv_write_bytes(&out, NULL, LENGTH_BYTES);
+	sv_write_uint(&out, VERSION, 1);
+	sv_write_uint(&out, code->is_reply, 1);
 	if (code->is_reply)
-		put(&to, code->invitation_id, sizeof code->invitation_id);
-	put(&to, code->fingerprint, sizeof code->fingerprint);
-	put(&to, code->offer.id, sizeof code->offer.id);
-	put(&to, code->offer.password, sizeof code->offer.password);
-	for (size_t i = 0; i < code->offer.candidate_count; i++)
-		put_candidate(&to, &code->offer.candidates[i]);
-
-	size_t len = (size_t)(to.at - bytes);
-	sv_store_be16(bytes, (uint16_t)(len + CHECKSUM_BYTES));
-	checksum(to.at, bytes, len);
-	return len + CHECKSUM_BYTES;
+		sv_write_bytes(&out, code->invitation_id, sizeof code->invitation_id);
+	sv_write_bytes(&out, code->fingerprint, sizeof code->fingerprint);
+	sv_write_bytes(&out, code->offer.id, sizeof code->offer.id);
+	sv_write_bytes(&out, code->offer.password, sizeof code->offer.password);
+	sv_candidates_write(&out, &code->offer);
+	sv_store_be16(bytes, (uint16_t)(out.len + CHECKSUM_BYTES));
+	checksum(bytes + out.len, bytes, out.len);
+	return out.len + CHECKSUM_BYTES;
 }
 
 void sv_code_write(char text[static SV_CODE_TEXT_SIZE], const struct sv_code *code)
@@ -107,23 +106,14 @@ static size_t keep_letters(char letters[static LETTERS_MAX], const char *text)
 	return len;
 }
 
-static const char *after_prefix(const char *letters)
-{
-	const char *invite = strstr(letters, INVITE_WORD), *reply = strstr(letters, REPLY_WORD);
-
-	/* An answer in a chat may quote the invitation beside the reply. */
-	if (reply)
-		return reply + strlen(REPLY_WORD);
-	return invite ? invite + strlen(INVITE_WORD) : NULL;
-}
-
 bool sv_code_is_meant(const char *text)
 {
 	char letters[LETTERS_MAX];
 	bool is_long = keep_letters(letters, text) > DNS_LABEL_MAX;
 	bool could_be_address = strpbrk(text, ".:") != NULL;
+	bool has_prefix = strstr(letters, INVITE_WORD) || strstr(letters, REPLY_WORD);
 
-	return after_prefix(letters) ? is_long || !could_be_address : is_long && !could_be_address;
+	return has_prefix ? is_long || !could_be_address : is_long && !could_be_address;
 }
 
 /* Decodes as far as the letters are base32, and returns the number of whole bytes. */
@@ -141,42 +131,17 @@ static size_t decode_base32(uint8_t bytes[static CODE_BYTES_MAX], const char *le
 	return len;
 }
 
-static bool take_candidate(struct cursor *from, struct sv_offer *offer)
+static bool take_body(struct sv_reader *in, struct sv_code *code)
 {
-	struct sv_address address = { .ip = { [10] = 0xff, 0xff } };
-	uint8_t kind, port[2];
+	uint64_t kind = sv_read_uint(in, 1);
 
-	if (!take(from, &kind, 1))
-		return false;
-	size_t skipped = kind & IPV6_FLAG ? 0 : SV_IPV4_OFFSET;
-	unsigned type = kind & ~(unsigned)IPV6_FLAG;
-
-	if (!take(from, address.ip + skipped, sizeof address.ip - skipped) ||
-	    !take(from, port, 2) || offer->candidate_count == SV_ICE_CANDIDATES_MAX)
-		return false;
-	address.port = sv_load_be16(port);
-	if (type >= SV_CANDIDATE_HOST && type <= SV_CANDIDATE_RELAYED && address.port)
-		offer->candidates[offer->candidate_count++] =
-			(struct sv_candidate){ (enum sv_candidate_type)type, address };
-	return true;
-}
-
-static bool take_body(struct cursor *from, struct sv_code *code)
-{
-	uint8_t kind;
-
-	if (!take(from, &kind, 1) || kind > 1)
-		return false;
 	*code = (struct sv_code){ .is_reply = kind };
-	if ((code->is_reply && !take(from, code->invitation_id, sizeof code->invitation_id)) ||
-	    !take(from, code->fingerprint, sizeof code->fingerprint) ||
-	    !take(from, code->offer.id, sizeof code->offer.id) ||
-	    !take(from, code->offer.password, sizeof code->offer.password))
-		return false;
-	while (from->at < from->end)
-		if (!take_candidate(from, &code->offer))
-			return false;
-	return code->offer.candidate_count > 0;
+	if (code->is_reply)
+		sv_read_bytes(in, code->invitation_id, sizeof code->invitation_id);
+	sv_read_bytes(in, code->fingerprint, sizeof code->fingerprint);
+	sv_read_bytes(in, code->offer.id, sizeof code->offer.id);
+	sv_read_bytes(in, code->offer.password, sizeof code->offer.password);
+	return kind <= 1 && sv_candidates_read(in, &code->offer) && code->offer.candidate_count > 0;
 }
 
 static enum sv_code_verdict refuse(enum sv_code_verdict verdict, const char *cause,
@@ -186,16 +151,9 @@ static enum sv_code_verdict refuse(enum sv_code_verdict verdict, const char *cau
 	return verdict;
 }
 
-enum sv_code_verdict sv_code_read(struct sv_code *code, const char *text, struct sv_error *err)
+static enum sv_code_verdict read_body(struct sv_code *code, const char *body, struct sv_error *err)
 {
-	char letters[LETTERS_MAX];
 	uint8_t bytes[CODE_BYTES_MAX], sum[CHECKSUM_BYTES];
-
-	keep_letters(letters, text);
-	const char *body = after_prefix(letters);
-	if (!body)
-		return refuse(SV_CODE_UNFINISHED,
-		              "it does not start with svoice-invite- or svoice-reply-", err);
 	size_t present = decode_base32(bytes, body);
 	size_t len = present < LENGTH_BYTES ? ENVELOPE_BYTES : sv_load_be16(bytes);
 
@@ -214,9 +172,37 @@ enum sv_code_verdict sv_code_read(struct sv_code *code, const char *text, struct
 		             bytes[LENGTH_BYTES], VERSION);
 		return SV_CODE_BAD;
 	}
-	struct cursor from = { bytes + LENGTH_BYTES + 1, bytes + len };
-	return take_body(&from, code) ? SV_CODE_GOOD
-	                              : refuse(SV_CODE_BAD, "its contents make no sense", err);
+	struct sv_reader in = sv_reader_of(bytes + LENGTH_BYTES + 1, len - LENGTH_BYTES - 1);
+	return take_body(&in, code) ? SV_CODE_GOOD
+	                            : refuse(SV_CODE_BAD, "its contents make no sense", err);
+}
+
+/* The words of the prefix may also stand in the text around a code, so the checksum decides.
+ * Failing that, the last occurrence is the one to explain. */
+static enum sv_code_verdict read_after(const char *word, const char *letters, struct sv_code *code,
+                                       struct sv_error *err)
+{
+	enum sv_code_verdict verdict = SV_CODE_UNFINISHED;
+
+	while (verdict != SV_CODE_GOOD && (letters = strstr(letters, word))) {
+		letters += strlen(word);
+		verdict = read_body(code, letters, err);
+	}
+	return verdict;
+}
+
+enum sv_code_verdict sv_code_read(struct sv_code *code, const char *text, struct sv_error *err)
+{
+	char letters[LETTERS_MAX];
+
+	keep_letters(letters, text);
+	refuse(SV_CODE_UNFINISHED, "it does not start with svoice-invite- or svoice-reply-", err);
+	/* An answer in a chat may quote the invitation beside the reply. A body starts with the top
+	 * bits of its length, which tells a reply, even a damaged one, from most talk of one. */
+	bool has_reply = strstr(letters, REPLY_WORD "aa") || strstr(letters, REPLY_WORD "ab");
+
+	return read_after(has_reply || !strstr(letters, INVITE_WORD) ? REPLY_WORD : INVITE_WORD,
+	                  letters, code, err);
 }
 
 bool sv_offer_has(const struct sv_offer *offer, enum sv_candidate_type type)

@@ -2,6 +2,7 @@
  * docs/protocol.md gives the format. No I/O. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "net/path.h"
 
@@ -51,6 +52,10 @@ enum sv_code_verdict {
  * Fills in `err` unless it is good. */
 SV_MUST_USE enum sv_code_verdict sv_code_read(struct sv_code *code, const char *text,
                                               struct sv_error *err);
+
+/* An offer's candidates alone. They run to the end of `in`; those of unknown types are skipped. */
+void sv_candidates_write(struct sv_writer *out, const struct sv_offer *offer);
+SV_MUST_USE bool sv_candidates_read(struct sv_reader *in, struct sv_offer *offer);
 
 /* Whether the offer has a candidate of that type. */
 bool sv_offer_has(const struct sv_offer *offer, enum sv_candidate_type type);

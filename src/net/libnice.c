@@ -1,23 +1,17 @@
 #include "net/libnice.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define SYMBOL(name) { #name, &sv_libnice.name },
+#define SYMBOL(name) { #name, &lib->name },
 
-struct sv_libnice sv_libnice;
-
-bool sv_libnice_load(struct sv_error *err)
+bool sv_libnice_load(struct sv_libnice *lib, struct sv_error *err)
 {
-	static const struct {
+	const struct {
 		const char *name;
 		void *pointer;
 	} symbols[] = { SV_LIBNICE_FUNCTIONS(SYMBOL) };
 
-	/* With these, libnice would log the TURN password, and to standard output. */
-	unsetenv("NICE_DEBUG");
-	unsetenv("G_MESSAGES_DEBUG");
 	/* Never closed: GLib cannot be unloaded. */
 	void *library = dlopen("libnice.so.10", RTLD_NOW), *function = library;
 

@@ -15,14 +15,12 @@
 	X(g_object_set)                                                                            \
 	X(g_object_unref)                                                                          \
 	X(g_signal_connect_data)                                                                   \
-	X(g_slist_free_full)                                                                       \
+	X(g_slist_free)                                                                            \
 	X(g_source_attach)                                                                         \
 	X(g_source_set_callback)                                                                   \
 	X(g_source_unref)                                                                          \
 	X(g_timeout_source_new)                                                                    \
 	X(g_unix_fd_source_new)                                                                    \
-	X(nice_address_copy_to_sockaddr)                                                           \
-	X(nice_address_set_from_sockaddr)                                                          \
 	X(nice_agent_add_local_address)                                                            \
 	X(nice_agent_add_stream)                                                                   \
 	X(nice_agent_attach_recv)                                                                  \
@@ -41,15 +39,15 @@
 	X(nice_agent_set_remote_credentials)                                                       \
 	X(nice_agent_set_stream_tos)                                                               \
 	X(nice_candidate_free)                                                                     \
+	X(nice_debug_disable)                                                                      \
 	X(nice_candidate_new)                                                                      \
 	X(g_main_context_push_thread_default)                                                      \
 	X(g_main_context_pop_thread_default)
 
 #define SV_LIBNICE_MEMBER(name) __typeof__(name) *(name);
 
-extern struct sv_libnice {
+struct sv_libnice {
 	SV_LIBNICE_FUNCTIONS(SV_LIBNICE_MEMBER)
-} sv_libnice;
+};
 
-/* Fills in sv_libnice. From the main thread. */
-SV_MUST_USE bool sv_libnice_load(struct sv_error *err);
+SV_MUST_USE bool sv_libnice_load(struct sv_libnice *lib, struct sv_error *err);

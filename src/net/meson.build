@@ -1,12 +1,23 @@
 library_sources += files(
   'address.c',
+  'async.c',
+  'certificate.c',
   'datagram_pipe.c',
   'impairment.c',
   'invitation.c',
+  'lan.c',
+  'mqtt.c',
+  'punch.c',
+  'relay.c',
+  'server.c',
   'servers.c',
+  'sigpipe.c',
   'simulator.c',
+  'stun.c',
   'udp.c',
 )
+
+libraries += [dependency('libmosquitto', version: '>= 2.0'), dependency('libssl', version: '>= 3.0')]
 
 # Only libnice's headers are used here: libnice.c loads it when a call needs it.
 nice = dependency('nice', version: '>= 0.1.16', required: get_option('nat'), include_type: 'system')

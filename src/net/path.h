@@ -28,6 +28,14 @@ enum sv_path_kind {
 	SV_PATH_SERVER, /* a pair of topics */
 };
 
+enum sv_transport_number {
+	SV_TRANSPORT_UDP,
+	SV_TRANSPORT_ICE,
+	SV_TRANSPORT_SERVER, /* `remote` holds the topic to publish on, and the server's number */
+	SV_TRANSPORT_LAN,    /* every machine on the link: only for asking who is there */
+	SV_TRANSPORT_HOST = 255,
+};
+
 struct sv_path {
 	struct sv_address remote; /* or whatever else names the far end to the transport */
 	struct sv_address local; /* the address that was dialled; all zero lets the system choose */

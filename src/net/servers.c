@@ -2,29 +2,23 @@
 
 #include <sodium.h>
 
-#include "base/bytes.h"
 #include "base/text.h"
 #include "base/thread.h"
 #include "net/address.h"
+#include "net/stun.h"
 #include "net/udp.h"
 
 #define SCHEME_LEN 5
 #define PROBE_INTERVAL (400 * SV_MS)
 
-/* From RFC 8489 and RFC 8656. */
 enum {
-	STUN_PORT = 3478,
-	STUN_BINDING = 1,
-	TURN_ALLOCATE = 3,
-	STUN_MAGIC = 0x2112a442,
-	STUN_HEADER_BYTES = 20,
-	PROBES_MAX = 8,
+	PROBES_MAX = 8
 };
 
 bool sv_servers_add(struct sv_servers *servers, const char *via, struct sv_error *err)
 {
 	bool is_turn = strncmp(via, "turn:", SCHEME_LEN) == 0;
-	struct sv_server *server = is_turn ? &servers->turn : &servers->stun;
+	struct sv_via_server *server = is_turn ? &servers->turn : &servers->stun;
 
 	if (strchr(via, '@'))
 		return sv_fail(
@@ -75,28 +69,25 @@ bool sv_servers_set_login(struct sv_servers *servers, const char *text, const ch
 
 /* Any answer will do, and a TURN server answers a bare request with a refusal. Asking first tells
  * a dead server from a refused login, which libnice does not. */
-static bool answers(struct sv_transport *udp, const struct sv_addresses *addresses, uint16_t method,
-                    struct sv_address *answering)
+static bool answers(struct sv_transport *udp, const struct sv_addresses *addresses,
+                    enum sv_stun_method method, struct sv_address *answering)
 {
-	uint8_t request[STUN_HEADER_BYTES] = { 0 };
+	struct sv_stun_request request = sv_stun_request(method);
 	struct pollfd readable = { .fd = udp->fd, .events = POLLIN };
 	struct sv_datagram reply;
 
-	sv_store_be16(request, method);
-	sv_store_be32(request + 4, STUN_MAGIC);
-	randombytes_buf(request + 8, sizeof request - 8);
 	for (unsigned probe = 0; probe < PROBES_MAX; probe++) {
 		sv_time deadline = sv_now() + PROBE_INTERVAL;
 
 		/* NAT is mostly an IPv4 matter, so IPv4 gets a head start. */
 		for (size_t i = 0; i < addresses->count; i++)
 			if (probe > 0 || sv_address_is_ipv4(&addresses->at[i]))
-				udp->send(udp, request, sizeof request,
+				udp->send(udp, request.bytes, sizeof request.bytes,
 				          &(struct sv_path){ .remote = addresses->at[i] });
 		while (sv_now() < deadline) {
 			sv_poll_until(&readable, 1, deadline);
-			if (udp->receive(udp, &reply) && reply.len >= sizeof request &&
-			    memcmp(reply.bytes + 4, request + 4, sizeof request - 4) == 0) {
+			if (udp->receive(udp, &reply) &&
+			    sv_stun_answers(&request, reply.bytes, reply.len)) {
 				*answering = reply.path.remote;
 				return true;
 			}
@@ -105,7 +96,7 @@ static bool answers(struct sv_transport *udp, const struct sv_addresses *address
 	return false;
 }
 
-static bool locate(struct sv_server *server, const char *kind, uint16_t method,
+static bool locate(struct sv_via_server *server, const char *kind, enum sv_stun_method method,
                    struct sv_error *err)
 {
 	struct sv_address anywhere = { .port = 0 };
@@ -113,7 +104,7 @@ static bool locate(struct sv_server *server, const char *kind, uint16_t method,
 
 	if (!server->name)
 		return true;
-	if (!sv_address_resolve(&addresses, server->name, STUN_PORT, err))
+	if (!sv_address_resolve(&addresses, server->name, SV_STUN_PORT, err))
 		return false;
 	struct sv_transport *udp = sv_udp_open(&anywhere, err);
 	if (!udp)
@@ -128,8 +119,8 @@ static bool locate(struct sv_server *server, const char *kind, uint16_t method,
 
 bool sv_servers_locate(struct sv_servers *servers, struct sv_error *err)
 {
-	return locate(&servers->stun, "STUN", STUN_BINDING, err) &&
-	       locate(&servers->turn, "TURN", TURN_ALLOCATE, err);
+	return locate(&servers->stun, "STUN", SV_STUN_BINDING, err) &&
+	       locate(&servers->turn, "TURN", SV_TURN_ALLOCATE, err);
 }
 
 void sv_servers_free(struct sv_servers *servers)

@@ -6,7 +6,7 @@
 
 #define SV_TURN_TEXT_SIZE 256
 
-struct sv_server {
+struct sv_via_server {
 	const char *name; /* as given, or NULL if there is none */
 	struct sv_address address;
 };
@@ -17,7 +17,7 @@ struct sv_turn_login {
 };
 
 struct sv_servers {
-	struct sv_server stun, turn;
+	struct sv_via_server stun, turn;
 	struct sv_turn_login *login; /* in guarded memory */
 };
 

@@ -19,7 +19,7 @@ struct simulator {
 	struct sv_transport transport;
 	struct sv_transport *inner;
 	struct sv_impairment impairment;
-	struct sv_datagram_pipe chute;
+	struct sv_datagram_pipe pipe;
 	struct sv_thread thread;
 	struct sv_wakeup closing;
 	size_t held_count;
@@ -30,7 +30,7 @@ static void hold_new(struct simulator *simulator)
 {
 	struct held next;
 
-	while (sv_datagram_pipe_take(simulator->chute.far, &next.datagram)) {
+	while (sv_datagram_pipe_take(simulator->pipe.far, &next.datagram)) {
 		sv_time delay = sv_impairment_next(&simulator->impairment);
 
 		if (delay == SV_NEVER || simulator->held_count == HELD_MAX)
@@ -61,7 +61,7 @@ static sv_time release_due(struct simulator *simulator)
 static void *run(void *argument)
 {
 	struct simulator *simulator = argument;
-	struct pollfd fds[] = { { .fd = simulator->chute.far, .events = POLLIN },
+	struct pollfd fds[] = { { .fd = simulator->pipe.far, .events = POLLIN },
 		                { .fd = simulator->closing.fd, .events = POLLIN } };
 
 	sv_priority_raise(SV_PRIORITY_CAPTURE); /* or a busy machine would add jitter of its own */
@@ -77,7 +77,7 @@ static void *run(void *argument)
 static int simulator_send(struct sv_transport *transport, const uint8_t *bytes, size_t len,
                           const struct sv_path *to)
 {
-	return sv_datagram_pipe_put(((struct simulator *)transport)->chute.near, bytes, len, to);
+	return sv_datagram_pipe_put(((struct simulator *)transport)->pipe.near, bytes, len, to);
 }
 
 static bool simulator_receive(struct sv_transport *transport, struct sv_datagram *datagram)
@@ -95,7 +95,7 @@ static void simulator_close(struct sv_transport *transport)
 		sv_wakeup_signal(&simulator->closing);
 	sv_thread_join(&simulator->thread);
 	sv_wakeup_close(&simulator->closing);
-	sv_datagram_pipe_close(&simulator->chute);
+	sv_datagram_pipe_close(&simulator->pipe);
 	sv_transport_close(simulator->inner);
 	free(simulator);
 }
@@ -113,7 +113,7 @@ struct sv_transport *sv_simulator_open(struct sv_transport *inner,
 		                                      simulator_close };
 	simulator->inner = inner;
 	simulator->impairment = *impairment;
-	if (sv_datagram_pipe_open(&simulator->chute, err) &&
+	if (sv_datagram_pipe_open(&simulator->pipe, err) &&
 	    sv_wakeup_open(&simulator->closing, err) &&
 	    sv_thread_start(&simulator->thread, "simulator", run, simulator, err))
 		return &simulator->transport;

@@ -32,14 +32,19 @@ static void attach(struct msghdr *message, int level, int type, const void *data
 }
 
 /* A host with several addresses must answer from the one that was dialled, or the caller's
- * firewall drops the answer. */
-static void set_source(struct msghdr *message, const struct sv_address *source, int family)
+ * firewall drops the answer. A multicast goes out by the interface that is its zone. */
+static void set_source(struct msghdr *message, const struct sv_path *to, int family)
 {
-	struct in6_pktinfo ipv6 = { .ipi6_ifindex = 0 };
-	struct in_pktinfo ipv4 = { .ipi_ifindex = 0 };
+	bool is_multicast = sv_address_is_multicast(&to->remote);
+	struct in6_pktinfo ipv6 = { .ipi6_ifindex = is_multicast ? to->remote.zone : 0 };
+	struct in_pktinfo ipv4 = { .ipi_ifindex = (int)ipv6.ipi6_ifindex };
 
-	memcpy(&ipv6.ipi6_addr, source->ip, sizeof source->ip);
-	memcpy(&ipv4.ipi_spec_dst, source->ip + SV_IPV4_OFFSET, sizeof ipv4.ipi_spec_dst);
+	if (is_multicast && sv_address_is_ipv4(&to->remote))
+		memcpy(&ipv6.ipi6_addr, to->remote.ip, SV_IPV4_OFFSET);
+	else if (!sv_address_is_multicast(&to->local))
+		memcpy(&ipv6.ipi6_addr, to->local.ip, sizeof to->local.ip);
+	memcpy(&ipv4.ipi_spec_dst, ipv6.ipi6_addr.s6_addr + SV_IPV4_OFFSET,
+	       sizeof ipv4.ipi_spec_dst);
 	if (IN6_IS_ADDR_UNSPECIFIED(&ipv6.ipi6_addr))
 		return;
 	if (family == AF_INET6)
@@ -62,10 +67,10 @@ static int udp_send(struct sv_transport *transport, const uint8_t *bytes, size_t
 	message.msg_namelen = sv_address_to_socket(&remote, &to->remote, udp->family);
 	if (!message.msg_namelen)
 		return EAFNOSUPPORT;
-	set_source(&message, &to->local, udp->family);
+	set_source(&message, to, udp->family);
 	if (sendmsg(transport->fd, &message, 0) >= 0)
 		return 0;
-	if (!message.msg_controllen || errno == EAGAIN)
+	if (!message.msg_controllen || errno == EAGAIN || sv_address_is_multicast(&to->remote))
 		return errno;
 	/* That address is no longer ours: we have moved, so let the system choose another. */
 	message.msg_controllen = 0;
@@ -86,7 +91,10 @@ static struct sv_address dialled_address(struct msghdr *message)
 		struct in_pktinfo info;
 
 		memcpy(&info, CMSG_DATA(header), sizeof info);
-		struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_addr = info.ipi_spec_dst };
+		bool is_multicast = IN_MULTICAST(ntohl(info.ipi_addr.s_addr));
+		struct sockaddr_in ipv4 = { .sin_family = AF_INET,
+			                    .sin_addr = is_multicast ? info.ipi_addr
+			                                             : info.ipi_spec_dst };
 		sv_address_from_socket(&address, (struct sockaddr *)&ipv4);
 	}
 	return address;
@@ -108,7 +116,7 @@ static bool udp_receive(struct sv_transport *transport, struct sv_datagram *data
 	if (len < 0)
 		return false;
 	datagram->len = (size_t)len;
-	datagram->path.local = dialled_address(&message);
+	datagram->path = (struct sv_path){ .local = dialled_address(&message) };
 	return sv_address_from_socket(&datagram->path.remote, (struct sockaddr *)&remote);
 }
 
@@ -125,7 +133,7 @@ static void prefer(int fd, int level, int option, int value)
 	setsockopt(fd, level, option, &value, sizeof value);
 }
 
-static bool open_socket(struct udp *udp, struct sv_address *local)
+static bool open_socket(struct udp *udp, struct sv_address *local, bool is_shared)
 {
 	static const int type = SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC;
 	struct sockaddr_storage name;
@@ -146,6 +154,7 @@ static bool open_socket(struct udp *udp, struct sv_address *local)
 		prefer(fd, IPPROTO_IP, IP_PKTINFO, 1);
 	}
 	prefer(fd, IPPROTO_IP, IP_TOS, SV_TRAFFIC_CLASS);
+	prefer(fd, SOL_SOCKET, SO_REUSEADDR, is_shared);
 	prefer(fd, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
 	socklen_t len = sv_address_to_socket(&name, local, udp->family);
 	return bind(fd, (struct sockaddr *)&name, len) == 0 &&
@@ -175,16 +184,26 @@ static void explain(struct sv_error *err, const struct sv_address *local, int ca
 		             "cannot open a UDP socket: %s", strerror(cause));
 }
 
-struct sv_transport *sv_udp_open(struct sv_address *local, struct sv_error *err)
+static struct sv_transport *open_udp(struct sv_address *local, bool is_shared, struct sv_error *err)
 {
 	struct udp *udp = calloc(1, sizeof *udp);
 
 	if (!udp)
 		return sv_fail_memory(err), NULL;
 	udp->transport = (struct sv_transport){ -1, udp_send, udp_receive, udp_close };
-	if (open_socket(udp, local))
+	if (open_socket(udp, local, is_shared))
 		return &udp->transport;
 	explain(err, local, errno);
 	udp_close(&udp->transport);
 	return NULL;
+}
+
+struct sv_transport *sv_udp_open(struct sv_address *local, struct sv_error *err)
+{
+	return open_udp(local, false, err);
+}
+
+struct sv_transport *sv_udp_open_shared(unsigned port, struct sv_error *err)
+{
+	return open_udp(&(struct sv_address){ .port = port }, true, err);
 }

@@ -85,6 +85,28 @@ static void any_changed_or_missing_letter_is_damage(void **state)
 	}
 }
 
+static void the_words_of_a_prefix_may_stand_around_a_code(void **state)
+{
+	static const char *const chat[][2] = {
+		{ "Here is my svoice invite: ", "" },
+		{ "svoice reply, svoice invite: ", " (a svoice invite)" },
+		{ "", ". Send me your svoice reply!" },
+	};
+	char text[SV_CODE_TEXT_SIZE], pasted[2 * SV_CODE_TEXT_SIZE];
+	struct sv_code code, read;
+	struct sv_error err;
+
+	(void)state;
+	assert_int_equal(sv_code_read(&code, version_1, &err), SV_CODE_GOOD);
+	for (size_t i = 0; i < 2 * SV_COUNT(chat); i++) {
+		code.is_reply = i % 2;
+		sv_code_write(text, &code);
+		snprintf(pasted, sizeof pasted, "%s%s%s", chat[i / 2][0], text, chat[i / 2][1]);
+		assert_int_equal(sv_code_read(&read, pasted, &err), SV_CODE_GOOD);
+		assert_int_equal(read.is_reply, code.is_reply);
+	}
+}
+
 static void hosts_are_not_taken_for_codes(void **state)
 {
 	(void)state;
@@ -120,6 +142,7 @@ int main(void)
 		cmocka_unit_test(version_1_reads_and_writes),
 		cmocka_unit_test(the_longest_code_fits_and_survives_any_wrapping),
 		cmocka_unit_test(any_changed_or_missing_letter_is_damage),
+		cmocka_unit_test(the_words_of_a_prefix_may_stand_around_a_code),
 		cmocka_unit_test(hosts_are_not_taken_for_codes),
 		cmocka_unit_test(a_turn_login_reads_as_editors_save_it),
 	};
