@@ -40,6 +40,7 @@ unit_tests = [
   'dsp/fft',
   'dsp/resample',
   'dsp/stretch',
+  'engine/paths',
   'engine/probe',
   'engine/send_delay',
   'file/file',

@@ -63,6 +63,12 @@ complete -c svoice -n '__fish_seen_subcommand_from call' -l no-config -d 'ignore
 complete -c svoice -n '__fish_seen_subcommand_from call' -l json -d 'machine-readable standard output'
 complete -c svoice -n '__fish_seen_subcommand_from call' -l help -s h -d 'show this help'
 
+complete -c svoice -n __fish_use_subcommand -a server -d 'run a meeting point, for calls by name'
+complete -c svoice -n '__fish_seen_subcommand_from server' -l certificate -r -F -d 'use this PEM certificate chain, not one of its own'
+complete -c svoice -n '__fish_seen_subcommand_from server' -l certificate-key -r -F -d 'its key, if that is in another file'
+complete -c svoice -n '__fish_seen_subcommand_from server' -l json -d 'machine-readable standard output'
+complete -c svoice -n '__fish_seen_subcommand_from server' -l help -s h -d 'show this help'
+
 complete -c svoice -n __fish_use_subcommand -a latency -d 'measure mouth-to-ear delay, stage by stage'
 complete -c svoice -n '__fish_seen_subcommand_from latency' -a '(__svoice_peers)'
 complete -c svoice -n '__fish_seen_subcommand_from latency' -l duration -r -d 'measure for this long, from 1 to 120 (default: 3)'

@@ -32,6 +32,8 @@ program_sources += files(
   'latency_report.c',
   'listen.c',
   'peers.c',
+  'server.c',
+  'server_config.c',
   'print.c',
   'session/announce.c',
   'session/confinement.c',
