@@ -173,8 +173,9 @@ static bool cbc_decrypt(const struct sv_suite_key *key, uint64_t counter, uint8_
 
 static void gcm_nonce(uint8_t nonce[static SV_GCM_NONCE], uint64_t counter)
 {
-	sv_store_be32(nonce, 0);
-	sv_store_be64(nonce + 4, counter);
+	/* In the pieces that a kernel loads, or it would stall on them. */
+	sv_store_be64(nonce, counter >> 32);
+	sv_store_be32(nonce + 8, (uint32_t)counter);
 }
 
 size_t sv_suite_seal(const struct sv_suite_key *key, uint64_t counter, const uint8_t *header,

@@ -175,9 +175,11 @@ X86 void store_part(uint8_t *to, vector value, size_t len)
 
 X86 __m128i sum_lanes(vector value)
 {
-	__m256i half = _mm512_castsi512_si256(value) ^ _mm512_extracti64x4_epi64(value, 1);
+	__m128i near =
+		first_lane(value) ^ _mm256_extracti128_si256(_mm512_castsi512_si256(value), 1);
 
-	return _mm256_castsi256_si128(half) ^ _mm256_extracti128_si256(half, 1);
+	SV_PIN(near); /* ready while the far lanes are still on their way */
+	return near ^ _mm512_extracti32x4_epi32(value, 2) ^ _mm512_extracti32x4_epi32(value, 3);
 }
 
 X86 vector two_lanes(__m128i first, __m128i second)
@@ -216,6 +218,15 @@ X86 vector keep_part(vector value, size_t len)
 }
 
 #endif
+
+X86 vector xor_three(vector a, vector b, vector c)
+{
+#if LANES == 4 && !defined(SV_TRACKING_SECRETS)
+	return _mm512_ternarylogic_epi64(a, b, c, 0x96);
+#else
+	return a ^ b ^ c;
+#endif
+}
 
 X86 __m128i reverse_block(__m128i block)
 {

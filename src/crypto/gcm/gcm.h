@@ -17,6 +17,7 @@ struct sv_gcm_key {
 	uint64_t powers[SV_GCM_POWERS + 4][2];
 #if defined(__x86_64__)
 	uint64_t folded_powers[SV_GCM_POWERS][2]; /* the sum of each one's halves, for Karatsuba */
+	uint64_t shifted_powers[SV_GCM_POWERS + 4][2]; /* each over x^64, which saves a fold */
 #endif
 	struct sv_aes_key aes;
 	const struct sv_gcm_kernel *kernel;

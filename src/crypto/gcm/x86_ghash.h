@@ -38,27 +38,38 @@ X86 void add_product(struct product *sum, vector a, vector b)
 	sum->high ^= MULTIPLY(a, b, 0x11);
 }
 
-/* Karatsuba's three multiplications for four. reduce_karatsuba() ends a sum of these. */
-X86 void add_karatsuba(struct product *sum, vector blocks, const struct sv_gcm_key *key,
+/* Adds two products to a sum, in one instruction where there is ternary logic. */
+#define ADD_TWO(sum, first, second)                                                                \
+	do {                                                                                       \
+		(sum) = xor_three(sum, first, second);                                             \
+		SV_PIN(sum);                                                                       \
+	} while (0)
+
+/* Karatsuba's three multiplications for four, on two vectors in a row, of which `a` has the higher
+ * powers. reduce_karatsuba() ends a sum of these. */
+X86 void add_karatsuba(struct product *sum, vector a, vector b, const struct sv_gcm_key *key,
                        size_t exponent)
 {
-	vector powers = load(power(key, exponent));
+	const uint64_t(*folded)[2] = key->folded_powers + SV_GCM_POWERS - exponent;
+	vector powers_a = load(power(key, exponent)), powers_b = load(power(key, exponent - LANES));
 
-	sum->low ^= MULTIPLY(blocks, powers, 0x00);
-	SV_PIN(sum->low);
-	sum->high ^= MULTIPLY(blocks, powers, 0x11);
-	SV_PIN(sum->high);
-	sum->middle ^= MULTIPLY(blocks ^ swap_halves(blocks),
-	                        load(key->folded_powers[SV_GCM_POWERS - exponent]), 0x00);
-	SV_PIN(sum->middle);
+	ADD_TWO(sum->low, MULTIPLY(a, powers_a, 0x00), MULTIPLY(b, powers_b, 0x00));
+	ADD_TWO(sum->high, MULTIPLY(a, powers_a, 0x11), MULTIPLY(b, powers_b, 0x11));
+	vector both = WIDE(unpacklo_epi64)(a, b) ^ WIDE(unpackhi_epi64)(a, b);
+
+	ADD_TWO(sum->middle, MULTIPLY(both, load(folded), 0x00),
+	        MULTIPLY(both, load(folded + LANES), 0x01));
+}
+
+/* `high` plus `low` over x^64. */
+X86 vector fold(vector high, vector low)
+{
+	return xor_three(high, swap_halves(low), MULTIPLY(low, repeat(POLYNOMIAL), 0x10));
 }
 
 X86 vector reduce_lanes(struct product sum)
 {
-	vector polynomial = repeat(POLYNOMIAL);
-
-	sum.middle ^= swap_halves(sum.low) ^ MULTIPLY(sum.low, polynomial, 0x10);
-	return sum.high ^ swap_halves(sum.middle) ^ MULTIPLY(sum.middle, polynomial, 0x10);
+	return fold(sum.high, fold(sum.middle, sum.low));
 }
 
 X86 __m128i reduce(struct product sum)
@@ -134,4 +145,6 @@ TARGET static void prepare(struct sv_gcm_key *key, const uint8_t *hash_key)
 	for (size_t i = SV_GCM_POWERS - BATCH * LANES; i < SV_GCM_POWERS; i += LANES)
 		store(key->folded_powers[i],
 		      load(key->powers[i]) ^ swap_halves(load(key->powers[i])));
+	for (size_t i = SV_GCM_POWERS - SV_MAX(BATCH * LANES, 16); i <= SV_GCM_POWERS; i += LANES)
+		store(key->shifted_powers[i], fold((vector){ 0 }, load(key->powers[i])));
 }
