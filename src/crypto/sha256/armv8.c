@@ -36,7 +36,7 @@ SV_ARM64_CRYPTO static void compress(uint32_t *state, const uint8_t *block, size
 
 const struct sv_sha256_kernel sv_sha256_armv8 = {
 	{ .name = "armv8", .needs = SV_CPU_ARM_SHA2, .constant_time = true },
-	compress,
+	.compress = compress,
 };
 
 #endif

@@ -70,10 +70,16 @@ void sv_hmac_update(struct sv_hmac *hmac, const void *data, size_t len)
 
 void sv_hmac_final(struct sv_hmac *hmac, uint8_t mac[static SV_SHA256_LEN])
 {
-	sv_sha256_final(&hmac->hash, mac);
-	resume_after_pad(&hmac->hash, hmac->outer);
-	sv_sha256_update(&hmac->hash, mac, SV_SHA256_LEN);
-	sv_sha256_final(&hmac->hash, mac);
+	if (hmac->hash.kernel->finish) {
+		hmac->hash.kernel->finish(&hmac->hash, hmac->outer, mac);
+		sv_wipe(hmac->hash.state, sizeof hmac->hash.state);
+		sv_wipe(hmac->hash.pending, sizeof hmac->hash.pending);
+	} else {
+		sv_sha256_final(&hmac->hash, mac);
+		resume_after_pad(&hmac->hash, hmac->outer);
+		sv_sha256_update(&hmac->hash, mac, SV_SHA256_LEN);
+		sv_sha256_final(&hmac->hash, mac);
+	}
 	sv_wipe(hmac->outer, sizeof hmac->outer);
 }
 

@@ -7,6 +7,9 @@ struct sv_sha256_kernel {
 	struct sv_kernel base;
 	/* Absorbs `count` blocks, at least one, at any alignment. */
 	void (*compress)(uint32_t *state, const uint8_t *blocks, size_t count);
+	/* May be NULL. Pads and ends a hash, and hashes the result on from an HMAC's `outer` state
+	 * unless that is NULL. It pays where the trips through memory cost as much as a block. */
+	void (*finish)(const struct sv_sha256 *hash, const uint32_t *outer, uint8_t *digest);
 };
 
 extern const struct sv_sha256_kernel sv_sha256_shani, sv_sha256_portable, sv_sha256_unrolled_ahead,

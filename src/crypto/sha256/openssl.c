@@ -20,5 +20,5 @@ static void compress(uint32_t *state, const uint8_t *blocks, size_t count)
 
 const struct sv_sha256_kernel sv_sha256_openssl = {
 	{ .name = "openssl", .by_name_only = true },
-	compress,
+	.compress = compress,
 };

@@ -67,7 +67,7 @@ SV_FLAT void compress(uint32_t *state, const uint8_t *block, size_t count, uint3
 	}                                                                                          \
 	const struct sv_sha256_kernel sv_sha256_##symbol = {                                       \
 		{ .name = (kernel_name), .constant_time = true, .by_name_only = (is_study) },      \
-		compress_##symbol,                                                                 \
+		.compress = compress_##symbol,                                                     \
 	}
 
 VARIANT(portable, "portable", false, true, false);

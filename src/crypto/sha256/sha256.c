@@ -67,7 +67,7 @@ void sv_sha256_update(struct sv_sha256 *hash, const void *data, size_t len)
 	}
 }
 
-void sv_sha256_final(struct sv_sha256 *hash, uint8_t digest[static SV_SHA256_LEN])
+static void finish(struct sv_sha256 *hash, uint8_t *digest)
 {
 	static const uint8_t padding[SV_SHA256_BLOCK] = { 0x80 };
 	size_t held = (size_t)(hash->len % SV_SHA256_BLOCK), length_at = SV_SHA256_BLOCK - 8;
@@ -81,6 +81,14 @@ void sv_sha256_final(struct sv_sha256 *hash, uint8_t digest[static SV_SHA256_LEN
 	hash->kernel->compress(hash->state, hash->pending, 1);
 	for (size_t i = 0; i < 8; i++)
 		sv_store_be32(digest + 4 * i, hash->state[i]);
+}
+
+void sv_sha256_final(struct sv_sha256 *hash, uint8_t digest[static SV_SHA256_LEN])
+{
+	if (hash->kernel->finish)
+		hash->kernel->finish(hash, NULL, digest);
+	else
+		finish(hash, digest);
 	sv_wipe(hash->state, sizeof hash->state);
 	sv_wipe(hash->pending, sizeof hash->pending);
 }
