@@ -1,7 +1,9 @@
 #include "keys/peers.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "cli/args.h"
@@ -11,6 +13,7 @@
 #include "cli/json.h"
 #include "cli/print.h"
 
+#define PASTED_BYTES_MAX 65536
 #define USAGE "use: svoice peers [list | add NAME KEYFILE [HOST[:PORT]] | remove NAME]"
 
 static void print_json(const struct sv_peer *peer)
@@ -145,19 +148,46 @@ static void warn_of_surprises(const struct sv_peers *before, const struct sv_pee
 			        twin->name);
 }
 
+/* A terminal cuts a line at 4,095 characters, which is less than a key, unless it is told not to
+ * gather lines. Ctrl-C is then taken as a character, so that the terminal is put back first. */
+static bool read_pasted_key(struct sv_key_list *list, struct sv_error *err)
+{
+	char text[PASTED_BYTES_MAX];
+	struct termios usual = { 0 }, raw;
+	size_t len = 0;
+	cc_t typed = 0;
+
+	tcgetattr(STDIN_FILENO, &usual);
+	raw = usual;
+	raw.c_lflag &= ~(tcflag_t)(ICANON | ISIG);
+	raw.c_cc[VMIN] = 1;
+	raw.c_cc[VTIME] = 0;
+	tcsetattr(STDIN_FILENO, TCSANOW, &raw);
+	sv_say("Paste the key, then press Ctrl-D.");
+	while (read(STDIN_FILENO, &typed, 1) == 1 && typed != usual.c_cc[VEOF] &&
+	       typed != usual.c_cc[VINTR])
+		if (len < sizeof text - 1)
+			text[len++] = (char)typed;
+	text[len] = '\0';
+	tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual);
+	fputc('\n', stderr);
+	if (typed == usual.c_cc[VINTR])
+		raise(SIGINT);
+	return sv_public_key_find(list, text, "what was pasted", err);
+}
+
 static bool read_key(struct sv_key_list *list, const char *source, struct sv_error *err)
 {
 	struct sv_key_file file;
 
 	if (sv_armour_skip_prefix(source, SV_PUBLIC_KEY_PREFIX))
 		return sv_public_key_find(list, source, "the command line", err);
+	if (strcmp(source, "-") == 0 && isatty(STDIN_FILENO))
+		return read_pasted_key(list, err);
 	if (!sv_key_file_read(&file, source, err))
 		return false;
 	bool ok = sv_public_key_find(list, file.text, file.name, err);
 
-	if (!ok && strcmp(source, "-") == 0 && isatty(STDIN_FILENO))
-		sv_error_advise(err,
-		                "a terminal cuts so long a line: give the key in place of the -");
 	sv_key_file_free(&file);
 	return ok;
 }

@@ -6,6 +6,7 @@ import json
 import os
 import quopri
 import shutil
+import termios
 import textwrap
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from calls import call, listen
 from second_peer import fingerprint, key_text, pack, unpack
+from test_files_terminal import Terminal
 
 FIXTURES = Path(os.environ["SVOICE_SOURCE"], "tests", "fixtures", "keys-v1")
 KEY = (FIXTURES / "ada.pub").read_text().strip()
@@ -187,8 +189,17 @@ def quoted_printable(text):
     lambda key: f"Subject: {key[:70]}...\n\n{key}\n> {KEY}\n",
 ])
 def test_a_key_is_found_however_a_mail_carries_it(alice, passed_on):
-    added = alice.run("peers", "add", "ada", "-", "--json", input=passed_on(KEY_V2)).stdout
-    assert json.loads(added)["public_key"] == KEY_V2
+    for key in KEY, KEY_V2:
+        added = alice.run("peers", "add", "ada", "-", "--json", input=passed_on(key)).stdout
+        assert json.loads(added)["public_key"] == key
+
+
+def test_a_key_is_pasted_whole_at_a_terminal(alice):
+    with Terminal(alice, "peers", "add", "ada", "-") as terminal:
+        terminal.answer("Ctrl-D", KEY_V2 + "\n\x04")
+        terminal.ends(0, FINGERPRINT)
+        assert termios.tcgetattr(terminal.device)[3] & termios.ICANON
+    assert saved(alice, "ada")["pinned"]
 
 
 def test_a_quoted_key_does_not_stand_in_for_a_damaged_one(alice, bob):
