@@ -237,6 +237,14 @@ static bool may_be_on_lan(const struct search *search, const struct sv_peer *pee
 	       transports->udp && sv_address_reach(&transports->bound) == SV_REACH_ANY;
 }
 
+static void advise_address(const struct search *search, struct sv_error *err)
+{
+	sv_error_advise(err,
+	                "give one, and it will be kept: svoice call %s@HOST[:PORT]; or meet at a "
+	                "server: svoice pair %s --server HOST",
+	                search->whom, search->whom);
+}
+
 static bool explain_no_way(const struct search *search, struct sv_error *err)
 {
 	if (search->server_problem.status)
@@ -246,8 +254,7 @@ static bool explain_no_way(const struct search *search, struct sv_error *err)
 			err, SV_EXIT_USAGE, "call a saved peer who has a server: see svoice pair",
 			"%s cannot be reached through a proxy, which carries no UDP", search->whom);
 	sv_error_set(err, SV_EXIT_USAGE, "", "no address is saved for %s", search->whom);
-	sv_error_advise(err, "give one, and it will be kept: svoice call %s@HOST[:PORT]",
-	                search->whom);
+	advise_address(search, err);
 	return false;
 }
 
@@ -277,6 +284,14 @@ bool sv_paths_find(struct sv_paths *paths, uint64_t id, const char *address,
 	paths->transports.send_error = 0;
 	resubscribe(paths);
 	return true;
+}
+
+bool sv_paths_direct(const struct sv_paths *paths, const struct sv_address *remote,
+                     struct sv_path *path)
+{
+	*path = (struct sv_path){ .remote = *remote, .kind = sv_address_kind(remote) };
+	return paths->transports.udp && !sv_address_is_multicast(remote) &&
+	       (sv_address_is_ipv4(remote) || !sv_address_is_ipv4(&paths->transports.bound));
 }
 
 static bool is_direct(enum sv_path_kind kind)
@@ -386,23 +401,22 @@ static bool explain(const struct search *search, struct sv_error *err)
 
 	if (explain_servers(search, err))
 		return true;
-	if (search->server_problem.status)
-		*err = search->server_problem;
-	else if (search->address_problem.status)
-		*err = search->address_problem;
-	else if (search->has_address && send_error > 0)
+	if (search->server_problem.status || search->address_problem.status) {
+		*err = search->server_problem.status ? search->server_problem
+		                                     : search->address_problem;
+		return true;
+	}
+	if (search->has_address && send_error > 0) {
 		sv_error_set(err, SV_EXIT_NETWORK, "check the address, and this machine's network",
 		             "%s does not answer (sending fails: %s)", search->whom,
 		             strerror(send_error));
-	else if (!search->has_address && !search->route_count)
-		sv_error_set(
-			err, SV_EXIT_NETWORK,
-			"they need to run svoice listen; from elsewhere, call NAME@HOST or pair "
-			"again with --server",
-			"%s is not listening on this network, and has no address or server saved",
-			search->whom);
-	else
+		return true;
+	}
+	if (search->has_address || search->route_count)
 		return false;
+	sv_error_set(err, SV_EXIT_NETWORK, "",
+	             "%s is not listening on this network, and no address is saved", search->whom);
+	advise_address(search, err);
 	return true;
 }
 

@@ -89,6 +89,10 @@ void sv_paths_set_peers(struct sv_paths *paths, const struct sv_peers *peers);
 SV_MUST_USE bool sv_paths_find(struct sv_paths *paths, uint64_t id, const char *address,
                                const struct sv_peer *peer, struct sv_error *err);
 
+/* The path straight to `remote`. False behind a proxy, or if the socket cannot use that address. */
+bool sv_paths_direct(const struct sv_paths *paths, const struct sv_address *remote,
+                     struct sv_path *path);
+
 /* At both ends, for every call: it was answered on `path`. Starts the search for a better path and
  * for one to fall back on. `peer` is NULL for someone who is not saved. */
 void sv_paths_answered(struct sv_paths *paths, uint64_t id, const struct sv_peer *peer,
