@@ -14,6 +14,7 @@ unit_tests = [
   'base/privileges',
   'base/ring',
   'base/text',
+  'base/thread',
   'bench/bench',
   'channel/channel_fixtures',
   'channel/channel_junk',
@@ -82,6 +83,7 @@ other_tests = [
   'sample_sounds',
   'second_peer',
   'secrets',
+  'sound_files',
   'terminal',
 ]
 

@@ -88,10 +88,11 @@ _svoice() {
 	peers,--server) words="" ;;
 	peers,*) words="list add remove $(_svoice_peers)" files=yes options="--server --json --help" ;;
 	devices,--duration) words="" ;;
+	devices,--channel) words="" ;;
 	devices,--device) words="default none" ;;
 	devices,--capture) words="default none" ;;
 	devices,--playback) words="default none" ;;
-	devices,*) words="" options="--all --test --duration --device --capture --playback --no-config --json --help" ;;
+	devices,*) words="" options="--all --test --duration --channel --device --capture --playback --no-config --json --help" ;;
 	bench,--impl) words="" ;;
 	bench,*) words="" options="--check --impl --json --help" ;;
 	esac

@@ -141,6 +141,7 @@ complete -c svoice -n __fish_use_subcommand -a devices -d 'list sound devices, o
 complete -c svoice -n '__fish_seen_subcommand_from devices' -l all -d 'also list ALSA'\''s converters and surround layouts'
 complete -c svoice -n '__fish_seen_subcommand_from devices' -l test -d 'play a tone and show the microphone'\''s level'
 complete -c svoice -n '__fish_seen_subcommand_from devices' -l duration -r -d 'test for S seconds (default: 10)'
+complete -c svoice -n '__fish_seen_subcommand_from devices' -l channel -r -d 'test only this channel of the microphone, from 1'
 complete -c svoice -n '__fish_seen_subcommand_from devices' -l device -r -a 'default none' -d 'the ALSA device for both ways; none is a silent one'
 complete -c svoice -n '__fish_seen_subcommand_from devices' -l capture -r -a 'default none' -d 'the microphone alone'
 complete -c svoice -n '__fish_seen_subcommand_from devices' -l playback -r -a 'default none' -d 'the speaker alone'

@@ -49,7 +49,7 @@ struct sv_capture {
 	sv_time last_ready_by;
 	double next_look; /* a position */
 	size_t held;
-	float samples[(SV_DEVICE_BLOCK_MAX + SV_STREAM_READ_EXCESS) * SV_DEVICE_CHANNELS_MAX];
+	float samples[(SV_DEVICE_BLOCK_MAX + SV_STREAM_READ_EXCESS) * SV_CHANNELS_MAX];
 };
 
 struct sv_capture *sv_capture_open(const struct sv_device_config *config, struct sv_error *err)

@@ -1,10 +1,10 @@
 #include "audio/catalogue.h"
 
+#include <alsa/asoundlib.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "audio/device.h"
-#include "audio/negotiate.h"
 
 static bool is_obscure(const char *name)
 {
@@ -60,7 +60,6 @@ bool sv_catalogue_read(struct sv_catalogue *catalogue, bool wants_all, struct sv
 	void **hints;
 	size_t count = 0;
 
-	sv_alsa_silence();
 	if (snd_device_name_hint(-1, "pcm", &hints) < 0)
 		hints = NULL;
 	while (hints && hints[count])

@@ -1,13 +1,12 @@
 /* What a microphone and a speaker have in common. */
 #pragma once
 
-#include "base/clock.h"
+#include "base/sound.h"
 
 #define SV_DEVICE_DEFAULT "default"
 #define SV_DEVICE_NONE "none" /* silence on a timer, without ALSA */
 
-#define SV_DEVICE_CHANNELS_MAX 2
-#define SV_DEVICE_BLOCK_MAX 1080
+#define SV_DEVICE_BLOCK_MAX SV_FRAME_SAMPLES
 
 /* Sound comes and goes as interleaved floats at SV_SAMPLE_RATE, whatever the device's own format.
  * Every count of samples is per channel. */

@@ -1,13 +1,17 @@
 #include "audio/device_handle.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+#include "audio/negotiate.h"
 
 /* Sound servers can take two seconds to wake a device. */
 #define IDLE_MAX (2500 * SV_MS)
 
 /* A device is back once it has worked this long, not when it merely opens. */
 #define PROBATION (400 * SV_MS)
+
+/* PipeWire without its session manager never finishes opening. */
+#define OPENING_MAX (5 * SV_SECOND)
 
 #define ATTEMPT_INTERVAL (200 * SV_MS)
 
@@ -22,10 +26,62 @@
 #define XRUN_SPELL (10 * SV_SECOND)
 #define BLAMELESS_PERIOD (4 * MUSIC_PERIOD)
 
+struct attempt {
+	struct sv_device_config config;
+	char name[SV_DEVICE_NAME_MAX + 1];
+	snd_pcm_stream_t direction;
+	size_t period;
+	struct sv_stream *stream;
+	struct sv_error error;
+};
+
+static void run_attempt(void *argument)
+{
+	struct attempt *attempt = argument;
+
+	attempt->config.name = attempt->name;
+	attempt->stream = sv_stream_open(&attempt->config, attempt->direction, attempt->period,
+	                                 &attempt->error);
+}
+
+static void release_attempt(void *argument)
+{
+	sv_stream_close(((struct attempt *)argument)->stream);
+}
+
+/* An attempt that hangs is waited for once, and no other is made until it has returned. */
+static struct sv_stream *open_stream(struct sv_device_handle *handle, struct sv_error *err)
+{
+	struct attempt fresh = { handle->config, .direction = handle->direction,
+		                 .period = atomic_load(&handle->period) };
+	sv_time patience = handle->opening ? 0 : OPENING_MAX;
+
+	memcpy(fresh.name, handle->name, sizeof fresh.name);
+	if (!handle->opening &&
+	    !(handle->opening =
+	              sv_task_new("open", run_attempt, release_attempt, &fresh, sizeof fresh, err)))
+		return NULL;
+
+	struct attempt *attempt = sv_task_wait(handle->opening, patience);
+
+	if (!attempt) {
+		sv_negotiate_explain(-ETIMEDOUT, handle->name, handle->direction, err);
+		return NULL;
+	}
+
+	struct sv_stream *stream = attempt->stream;
+
+	if (!stream)
+		*err = attempt->error;
+	attempt->stream = NULL;
+	sv_task_free(handle->opening);
+	handle->opening = NULL;
+	return stream;
+}
+
 static bool offer_stream(struct sv_device_handle *handle, struct sv_error *err)
 {
-	struct sv_stream *stream = sv_stream_open(&handle->config, handle->direction,
-	                                          atomic_load(&handle->period), err);
+	struct sv_stream *stream = open_stream(handle, err);
 
 	if (!stream)
 		return false;
@@ -50,10 +106,13 @@ bool sv_device_handle_open(struct sv_device_handle *handle, const struct sv_devi
 	};
 	handle->direction = direction;
 	handle->config = *config;
-	handle->config.name = handle->name = strdup(config->name);
+	handle->config.name = handle->name;
 	atomic_store(&handle->period, config->is_music ? MUSIC_PERIOD : VOICE_PERIOD);
-	if (!handle->name)
-		return sv_fail_memory(err);
+	if (strlen(config->name) > SV_DEVICE_NAME_MAX)
+		return sv_fail(err, SV_EXIT_AUDIO, "give it a shorter one in ~/.asoundrc",
+		               "a device's name has at most %d bytes", SV_DEVICE_NAME_MAX);
+	memcpy(handle->name, config->name, strlen(config->name));
+
 	bool is_none = strcmp(config->name, SV_DEVICE_NONE) == 0;
 
 	atomic_store(&handle->has_worked, is_none);
@@ -65,7 +124,7 @@ void sv_device_handle_close(struct sv_device_handle *handle)
 	sv_stream_close(handle->stream);
 	sv_stream_close(atomic_load(&handle->fresh));
 	sv_stream_close(atomic_load(&handle->failed));
-	free(handle->name);
+	sv_task_free(handle->opening);
 }
 
 enum sv_device_news sv_device_handle_maintain(struct sv_device_handle *handle)

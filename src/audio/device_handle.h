@@ -6,9 +6,12 @@
 
 #include "audio/device.h"
 #include "audio/stream.h"
+#include "base/thread.h"
+
+#define SV_DEVICE_NAME_MAX 4095
 
 struct sv_device_handle {
-	char *name;
+	char name[SV_DEVICE_NAME_MAX + 1];
 	struct sv_device_config config; /* with that name */
 	snd_pcm_stream_t direction;
 
@@ -26,6 +29,7 @@ struct sv_device_handle {
 	/* The maintaining thread's. */
 	struct sv_device_status status;
 	bool needs_opening;
+	struct sv_task *opening; /* an attempt that has not returned */
 	sv_time next_attempt;
 };
 

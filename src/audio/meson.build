@@ -6,6 +6,8 @@ library_sources += files(
   'device_handle.c',
   'envelope.c',
   'file/coded.c',
+  'file/ffmpeg.c',
+  'file/parts.c',
   'file/pcm.c',
   'file/sound_reader.c',
   'file/source.c',

@@ -1,12 +1,17 @@
 #include "audio/negotiate.h"
 
-#include <pthread.h>
+#include <glob.h>
 
 #include "audio/samples.h"
+#include "base/priority.h"
 #include "dsp/downmix.h"
 
 /* The buffer is room, not delay: a microphone's is emptied, and a speaker's kept nearly empty. */
 #define BUFFER_MS 250
+
+/* A sound server runs all its clients at the shortest period that any asks for, and ours cannot
+ * keep up with a short one as an ordinary thread. */
+#define PERIOD_WITHOUT_PRIORITY 270
 
 #define RATE_MIN 8000
 #define RATE_MAX 384000
@@ -15,22 +20,34 @@
 #define NO_CONVERSIONS                                                                             \
 	(SND_PCM_NO_AUTO_RESAMPLE | SND_PCM_NO_AUTO_CHANNELS | SND_PCM_NO_AUTO_FORMAT)
 
-static void ignore_message(const char *file, int line, const char *function, int error,
-                           const char *format, ...)
+bool sv_cards_are_denied(void)
 {
-	(void)file, (void)line, (void)function, (void)error, (void)format;
+	glob_t cards;
+	bool is_denied = false;
+
+	if (glob("/dev/snd/controlC*", 0, NULL, &cards) == 0)
+		for (size_t i = 0; i < cards.gl_pathc; i++)
+			is_denied |= access(cards.gl_pathv[i], R_OK) != 0 && errno == EACCES;
+	globfree(&cards);
+	return is_denied;
 }
 
-static void install_handler(void)
+/* Only its dump tells which plugin is behind a name such as "default". */
+static bool is_sound_server(snd_pcm_t *handle)
 {
-	snd_lib_error_set_handler(ignore_message);
-}
+	snd_output_t *dump;
+	char *text;
 
-void sv_alsa_silence(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	if (snd_output_buffer_open(&dump) < 0)
+		return false;
+	snd_pcm_dump(handle, dump);
 
-	pthread_once(&once, install_handler);
+	size_t len = snd_output_buffer_string(dump, &text);
+	bool is_server =
+		len && (memmem(text, len, "PipeWire", 8) || memmem(text, len, "PulseAudio", 10));
+
+	snd_output_close(dump);
+	return is_server;
 }
 
 static int choose_sample(snd_pcm_t *handle, snd_pcm_hw_params_t *params, snd_pcm_format_t *sample)
@@ -120,6 +137,8 @@ static int open_with(snd_pcm_t **handle, const char *name, snd_pcm_stream_t dire
 
 	if (rc < 0)
 		return rc;
+	if (is_sound_server(*handle) && !sv_priority_is_available())
+		format->period = SV_MAX(format->period, PERIOD_WITHOUT_PRIORITY);
 	rc = set_hardware(*handle, format);
 	if (rc >= 0)
 		rc = sv_negotiate_start(*handle, format->period);
@@ -129,23 +148,28 @@ static int open_with(snd_pcm_t **handle, const char *name, snd_pcm_stream_t dire
 	return rc == -EINVAL ? -ENOTSUP : rc;
 }
 
-static void explain(int rc, const char *name, snd_pcm_stream_t direction, struct sv_error *err)
+void sv_negotiate_explain(int rc, const char *name, snd_pcm_stream_t direction,
+                          struct sv_error *err)
 {
 	bool is_capture = direction == SND_PCM_STREAM_CAPTURE;
+	bool is_missing = rc == -ENOENT || rc == -ENODEV || rc == -ENXIO || rc == -EINVAL;
 	const char *why = snd_strerror(rc), *first = "";
 
 	if (rc == -EBUSY || rc == -EAGAIN) {
 		why = "it is in use";
 		first = "close the program that is using it, or ";
-	} else if (rc == -ENOENT || rc == -ENODEV || rc == -ENXIO || rc == -EINVAL) {
+	} else if (rc == -EACCES || rc == -EPERM || (is_missing && sv_cards_are_denied())) {
+		why = "you have no permission to use the sound cards";
+		first = SV_JOIN_AUDIO_GROUP ", or ";
+	} else if (is_missing) {
 		why = "there is no such device";
 		first = "plug it in, or ";
-	} else if (rc == -EACCES || rc == -EPERM) {
-		why = "permission denied";
-		first = "join the audio group, or ";
 	} else if (rc == -ECONNREFUSED || rc == -EHOSTDOWN) {
 		why = "its sound server is not running";
 		first = "start PipeWire or PulseAudio, or ";
+	} else if (rc == -ETIMEDOUT) {
+		why = "it does not answer";
+		first = "restart its sound server (PipeWire needs WirePlumber too), or ";
 	} else if (rc == -ENOTSUP) {
 		why = "it offers no usable format";
 	}
@@ -175,14 +199,13 @@ snd_pcm_t *sv_negotiate(const struct sv_device_config *config, snd_pcm_stream_t 
 {
 	snd_pcm_t *handle;
 
-	sv_alsa_silence();
 	*format = (struct sv_stream_format){ SV_SAMPLE_RATE, SV_MAX(config->channel, 2),
 		                             .period = period };
 
 	int rc = open_somehow(&handle, config->name, direction, format);
 
 	if (rc < 0) {
-		explain(rc, config->name, direction, err);
+		sv_negotiate_explain(rc, config->name, direction, err);
 		return NULL;
 	}
 	if (config->channel <= format->channels)

@@ -307,7 +307,7 @@ void sv_playback_write(struct sv_playback *playback, const float *samples, size_
 
 void sv_playback_drain(struct sv_playback *playback)
 {
-	static const float silence[TURN_SAMPLES * SV_DEVICE_CHANNELS_MAX];
+	static const float silence[TURN_SAMPLES * SV_CHANNELS_MAX];
 	sv_time end = runs_dry_at(playback) + playback->beyond.value + playback->clock.period;
 
 	/* Running dry could cut the last of it off, and snd_pcm_drain() can wait for ever. */

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/sound.h"
 
-#define SV_PLAYBACK_WRITE_MAX ((size_t)2 * SV_DEVICE_BLOCK_MAX) /* per channel */
+#define SV_PLAYBACK_WRITE_MAX SV_BLOCK_MAX /* per channel */
 
 struct sv_playback;
 

@@ -130,7 +130,7 @@ bool sv_stream_is_xrun(long error)
  * once, and find too little. */
 static int write_silence(struct sv_stream *stream, size_t count)
 {
-	static const float silence[SILENCE_STEP * SV_DEVICE_CHANNELS_MAX];
+	static const float silence[SILENCE_STEP * SV_CHANNELS_MAX];
 	int rc = sv_negotiate_start(stream->handle, stream->format.buffer);
 
 	for (size_t done = 0; done < count && rc == 0; done += SILENCE_STEP)

@@ -6,7 +6,6 @@
 
 #include "audio/capture.h"
 #include "audio/playback.h"
-#include "base/priority.h"
 #include "base/thread.h"
 
 #define BEEP_HZ 440
@@ -29,7 +28,6 @@ static void *listen_to_microphone(void *argument)
 	struct sv_trial *trial = argument;
 	float frame[SV_DEVICE_BLOCK_MAX];
 
-	sv_priority_raise(SV_PRIORITY_CAPTURE);
 	sv_capture_start(trial->capture);
 	while (!trial->should_stop) {
 		(void)sv_capture_read(trial->capture, frame);
@@ -58,7 +56,6 @@ static void *beep_on_speaker(void *argument)
 	struct sv_trial *trial = argument;
 	float frame[SV_DEVICE_BLOCK_MAX];
 
-	sv_priority_raise(SV_PRIORITY_PLAYBACK);
 	sv_playback_start(trial->playback);
 	for (uint64_t position = 0; !trial->should_stop;) {
 		for (size_t i = 0; i < SV_DEVICE_BLOCK_MAX; i++)
@@ -81,8 +78,10 @@ struct sv_trial *sv_trial_start(const char *capture, unsigned channel, const cha
 		return sv_fail_memory(err), NULL;
 	if ((trial->capture = sv_capture_open(&microphone, err)) &&
 	    (trial->playback = sv_playback_open(&speaker, err)) &&
-	    sv_thread_start(&trial->listener, "capture", listen_to_microphone, trial, err) &&
-	    sv_thread_start(&trial->beeper, "playback", beep_on_speaker, trial, err))
+	    sv_thread_start_urgent(&trial->listener, "capture", SV_PRIORITY_CAPTURE,
+	                           listen_to_microphone, trial, err) &&
+	    sv_thread_start_urgent(&trial->beeper, "playback", SV_PRIORITY_PLAYBACK,
+	                           beep_on_speaker, trial, err))
 		return trial;
 	sv_trial_stop(trial);
 	return NULL;

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <time.h>
 
 sv_time sv_now(void)
@@ -14,9 +15,13 @@ sv_time sv_now(void)
 void sv_sleep_until(sv_time instant)
 {
 	struct timespec until = { (time_t)(instant / SV_SECOND), (long)(instant % SV_SECOND) };
+	int error;
 
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
+	while ((error = clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL)) == EINTR)
 		continue;
+	/* A sandbox may forbid the call, and a real-time thread must not spin for that. */
+	while (error != 0 && sv_now() < instant)
+		poll(NULL, 0, 1);
 }
 
 sv_time sv_thread_work(void)

@@ -10,3 +10,7 @@ library_sources += files(
   'text.c',
   'thread.c',
 )
+
+dbus = dependency('dbus-1', required: get_option('rtkit'), include_type: 'system')
+library_sources += files(dbus.found() ? 'rtkit.c' : 'rtkit_absent.c')
+libraries += [dbus]

@@ -1,14 +1,17 @@
 #include "base/priority.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/rtkit.h"
+
 #define BUDGET_INTERVAL (100 * SV_MS)
 #define BUDGET_DIVISOR 4
+/* rtkit counts requests against the user, whose sound server needs some too. */
+#define RTKIT_INTERVAL (60 * SV_SECOND)
 
 #define NICENESS (-10)
 #define SLICE_NS 500000
@@ -46,16 +49,30 @@ static bool become_real_time(int priority)
 	if (getrlimit(RLIMIT_RTPRIO, &allowed) == 0 && allowed.rlim_cur > 0 &&
 	    allowed.rlim_cur < (rlim_t)priority)
 		wanted.sched_priority = (int)allowed.rlim_cur;
-	return pthread_setschedparam(pthread_self(), SCHED_FIFO | SCHED_RESET_ON_FORK, &wanted) ==
-	       0;
+	return syscall(SYS_sched_setscheduler, 0, SCHED_FIFO | SCHED_RESET_ON_FORK, &wanted) == 0;
 }
 
-bool sv_priority_raise(enum sv_priority priority)
+void sv_priority_raise(enum sv_priority priority)
 {
 	/* An ordinary thread's timers may otherwise fire 50 microseconds late. */
 	(void)prctl(PR_SET_TIMERSLACK, 1UL, 0UL, 0UL, 0UL);
 	prefer();
-	return become_real_time((int)priority);
+	if (!become_real_time((int)priority))
+		sv_rtkit_ask((unsigned)priority);
+}
+
+bool sv_priority_is_available(void)
+{
+	if (!become_real_time(SV_PRIORITY_NETWORK))
+		return sv_rtkit_answers();
+	sv_priority_drop();
+	return true;
+}
+
+void sv_priority_drop(void)
+{
+	syscall(SYS_sched_setscheduler, 0, SCHED_OTHER | SCHED_RESET_ON_FORK,
+	        &(struct sched_param){ .sched_priority = 0 });
 }
 
 void sv_priority_within_budget(struct sv_cpu_budget *budget)
@@ -69,10 +86,12 @@ void sv_priority_within_budget(struct sv_cpu_budget *budget)
 
 	if (!budget->checked_at)
 		prefer();
-	if (is_modest && !budget->was_modest)
-		become_real_time(SV_PRIORITY_NETWORK);
-	else if (!is_modest && budget->was_modest)
-		pthread_setschedparam(pthread_self(), SCHED_OTHER | SCHED_RESET_ON_FORK,
-		                      &(struct sched_param){ .sched_priority = 0 });
-	*budget = (struct sv_cpu_budget){ now, used, is_modest };
+	if (is_modest && !budget->was_modest && !become_real_time(SV_PRIORITY_NETWORK) &&
+	    (!budget->raised_at || now - budget->raised_at > RTKIT_INTERVAL)) {
+		budget->raised_at = now;
+		sv_rtkit_ask(SV_PRIORITY_NETWORK);
+	}
+	if (!is_modest)
+		sv_priority_drop();
+	*budget = (struct sv_cpu_budget){ now, used, budget->raised_at, is_modest };
 }

@@ -138,11 +138,11 @@ static void advise_on_level(float peak)
 		sv_warn("the microphone is clipping: turn it down");
 }
 
-bool sv_device_test(const char *capture, const char *playback, sv_time duration, bool is_json,
-                    struct sv_error *err)
+bool sv_device_test(const char *capture, unsigned channel, const char *playback, sv_time duration,
+                    bool is_json, struct sv_error *err)
 {
 	struct sv_trial *trial =
-		sv_signals_catch(err) ? sv_trial_start(capture, 0, playback, err) : NULL;
+		sv_signals_catch(err) ? sv_trial_start(capture, channel, playback, err) : NULL;
 
 	if (!trial)
 		return false;

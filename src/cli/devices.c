@@ -2,6 +2,7 @@
 
 #include "audio/catalogue.h"
 #include "audio/device.h"
+#include "audio/negotiate.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/config.h"
@@ -9,6 +10,7 @@
 #include "cli/json.h"
 #include "cli/print.h"
 #include "cli/session/settings.h"
+#include "dsp/downmix.h"
 
 #define NAME_COLUMN_MAX 36
 #define TEST_SECONDS 10
@@ -57,7 +59,8 @@ static void print_table(const struct sv_catalogue *catalogue)
 
 static bool list(const struct sv_args *args, struct sv_error *err)
 {
-	static const char *const for_test[] = { "device", "capture", "playback", "duration" };
+	static const char *const for_test[] = { "device", "capture", "playback", "duration",
+		                                "channel" };
 	struct sv_catalogue catalogue;
 
 	for (size_t i = 0; i < SV_COUNT(for_test); i++)
@@ -72,6 +75,8 @@ static bool list(const struct sv_args *args, struct sv_error *err)
 	else if (ok)
 		for (size_t i = 0; i < catalogue.count; i++)
 			print_json(&catalogue.entries[i]);
+	if (sv_cards_are_denied())
+		sv_warn("you have no permission to use the sound cards: %s", SV_JOIN_AUDIO_GROUP);
 	sv_catalogue_free(&catalogue);
 	return ok;
 }
@@ -91,11 +96,14 @@ static bool test(const struct sv_args *args, struct sv_error *err)
 {
 	struct sv_config config;
 	double seconds = TEST_SECONDS;
-	bool ok =
-		sv_config_load(&config, args, err) &&
-		sv_args_number(args, "duration", 0.5, 86400, &seconds, err) &&
-		sv_device_test(choose(args, &config, "capture"), choose(args, &config, "playback"),
-	                       (sv_time)(seconds * SV_SECOND), sv_args_has(args, "json"), err);
+	unsigned channel = 0;
+	bool ok = sv_config_load(&config, args, err) &&
+	          sv_args_number(args, "duration", 0.5, 86400, &seconds, err) &&
+	          sv_args_count(sv_config_source(&config, args, "channel"), "channel", 1,
+	                        SV_DOWNMIX_CHANNELS_MAX, &channel, err) &&
+	          sv_device_test(choose(args, &config, "capture"), channel,
+	                         choose(args, &config, "playback"), (sv_time)(seconds * SV_SECOND),
+	                         sv_args_has(args, "json"), err);
 
 	sv_config_free(&config);
 	return ok;
@@ -110,6 +118,7 @@ static const struct sv_option options[] = {
 	{ "all", 0, NULL, "also list ALSA's converters and surround layouts" },
 	{ "test", 0, NULL, "play a tone and show the microphone's level" },
 	{ "duration", 0, "S", "test for S seconds (default: 10)" },
+	{ "channel", 0, "N", "test only this channel of the microphone, from 1" },
 	{ 0 },
 };
 

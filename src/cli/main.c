@@ -7,6 +7,7 @@
 #include "cli/args.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "cli/sound_setup.h"
 #include "crypto/families.h"
 
 static const struct sv_command *const commands[] = {
@@ -76,6 +77,7 @@ static bool run(char **words, size_t word_count, struct sv_error *err)
 		return true;
 	}
 	sv_forbid_dumps();
+	sv_sound_setup();
 	if (sodium_init() < 0)
 		return sv_fail(err, SV_EXIT_FAILURE, "check that getrandom(2) is allowed",
 		               "cannot start libsodium");

@@ -52,5 +52,6 @@ program_sources += files(
   'session/state.c',
   'session/target.c',
   'session/terminal.c',
+  'sound_setup.c',
   'voice_options.c',
 )

@@ -1,7 +1,5 @@
 #include "engine/downlink.h"
 
-#include "base/priority.h"
-
 /* NOLINTNEXTLINE(misc-redundant-expression): equal today, and set in different layers */
 _Static_assert(SV_BLOCK_MAX <= SV_PLAYBACK_WRITE_MAX, "a block is written whole");
 
@@ -142,7 +140,6 @@ static void *run(void *argument)
 	struct sv_downlink *downlink = argument;
 	const struct sv_downlink_config *config = &downlink->config;
 
-	sv_priority_raise(SV_PRIORITY_PLAYBACK);
 	sv_playback_start(config->playback);
 	while (!downlink->should_stop) {
 		struct sv_playback_turn turn = sv_playback_wait(config->playback);
@@ -161,7 +158,8 @@ bool sv_downlink_start(struct sv_downlink *downlink, const struct sv_downlink_co
 {
 	downlink->config = *config;
 	downlink->should_stop = false;
-	return sv_thread_start(&downlink->thread, "playback", run, downlink, err);
+	return sv_thread_start_urgent(&downlink->thread, "playback", SV_PRIORITY_PLAYBACK, run,
+	                              downlink, err);
 }
 
 void sv_downlink_stop(struct sv_downlink *downlink)

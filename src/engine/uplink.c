@@ -1,7 +1,5 @@
 #include "engine/uplink.h"
 
-#include "base/priority.h"
-
 enum {
 	UDP_IPV4_HEADERS = 28,
 	UDP_IPV6_HEADERS = 48,
@@ -134,7 +132,6 @@ static void *run(void *argument)
 	struct sv_uplink *uplink = argument;
 	const struct sv_uplink_config *config = &uplink->config;
 
-	sv_priority_raise(SV_PRIORITY_CAPTURE);
 	sv_capture_start(config->capture);
 	/* While the first frame fills. */
 	uplink->delay = sv_send_delay_calibrate(uplink->trial_encoder, &config->format);
@@ -154,7 +151,8 @@ bool sv_uplink_start(struct sv_uplink *uplink, const struct sv_uplink_config *co
 		return sv_fail_memory(err);
 	return (uplink->encoders = sv_encoder_pool_new(&config->format, SV_VOICE_PEERS_MAX, err)) &&
 	       (uplink->trial_encoder = sv_encoder_new(&config->format, err)) &&
-	       sv_thread_start(&uplink->thread, "capture", run, uplink, err);
+	       sv_thread_start_urgent(&uplink->thread, "capture", SV_PRIORITY_CAPTURE, run, uplink,
+	                              err);
 }
 
 void sv_uplink_stop(struct sv_uplink *uplink)

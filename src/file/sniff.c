@@ -1,5 +1,7 @@
 #include "file/sniff.h"
 
+#include "audio/file/parts.h"
+
 #include <math.h>
 #include <stdio.h>
 

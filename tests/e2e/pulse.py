@@ -22,8 +22,9 @@ class PulseAudio(contextlib.ExitStack):
         self.env = {"PATH": os.environ["PATH"], "HOME": folder, "XDG_RUNTIME_DIR": folder,
                     "PULSE_SERVER": f"unix:{self.socket}", "DBUS_SESSION_BUS_ADDRESS": "disabled:"}
 
-    def spawn(self, *words):
-        process = subprocess.Popen(list(map(str, words)), env=self.env, stdin=subprocess.DEVNULL)
+    def spawn(self, *words, **options):
+        process = subprocess.Popen(list(map(str, words)), env=self.env, stdin=subprocess.DEVNULL,
+                                   **options)
         self.callback(process.wait)
         self.callback(process.kill)
         return process

@@ -1,13 +1,14 @@
 """svoice devices, and calls on sound cards that misbehave."""
 import json
 import os
+import subprocess
 import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from calls import RATE, call, likeness, listen, speech
+from calls import RATE, End, call, likeness, listen, speech
 
 PLUGIN = Path(os.environ["SVOICE_BUILD"]) / "tests" / "awkward_card.so"
 TAPE_SECONDS = 120
@@ -76,8 +77,33 @@ def test_a_trial_says_that_the_microphone_is_silent(alice):
     assert "only silence" in alice.run("devices", "--test", "--duration", 0.5).stderr
 
 
+def peak_db(person, *words):
+    report = person.run("devices", "--test", "--duration", 0.5, "--json", *words).stdout
+    return json.loads(report)["capture"]["peak_db"]
+
+
+def test_a_trial_takes_one_channel_without_its_offset(alice):
+    Card(alice, "channels 4 voice_channel 3",
+         said=0.06 + 0.003 * np.sin(np.arange(100) * np.pi / 50))
+    assert peak_db(alice, "--channel", 3) == pytest.approx(-50.5, abs=1.5)
+    assert peak_db(alice, "--channel", 1) is None
+    assert "no channel 5, only 4" in alice.run("devices", "--test", "--channel", 5, status=3).stderr
+
+
+def test_someone_outside_the_audio_group_is_told_so(alice):
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-ec",
+              "mount -t tmpfs tmpfs /dev; mkdir /dev/snd; : >/dev/snd/controlC0; "
+              'chmod 0 /dev/snd/*; exec setpriv --bounding-set -all --inh-caps -all "$@"', "sh"]
+    if subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs mount namespaces")
+    for words, status in ((), 0), (("--test", "--device", "hw:0"), 3):
+        with End(alice, "devices", *words, prefix=prefix) as end:
+            assert "join the audio group" in end.finish(status).log
+
+
 @pytest.mark.parametrize("fault, complaint", [
-    ("u", "no such device"), ("b", "it is in use"), ("s", "delivers no sound")])
+    ("u", "no such device"), ("b", "it is in use"), ("s", "delivers no sound"),
+    ("h", "does not answer")])
 def test_a_trial_explains_a_bad_device(alice, fault, complaint):
     Card(alice).set_fault(fault)
     said = alice.run("devices", "--test", "--duration", 0.5, status=3).stderr

@@ -1,8 +1,10 @@
-/* Reads the input as a WAV file, through the repairs. Other formats are libsndfile's alone. */
+/* Reads the input as a WAV file, through the repairs, and as joined parts. Decoding other formats
+ * is libsndfile's alone. */
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "audio/file/parts.h"
 #include "audio/file/sound_reader.h"
 #include "file/sniff.h"
 #include "support/sealed.h"
@@ -27,11 +29,27 @@ static void read_sound(int fd)
 	close(fd);
 }
 
+static void find_parts(const uint8_t *data, size_t size)
+{
+	struct sv_source source;
+
+	sv_source_init_memory(&source, data, size, "input");
+	while (source.position < size) {
+		uint64_t before = source.position;
+
+		sv_skip_padding(&source);
+		sv_skip_part(&source, source.position);
+		if (source.position == before)
+			abort();
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct sv_file_summary summary = { .plain_bytes = size };
 	struct sv_sniff sniff;
 
+	find_parts(data, size);
 	sv_sniff_take(&sniff, data, size);
 	sv_sniff_summarise(&sniff, &summary);
 	if (summary.seconds < 0 || isinf(summary.seconds))

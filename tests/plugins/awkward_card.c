@@ -9,6 +9,7 @@
  * power_of_two 1           periods are powers of two
  * planar 1                 channels are not interleaved
  * bursts 1                 it moves a period at a time, and fetches a period ahead
+ * gulp N                   it fetches this many frames ahead from the start, as PulseAudio does
  * voice_channel N          the microphone is on this channel alone, counting from 1
  * ppm N                    its clock is this much fast
  * microphone, speaker      tapes: existing files of 16-bit mono samples, which never grow
@@ -29,6 +30,7 @@
 enum fault {
 	UNPLUGGED = 'u', /* for good, to the handles that were open */
 	BUSY = 'b',      /* cannot be opened */
+	HANGING = 'h',   /* opening waits, as with PipeWire without its session manager */
 	STUCK = 's',     /* runs, but never moves */
 	FAILING = 'f',   /* always ready, and every transfer is an I/O error */
 	XRUNNING = 'x',  /* an xrun as soon as it starts */
@@ -42,7 +44,7 @@ struct mapping {
 struct card {
 	snd_pcm_ioplug_t plug;
 	struct mapping microphone, speaker, fault;
-	int64_t period_needed, bursts, voice_channel, ppm, epoch_us, echo_percent;
+	int64_t period_needed, bursts, gulp, voice_channel, ppm, epoch_us, echo_percent;
 	bool is_running, is_dead;
 	int64_t first;                      /* the tape's sample at which the stream started */
 	int64_t written;                    /* frames, since the stream was prepared */
@@ -157,7 +159,7 @@ static snd_pcm_sframes_t on_pointer(snd_pcm_ioplug_t *plug)
 
 	int64_t step = card->bursts ? (int64_t)plug->period_size : 1;
 	int64_t position = (sample_now(card) - card->first) / step * step;
-	int64_t limit = plays(card) ? card->written - (step - 1)
+	int64_t limit = plays(card) ? card->written - (step - 1) - card->gulp
 	                            : (int64_t)(plug->appl_ptr + plug->buffer_size);
 
 	if (position > limit && plug->state == SND_PCM_STATE_DRAINING)
@@ -318,6 +320,7 @@ static void configure(struct card *card, snd_config_t *config)
 	card->fault = map_file(text(config, "fault", ""));
 	card->period_needed = number(config, "period_needed", 0);
 	card->bursts = number(config, "bursts", 0);
+	card->gulp = number(config, "gulp", 0);
 	card->voice_channel = number(config, "voice_channel", 0);
 	card->ppm = number(config, "ppm", 0);
 	card->epoch_us = number(config, "epoch_us", 0);
@@ -342,6 +345,8 @@ SND_PCM_PLUGIN_DEFINE_FUNC(awkward)
 	if (!card)
 		return -ENOMEM;
 	configure(card, conf);
+	while (has_fault(card, HANGING))
+		poll(NULL, 0, 50);
 	if (is_dead(card) || has_fault(card, BUSY))
 		rc = card->is_dead ? -ENODEV : -EBUSY;
 	else

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "audio/file/parts.h"
 #include "base/bytes.h"
 #include "base/io.h"
 
@@ -11,8 +12,15 @@
 
 static size_t read_stream(struct sv_coded *coded, void *bytes, size_t len)
 {
-	return coded->wav ? sv_wav_read(coded->wav, bytes, len)
-	                  : sv_source_read(coded->source, bytes, len);
+	size_t done = 0;
+
+	if (coded->wav)
+		return sv_wav_read(coded->wav, bytes, len);
+	if (!coded->is_flac)
+		return sv_source_read(coded->source, bytes, len);
+	for (size_t step; (step = sv_part_bytes(coded->source, coded->start, len - done));)
+		done += sv_source_read(coded->source, (uint8_t *)bytes + done, step);
+	return done;
 }
 
 static sf_count_t read_past_head(struct sv_coded *coded, uint8_t *bytes, sf_count_t len)
@@ -42,7 +50,8 @@ static sf_count_t stand_in_read(void *bytes, sf_count_t len, void *context)
 		memcpy(bytes, coded->head + coded->position, (size_t)from_head);
 	coded->position += from_head;
 	if (from_head < len && coded->position < coded->length)
-		rest = read_past_head(coded, (uint8_t *)bytes + from_head, len - from_head);
+		rest = read_past_head(coded, (uint8_t *)bytes + from_head,
+		                      SV_MIN(len - from_head, coded->length - coded->position));
 	coded->position += rest;
 	return from_head + rest;
 }
@@ -130,8 +139,8 @@ static bool open_as_file(struct sv_coded *coded)
 	struct sv_source *source = coded->source;
 	struct stat status;
 
-	if (fstat(source->fd, &status) == 0 && S_ISREG(status.st_mode)) {
-		coded->file_offset = lseek(source->fd, 0, SEEK_CUR) - (off_t)source->buffered;
+	coded->file_offset = sv_source_file_offset(source, coded->start);
+	if (coded->file_offset >= 0 && fstat(source->fd, &status) == 0) {
 		coded->length = status.st_size - coded->file_offset;
 		return open_stand_in(coded);
 	}
@@ -143,11 +152,43 @@ static bool open_as_file(struct sv_coded *coded)
 	return !source->failed && open_buffered(coded);
 }
 
-static bool can_stream(struct sv_source *source)
+/* Some programs put an ID3v1 tag after any file, which would pass for a broken page. */
+static void hide_last_tag(struct sv_coded *coded)
 {
-	bool is_mpeg = sv_source_peek(source, 2) == 2 && sv_load_be16(source->next) >= 0xffe0;
+	char magic[3];
 
-	return is_mpeg || sv_source_has(source, 0, "fLaC");
+	coded->position = coded->length - SV_ID3V1_BYTES;
+	if (coded->position > 0 && stand_in_read(magic, 3, coded) == 3 &&
+	    memcmp(magic, "TAG", 3) == 0)
+		coded->length -= SV_ID3V1_BYTES;
+	coded->head_len = SV_MIN(coded->head_len, coded->length);
+}
+
+/* libsndfile looks for the last page, so it is shown one link of a chain at a time. */
+static bool open_as_ogg(struct sv_coded *coded)
+{
+	struct sv_source *source = coded->source;
+
+	coded->file_offset = sv_source_file_offset(source, coded->start);
+	if (coded->file_offset < 0)
+		sv_source_gather(source);
+	coded->head = source->next;
+	sv_skip_part(source, coded->start);
+	coded->length = (sf_count_t)(source->position - coded->start);
+	coded->head_len = coded->file_offset < 0 ? coded->length : 0;
+	hide_last_tag(coded);
+	return !source->failed && open_stand_in(coded);
+}
+
+static bool open_part(struct sv_coded *coded)
+{
+	bool is_ogg = sv_source_has(coded->source, 0, "OggS");
+
+	coded->is_flac = sv_source_has(coded->source, 0, "fLaC");
+	coded->may_be_joined = is_ogg || coded->is_flac || sv_has_mpeg_frame(coded->source, 0);
+	if (is_ogg)
+		return open_as_ogg(coded);
+	return coded->may_be_joined ? open_as_stream(coded) : open_as_file(coded);
 }
 
 bool sv_coded_open(struct sv_coded *coded, struct sv_source *source, struct sv_wav *wav,
@@ -156,13 +197,15 @@ bool sv_coded_open(struct sv_coded *coded, struct sv_source *source, struct sv_w
 	static const char remedy[] = "convert it to WAV or FLAC first, with ffmpeg for instance";
 	bool opened;
 
-	*coded = (struct sv_coded){
-		.source = source, .wav = wav, .head = coded->head_storage, .file_offset = -1
-	};
+	*coded = (struct sv_coded){ .source = source,
+		                    .wav = wav,
+		                    .head = coded->head_storage,
+		                    .file_offset = -1,
+		                    .start = source->position };
 	if (wav)
 		opened = wav->encoding == SV_WAV_MP3 ? open_as_stream(coded) : open_as_wav(coded);
 	else
-		opened = can_stream(source) ? open_as_stream(coded) : open_as_file(coded);
+		opened = open_part(coded);
 	coded->channels = (unsigned)coded->info.channels;
 	coded->rate = (unsigned)coded->info.samplerate;
 	if (opened)
@@ -198,15 +241,19 @@ static uint64_t true_frames(const struct sv_wav *wav)
 	return fact_fits ? wav->fact_frames : frames;
 }
 
-/* libsndfile shortens the length of a cut-off AIFF or AU file, and says so only in its log. */
+/* libsndfile shortens the length of a cut-off AIFF, AU or Ogg file, and says so only in its log.
+ * It also says "ended unexpectedly" of a short Ogg file that is whole, but then knows its length.
+ */
 static bool log_tells_of_cut(struct sv_coded *coded)
 {
+	const char *of_ogg =
+		coded->info.frames < ENDLESS ? "lacks an end-of-stream" : "ended unexpectedly";
 	char log[2048] = "";
 
 	sf_command(coded->file, SFC_GET_LOG_INFO, log, sizeof log);
 	for (char *rest = log, *line; (line = strsep(&rest, "\n"));)
-		if ((strstr(line, "SSND") || strstr(line, "Data Size")) &&
-		    strstr(line, "should be"))
+		if (strstr(line, of_ogg) || ((strstr(line, "SSND") || strstr(line, "Data Size")) &&
+		                             strstr(line, "should be")))
 			return true;
 	return false;
 }
@@ -219,7 +266,7 @@ static bool ended_early(struct sv_coded *coded)
 		return !coded->wav->ending;
 	if (promised < ENDLESS)
 		return coded->frames_read < (uint64_t)promised || log_tells_of_cut(coded);
-	return sf_error(coded->file) != SF_ERR_NO_ERROR;
+	return sf_error(coded->file) != SF_ERR_NO_ERROR || log_tells_of_cut(coded);
 }
 
 size_t sv_coded_read(struct sv_coded *coded, float *samples, size_t frames)
@@ -231,6 +278,8 @@ size_t sv_coded_read(struct sv_coded *coded, float *samples, size_t frames)
 	coded->frames_read += got;
 	if (got < frames)
 		coded->incomplete |= ended_early(coded);
+	if (got == 0 && coded->is_flac)
+		sv_skip_part(coded->source, coded->start);
 	return (size_t)got;
 }
 

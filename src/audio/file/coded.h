@@ -10,11 +10,13 @@
 
 struct sv_coded {
 	unsigned channels, rate;
-	bool incomplete; /* set at the end: the file promised more, or the decoder gave up */
+	bool incomplete;    /* set at the end: the file promised more, or the decoder gave up */
+	bool may_be_joined; /* at the end, the source is where another part would begin */
 
 	SNDFILE *file;
 	SF_INFO info;
-	uint64_t frames_read;
+	uint64_t frames_read, start;
+	bool is_flac;
 	struct sv_source *source;
 	struct sv_wav *wav;
 
@@ -25,8 +27,8 @@ struct sv_coded {
 	uint8_t head_storage[SV_WAV_FORMAT_MAX + 32 + SV_CODED_LOOK];
 };
 
-/* Decodes the samples of `wav`, or if that is NULL the whole of `source`. `coded` must stay where
- * it is. Close it whatever the result. */
+/* Decodes the samples of `wav`, or if that is NULL the next part of `source`. `coded` must stay
+ * where it is. Close it whatever the result. */
 SV_MUST_USE bool sv_coded_open(struct sv_coded *coded, struct sv_source *source, struct sv_wav *wav,
                                struct sv_error *err);
 

@@ -1,6 +1,7 @@
 /* Reads any sound file, from a path or a pipe, as interleaved floats. WAV files with unfinished,
- * stale or crooked headers are read in full. Uncompressed WAV streams as it arrives; anything else
- * from a pipe is first gathered in memory, never on disk. Calls block: not for audio threads. */
+ * stale or crooked headers are read in full, and so are files that were joined. WAV, FLAC and MP3
+ * stream as they arrive; anything else from a pipe is first gathered in memory, never on disk.
+ * Calls block: not for audio threads. */
 #pragma once
 
 #include "base/error.h"

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/io.h"
 
@@ -134,4 +136,20 @@ void sv_source_rewind(struct sv_source *source, uint64_t position)
 	source->next -= back;
 	source->buffered += back;
 	source->position = position;
+}
+
+off_t sv_source_file_offset(const struct sv_source *source, uint64_t position)
+{
+	struct stat status;
+
+	if (fstat(source->fd, &status) != 0 || !S_ISREG(status.st_mode))
+		return -1;
+	return lseek(source->fd, 0, SEEK_CUR) -
+	       (off_t)(source->buffered + source->position - position);
+}
+
+bool sv_source_is_cut_off(const struct sv_source *source)
+{
+	return source->cut_off &&
+	       poll(&(struct pollfd){ source->cut_off->fd, POLLIN, 0 }, 1, 0) > 0;
 }

@@ -2,6 +2,8 @@
  * A failure to read looks like the end, and sticks: check `failed` before blaming the contents. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/error.h"
 #include "base/thread.h"
 
@@ -46,3 +48,8 @@ void sv_source_gather(struct sv_source *source);
 
 /* Returns to an earlier position, no earlier than that of the gathering. */
 void sv_source_rewind(struct sv_source *source, uint64_t position);
+
+/* Where `position` lies in the source's file, or -1 if that is no regular file. */
+off_t sv_source_file_offset(const struct sv_source *source, uint64_t position);
+
+bool sv_source_is_cut_off(const struct sv_source *source);

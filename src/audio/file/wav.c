@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "audio/file/parts.h"
 #include "base/bytes.h"
 
 #define FORMAT_MIN 14
@@ -43,26 +44,6 @@ static bool has_known_id(struct sv_source *source, size_t offset)
 		if (sv_source_has(source, offset, ids[i]))
 			return true;
 	return false;
-}
-
-static bool has_id3(struct sv_source *source, size_t offset)
-{
-	if (!sv_source_has(source, offset, "ID3") ||
-	    sv_source_peek(source, offset + 10) < offset + 10)
-		return false;
-	const uint8_t *tag = source->next + offset;
-	return tag[3] >= 2 && tag[3] <= 4 && (tag[6] | tag[7] | tag[8] | tag[9]) < 0x80;
-}
-
-void sv_skip_id3(struct sv_source *source)
-{
-	while (has_id3(source, 0)) {
-		const uint8_t *tag = source->next;
-		unsigned head_and_foot = tag[5] & 0x10 ? 20 : 10;
-
-		sv_source_skip(source, head_and_foot + (unsigned)(tag[6] << 21 | tag[7] << 14 |
-		                                                  tag[8] << 7 | tag[9]));
-	}
 }
 
 bool sv_wav_recognise(struct sv_source *source)
@@ -169,7 +150,7 @@ static bool metadata_follows(struct sv_wav *wav, size_t pad, size_t tail)
 	struct sv_source *source = wav->source;
 	uint64_t here = source->position + pad;
 
-	if (has_known_id(source, pad) || has_id3(source, pad) ||
+	if (has_known_id(source, pad) || sv_has_id3(source, pad) ||
 	    sv_source_has(source, pad, "APETAGEX") ||
 	    (sv_source_has(source, pad, "TAG") && tail == pad + 128))
 		return true;
@@ -198,8 +179,10 @@ static enum sv_wav_ending judge_declared_end(struct sv_wav *wav)
 
 	if (tail <= pad || metadata_follows(wav, pad, tail))
 		return SV_WAV_WHOLE;
-	if (sv_source_has(source, pad, "RIFF") && sv_source_has(source, pad + 8, "WAVE"))
+	if (sv_source_has(source, pad, "RIFF") && sv_source_has(source, pad + 8, "WAVE")) {
+		sv_source_skip(source, pad);
 		return SV_WAV_ANOTHER_FOLLOWS;
+	}
 	if (wav->data_bytes > 0 && tail < TAIL_PEEK &&
 	    (tail < 8 || only_zeroes(source->next, tail)))
 		return SV_WAV_WHOLE;

@@ -24,7 +24,7 @@ enum sv_wav_ending {
 	SV_WAV_WHOLE,
 	SV_WAV_CUT_OFF,
 	SV_WAV_OUTGREW_HEADER,
-	SV_WAV_ANOTHER_FOLLOWS,
+	SV_WAV_ANOTHER_FOLLOWS, /* and the source is at its start */
 };
 
 struct sv_wav {
@@ -44,9 +44,6 @@ struct sv_wav {
 	bool runs_on; /* the samples went past data_bytes, so they end with the file */
 	enum sv_wav_ending ending;
 };
-
-/* Passes over the ID3 tags that some programs put in front of any sound file. */
-void sv_skip_id3(struct sv_source *source);
 
 bool sv_wav_recognise(struct sv_source *source);
 

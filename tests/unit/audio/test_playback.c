@@ -196,6 +196,16 @@ static void a_device_that_lags_on_short_periods_is_given_longer_ones(void **stat
 	sv_playback_close(bench.playback);
 }
 
+static void a_server_that_fetches_far_ahead_is_given_enough(void **state)
+{
+	struct bench bench = start(TEST_CARD, "gulp 1200", 48000);
+
+	(void)state;
+	assert_int_equal(play_for(&bench, 1).lost, 0);
+	assert_played_tone(&bench, play_for(&bench, 2));
+	sv_playback_close(bench.playback);
+}
+
 static void music_waits_a_millisecond_and_wakes_about_once_a_frame(void **state)
 {
 	struct bench bench = start_as(FOR_MUSIC(TEST_CARD), "channels 2", 48000);
@@ -285,6 +295,7 @@ int main(void)
 		cmocka_unit_test(the_buffer_grows_on_a_slow_machine_and_shrinks_again),
 		cmocka_unit_test(a_stopped_process_costs_one_xrun_and_no_delay),
 		cmocka_unit_test(a_device_that_lags_on_short_periods_is_given_longer_ones),
+		cmocka_unit_test(a_server_that_fetches_far_ahead_is_given_enough),
 		cmocka_unit_test(music_waits_a_millisecond_and_wakes_about_once_a_frame),
 		cmocka_unit_test(music_finds_what_the_machine_and_the_card_need),
 		cmocka_unit_test(a_broken_card_is_reported_once_and_comes_back),

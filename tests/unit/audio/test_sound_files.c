@@ -26,7 +26,10 @@ enum {
 enum {
 	DATA_SIZE_AT = 40,
 	DATA_AT = 44,
-	PLAIN_WAV = SF_FORMAT_WAV | SF_FORMAT_PCM_16
+	PLAIN_WAV = SF_FORMAT_WAV | SF_FORMAT_PCM_16,
+	FLAC = SF_FORMAT_FLAC | SF_FORMAT_PCM_16,
+	VORBIS = SF_FORMAT_OGG | SF_FORMAT_VORBIS,
+	MP3 = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III
 };
 
 #define TONE_RMS (0.4 / M_SQRT2)
@@ -238,6 +241,70 @@ static void a_recording_that_was_cut_off_is_read_with_a_warning(void **state)
 	}
 }
 
+static struct blob joining(struct blob first, struct blob second)
+{
+	struct blob both = inserting(first, first.len, second.bytes, second.len);
+
+	free(second.bytes);
+	return both;
+}
+
+static void joined_files_are_read_whole(void **state)
+{
+	static const char tags[128 + 30] = { 'T', 'A', 'G', [128] = 'I', 'D', '3', 3, [137] = 20 };
+	static const int formats[] = { FLAC, VORBIS, MP3, SF_FORMAT_OGG | SF_FORMAT_OPUS };
+
+	(void)state;
+	for (size_t i = 0; i < SV_COUNT(formats); i++) {
+		struct blob tagged = make(formats[i]);
+
+		print_message("format %x\n", formats[i]);
+		expect_tone(joining(make(formats[i]), make(formats[i])), 2 * FRAMES, 0, "");
+		if ((formats[i] & SF_FORMAT_TYPEMASK) != SF_FORMAT_OGG) /* which has its own tags */
+			tagged = inserting(tagged, tagged.len, tags, sizeof tags);
+		expect_tone(joining(tagged, make(VORBIS)), 2 * FRAMES, 0, "");
+	}
+	expect_tone(joining(make(PLAIN_WAV), make(PLAIN_WAV)), 2 * FRAMES, 0, "");
+}
+
+static void zeros_before_an_mp3_are_padding(void **state)
+{
+	static const char zeros[300000];
+
+	(void)state;
+	for (size_t count = 3; count <= sizeof zeros; count *= 10)
+		expect_tone(inserting(make(MP3), 0, zeros, count), FRAMES, 0, "");
+}
+
+static void stereo_keeps_its_sides_and_a_channel_can_be_chosen(void **state)
+{
+	static const float sides[] = { 0.5f, -0.25f };
+	static const float expected[][2] = { { 0.5f, -0.25f }, { 0.5f, 0.5f }, { -0.25f, -0.25f } };
+	struct sv_wav_writer writer;
+	struct sv_error err;
+
+	(void)state;
+	assert_true(sv_wav_writer_attach(&writer, memory_file(NULL, 0), "it", 2, &err) &&
+	            sv_wav_writer_write(&writer, sides, 1, &err) &&
+	            sv_wav_writer_finish(&writer, &err));
+	for (unsigned channel = 0; channel < SV_COUNT(expected); channel++) {
+		lseek(writer.fd, 0, SEEK_SET);
+
+		struct sv_sound_reader *reader =
+			sv_sound_reader_attach(writer.fd, "it", 2, channel, &err);
+
+		assert_true(reader &&
+		            sv_sound_reader_read(reader, heard.samples, 9, &heard.count, &err));
+		assert_int_equal(heard.count, 1);
+		assert_memory_equal(heard.samples, expected[channel], sizeof sides);
+		sv_sound_reader_close(reader);
+	}
+	lseek(writer.fd, 0, SEEK_SET);
+	assert_null(sv_sound_reader_attach(writer.fd, "it", 1, 3, &err));
+	assert_string_equal(err.cause, "it has no channel 3, only 2");
+	close(writer.fd);
+}
+
 static void what_cannot_be_read_is_explained(void **state)
 {
 	static const struct {
@@ -319,6 +386,9 @@ int main(void)
 		cmocka_unit_test(the_format_may_follow_the_sound),
 		cmocka_unit_test(alsa_24_bit_samples_are_told_from_others),
 		cmocka_unit_test(a_recording_that_was_cut_off_is_read_with_a_warning),
+		cmocka_unit_test(joined_files_are_read_whole),
+		cmocka_unit_test(zeros_before_an_mp3_are_padding),
+		cmocka_unit_test(stereo_keeps_its_sides_and_a_channel_can_be_chosen),
 		cmocka_unit_test(what_cannot_be_read_is_explained),
 		cmocka_unit_test(what_is_written_reads_back_even_if_never_finished),
 		cmocka_unit_test(sample_files_read_alike_from_pipes),
