@@ -42,14 +42,3 @@ bool sv_field_copy(void *out, size_t len, const struct sv_field *field)
 	memcpy(out, field->value, len);
 	return true;
 }
-
-uint8_t *sv_field_put(uint8_t *out, unsigned type, const void *value, size_t len)
-{
-	out[0] = (uint8_t)type;
-	sv_store_be16(out + 1, (uint16_t)len);
-	if (value)
-		memcpy(out + SV_FIELD_HEADER, value, len);
-	else
-		memset(out + SV_FIELD_HEADER, 0, len);
-	return out + SV_FIELD_HEADER + len;
-}

@@ -25,6 +25,3 @@ void sv_write_field(struct sv_writer *out, unsigned type, const void *value, siz
 
 /* Reads the next field, and gives its type byte. At a cut one, `in` fails. */
 unsigned sv_read_field(struct sv_reader *in, struct sv_field *field);
-
-/* Writes a field at `out`, which has room, and returns its end. A NULL `value` means zeroes. */
-uint8_t *sv_field_put(uint8_t *out, unsigned type, const void *value, size_t len);

@@ -67,15 +67,17 @@ static bool time_frame(struct trial *trial, struct stage *stage, uint32_t number
 
 	sv_encode(stage->encoder, sound, packet + SV_HEADER_BYTES + SV_INBAND_BYTES);
 	sv_time encoded = sv_now();
-	bool ok = sv_packet_seal(packet, trial->contents_len, &stage->key, &trial->public_key);
+	size_t len = trial->contents_len;
+	size_t size = sv_packet_seal(packet, len, len, &stage->key, &trial->public_key);
 	sv_time sealed = sv_now();
 
 	stage->total[number] = (double)(sealed - start);
 	stage->sealing[number] = (double)(sealed - encoded);
-	if (!ok || number % FRAMES_PER_OPENING)
-		return ok;
+	if (!size || number % FRAMES_PER_OPENING)
+		return size > 0;
 	start = sv_now();
-	ok = sv_packet_open(packet, trial->contents_len, &stage->key, &trial->secret);
+	bool ok = sv_packet_open(packet, size, len, &stage->key, &trial->secret) == len;
+
 	stage->opening[number / FRAMES_PER_OPENING] = (double)(sv_now() - start);
 	return ok;
 }

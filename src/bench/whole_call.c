@@ -7,7 +7,7 @@
 #include "bench/offload.h"
 #include "bench/operations.h"
 #include "bench/verify.h"
-#include "channel/noise.h"
+#include "channel/handshake.h"
 #include "channel/packet.h"
 
 #define BUDGET (200 * SV_MS)
@@ -15,7 +15,6 @@
 enum {
 	ENDS = 2,
 	PACKETS = SV_CALL_MINUTES * 60 * SV_SECOND / SV_FRAME_NS,
-	HANDSHAKE_PAYLOAD = 64,
 };
 
 struct call {
@@ -24,45 +23,27 @@ struct call {
 	sv_time spent[SV_CALL_PARTS];
 };
 
-static const struct message {
-	size_t count;
-	enum sv_noise_token tokens[5];
-} messages[] = {
-	{ 2, { SV_NOISE_E, SV_NOISE_E1 } },
-	{ 5, { SV_NOISE_E, SV_NOISE_EE, SV_NOISE_EKEM1, SV_NOISE_S, SV_NOISE_ES } },
-	{ 2, { SV_NOISE_S, SV_NOISE_SE } },
-};
-
-static bool pass_message(const struct message *message, struct sv_noise *from, struct sv_noise *to)
-{
-	uint8_t datagram[SV_DATAGRAM_MAX], payload[SV_DATAGRAM_MAX] = { 0 }, *end = datagram;
-	size_t len;
-
-	for (size_t i = 0; i < message->count; i++)
-		if (!sv_noise_write_token(from, message->tokens[i], &end))
-			return false;
-	sv_noise_write_payload(from, payload, HANDSHAKE_PAYLOAD, &end);
-	struct sv_noise_input in = { datagram, (size_t)(end - datagram) };
-
-	for (size_t i = 0; i < message->count; i++)
-		if (!sv_noise_read_token(to, message->tokens[i], &in))
-			return false;
-	return sv_noise_read_payload(to, &in, payload, &len);
-}
-
+/* Between peers who have saved each other. */
 static bool shake_hands(struct call *call)
 {
-	struct sv_noise ends[ENDS];
+	const struct sv_identity *caller = call->identities[0], *listener = call->identities[1];
+	struct sv_terms terms = { .format = SV_VOICE_FORMAT_DEFAULT, .suite = SV_SUITE_DEFAULT };
+	struct sv_handshake ends[ENDS] = { { .pattern = SV_PATTERN_SAVED },
+		                           { .pattern = SV_PATTERN_SAVED } };
+	struct sv_noise_message message;
+	struct sv_wire_datagram confirm;
+	struct sv_handshake_payload proposal;
 	sv_time start = sv_now();
 
+	if (!sv_hello_write(&ends[0], &message, caller, &listener->public_key, NULL) ||
+	    !sv_hello_read(&ends[1], &message, listener, NULL) ||
+	    !sv_reply_write(&ends[1], &message, &caller->public_key) ||
+	    !sv_reply_read(&ends[0], &message) ||
+	    !sv_confirm_write(&ends[0], &confirm, &terms, &listener->public_key) ||
+	    !sv_confirm_read(&ends[1], &proposal, confirm.bytes, confirm.len))
+		return false;
 	for (size_t i = 0; i < ENDS; i++)
-		sv_noise_start(&ends[i], SV_PROTOCOL_NAME, i == 0, call->identities[i],
-		               (const uint8_t *)SV_MAGIC, strlen(SV_MAGIC));
-	for (size_t i = 0; i < SV_COUNT(messages); i++)
-		if (!pass_message(&messages[i], &ends[i % ENDS], &ends[(i + 1) % ENDS]))
-			return false;
-	for (size_t i = 0; i < ENDS; i++)
-		sv_noise_split(&ends[i], call->chains);
+		sv_noise_split(&ends[i].noise, call->chains);
 	call->spent[SV_CALL_HANDSHAKE] += sv_now() - start;
 	return true;
 }
@@ -82,10 +63,12 @@ static bool talk(struct call *call, const uint8_t *first_chain)
 			sv_epoch_next(&keys[i], chains[i], SV_SUITE_DEFAULT);
 		sv_time keyed = sv_now();
 
-		for (; counter < PACKETS && sv_epoch_of(counter) == epoch; counter++) {
+		for (; counter < PACKETS && counter / SV_EPOCH_LENGTH == epoch; counter++) {
 			sv_store_be32(packet + SV_ADDRESSED_BYTES, counter);
-			if (!sv_packet_seal(packet, SV_PACKET_BYTES, &keys[0], NULL) ||
-			    !sv_packet_open(packet, SV_PACKET_BYTES, &keys[1], NULL))
+			size_t size = sv_packet_seal(packet, SV_PACKET_BYTES, SV_PACKET_BYTES,
+			                             &keys[0], NULL);
+
+			if (!sv_packet_open(packet, size, SV_PACKET_BYTES, &keys[1], NULL))
 				return false;
 		}
 		call->spent[SV_CALL_REKEYING] += keyed - start;

@@ -1,279 +1,319 @@
 #include "channel/acceptor.h"
 
-#include <sodium.h>
+/* So long, a caller asks again as if we had not replied. */
+#define UNREACHABLE_AFTER (6 * SV_SECOND)
 
-#include "channel/agreement.h"
-
-/* About five seconds of a caller asking again as if we had not replied. */
-#define UNREACHABLE_AFTER_REPEATS 16
-
-/* A peer that calls again after so much silence has lost its end of the call. */
-#define REDIAL_SILENCE (500 * SV_MS)
-
-static const struct sv_rate notice_rate = { SV_SECOND, 5 };
-static const struct sv_rate rumour_rate = { 10 * SV_SECOND, 1 };
+static const struct sv_rate hint_rate = { SV_SECOND / 10, 10 };
+static const struct sv_rate notice_rate = { 10 * SV_SECOND, 1 };
 static const struct sv_rate attempt_rate = { SV_SECOND / 20, 20 };
 
-void sv_acceptor_init(struct sv_acceptor *acceptor, struct sv_callbacks *host,
-                      struct sv_connection *connection, struct sv_closed_calls *closed_calls)
+struct sv_half_open {
+	sv_time expires;
+	struct sv_bucket attempts;
+	struct sv_handshake handshake;
+	struct sv_assembly hello;
+	struct sv_noise_message reply; /* empty until the HELLO is whole */
+};
+
+static void forget(struct sv_half_open **place)
 {
-	acceptor->host = host;
-	acceptor->connection = connection;
-	acceptor->closed_calls = closed_calls;
-	acceptor->next_expiry = SV_NEVER;
-	sv_cookie_limiter_init(&acceptor->gate);
+	sodium_free(*place);
+	*place = NULL;
 }
 
-static void tell_rumour(struct sv_acceptor *acceptor, enum sv_end_reason reason, unsigned version,
+void sv_acceptor_init(struct sv_acceptor *acceptor, struct sv_shared *shared)
+{
+	acceptor->shared = shared;
+	acceptor->next_expiry = SV_NEVER;
+	sv_cookie_limiter_init(&acceptor->limiter);
+}
+
+void sv_acceptor_clear(struct sv_acceptor *acceptor)
+{
+	for (size_t i = 0; i < SV_HALF_OPEN_MAX; i++)
+		forget(&acceptor->half_open[i]);
+}
+
+/* Who is accepted */
+
+/* Whether one who knows nothing of us may have a reply. A whole LAN would answer a multicast. */
+static bool is_open_to(const struct sv_acceptor *acceptor, const struct sv_path *from)
+{
+	return acceptor->listening.listens && !acceptor->listening.is_silent &&
+	       !sv_path_is_multicast(from, &from->local);
+}
+
+static bool accepts(const struct sv_acceptor *acceptor, enum sv_pattern_id pattern,
+                    const struct sv_path *from)
+{
+	bool is_member = from->kind == SV_PATH_HOST;
+
+	if (sv_pattern_protocol(pattern) > sv_highest_protocol(acceptor->shared->config.identity))
+		return false;
+	switch (pattern) {
+	case SV_PATTERN_V1:
+		return is_open_to(acceptor, from) && sv_path_is_udp(from);
+	case SV_PATTERN_FIRST_CONTACT:
+		return is_open_to(acceptor, from) || is_member;
+	case SV_PATTERN_PAIRING:
+		return acceptor->listening.psk != NULL;
+	default:
+		return acceptor->listening.listens || is_member;
+	}
+}
+
+void sv_acceptor_listen(struct sv_acceptor *acceptor, const struct sv_listening *listening)
+{
+	bool keeps_psk =
+		listening->psk && sodium_memcmp(acceptor->psk, listening->psk, SV_PSK_BYTES) == 0;
+
+	acceptor->listening = *listening;
+	sv_wipe(acceptor->psk, sizeof acceptor->psk);
+	if (listening->psk)
+		acceptor->listening.psk = memcpy(acceptor->psk, listening->psk, SV_PSK_BYTES);
+	for (size_t pattern = 0; pattern < SV_COUNT(acceptor->mac_keys); pattern++)
+		sv_hello_mac_key(acceptor->mac_keys[pattern], pattern,
+		                 &acceptor->shared->config.identity->public_key, acceptor->psk);
+	for (size_t i = 0; i < SV_HALF_OPEN_MAX; i++) {
+		const struct sv_half_open *open = acceptor->half_open[i];
+
+		if (open && (!accepts(acceptor, open->handshake.pattern, &open->handshake.path) ||
+		             (open->handshake.pattern == SV_PATTERN_PAIRING && !keeps_psk)))
+			forget(&acceptor->half_open[i]);
+	}
+}
+
+/* The MAC tells the patterns of version 2 apart, before anything is kept. */
+static bool find_pattern(const struct sv_acceptor *acceptor, enum sv_pattern_id *pattern,
+                         const struct sv_part *part, const struct sv_path *from)
+{
+	for (*pattern = 0; *pattern < SV_COUNT(acceptor->mac_keys); ++*pattern)
+		if (sv_pattern_hello_type(*pattern) == part->datagram[0] &&
+		    sv_pattern_protocol(*pattern) == part->protocol &&
+		    accepts(acceptor, *pattern, from) &&
+		    (part->protocol == 1 || sv_part_has_mac(part, acceptor->mac_keys[*pattern])))
+			return true;
+	return false;
+}
+
+/* Replies that prove nothing, and are no longer than what draws them */
+
+static void send_short(const struct sv_acceptor *acceptor, const struct sv_path *to,
+                       enum sv_datagram_type type, uint32_t caller_id, const uint8_t value[16])
+{
+	struct sv_wire_datagram datagram;
+	struct sv_writer out = sv_writer_of(datagram.bytes, sizeof datagram.bytes);
+
+	sv_write_addressed(&out, type, caller_id);
+	sv_write_bytes(&out, value, 16);
+	datagram.len = out.len;
+	sv_shared_send(acceptor->shared, to, &datagram);
+}
+
+static bool may_hint(struct sv_acceptor *acceptor, const struct sv_path *from, sv_time now)
+{
+	return is_open_to(acceptor, from) && sv_bucket_take(&acceptor->hints, hint_rate, now);
+}
+
+static void tell_notice(struct sv_acceptor *acceptor, enum sv_end_reason reason, unsigned protocol,
                         const struct sv_path *from, sv_time now)
 {
 	struct sv_event event = {
-		.kind = SV_EVENT_TURNED_AWAY, .reason = reason, .version = version, .path = *from
+		.kind = SV_EVENT_TURNED_AWAY, .reason = reason, .protocol = protocol, .path = *from
 	};
 
-	if (sv_bucket_take(&acceptor->rumours, rumour_rate, now))
-		sv_callbacks_tell(acceptor->host, &event);
+	if (sv_bucket_take(&acceptor->notices, notice_rate, now))
+		sv_shared_tell(acceptor->shared, &event);
 }
 
-/* Message 1 */
-
-static void hash_message1(uint8_t digest[static SV_SHA256_LEN], const uint8_t *bytes, size_t len)
+static void hint_version(struct sv_acceptor *acceptor, const uint8_t *hello,
+                         const struct sv_path *from, sv_time now)
 {
-	size_t after_cookie = SV_PREAMBLE_BYTES + SV_COOKIE_BYTES;
+	struct sv_wire_datagram datagram;
+	struct sv_writer out = sv_writer_of(datagram.bytes, sizeof datagram.bytes);
 
-	sv_sha256(digest, bytes + after_cookie, len - after_cookie);
+	if (!may_hint(acceptor, from, now))
+		return;
+	sv_write_preamble(&out, SV_TYPE_VERSION,
+	                  sv_highest_protocol(acceptor->shared->config.identity),
+	                  sv_preamble_id(hello));
+	datagram.len = out.len;
+	sv_shared_send(acceptor->shared, from, &datagram);
+	tell_notice(acceptor, SV_END_OTHER_VERSION, sv_preamble_version(hello), from, now);
 }
 
-/* An old handshake is left to expire. If repeats kept it, a message 3 that was held back could ring
- * in its sender's name at any later time, and the keys would stay unwiped until then. */
-static struct sv_half_open *find_repeat(struct sv_acceptor *acceptor, const uint8_t *bytes,
-                                        size_t len, const struct sv_path *from, sv_time now)
+static void hint_key(struct sv_acceptor *acceptor, const struct sv_part *part,
+                     const struct sv_path *from, sv_time now)
 {
-	uint8_t digest[SV_SHA256_LEN];
-	bool hashed = false;
+	if (part->datagram[0] != SV_TYPE_HELLO || part->protocol == 1 ||
+	    !may_hint(acceptor, from, now))
+		return;
+	struct sv_fingerprint ours =
+		sv_fingerprint_of(acceptor->shared->config.identity->public_key.call);
 
-	for (size_t i = 0; i < SV_HALF_OPEN_MAX; i++) {
-		struct sv_half_open *visitor = &acceptor->seats[i];
+	send_short(acceptor, from, SV_TYPE_KEY_HINT, part->caller_id, ours.bytes);
+}
 
-		if (!visitor->present || visitor->handshake.peer_id != sv_preamble_id(bytes) ||
-		    now - visitor->handshake.began >= SV_HALF_OPEN_LIFETIME ||
-		    memcmp(&visitor->handshake.path, from, sizeof *from) != 0)
+/* HELLO */
+
+/* Someone who sees the path can send altered parts, so several handshakes may fit: the newest that
+ * is unfinished comes first. An old one is left to expire. If repeats kept it, a CONFIRM that was
+ * held back could ring in its sender's name at any later time. */
+static struct sv_half_open **find_fitting(struct sv_acceptor *acceptor, enum sv_pattern_id pattern,
+                                          const struct sv_part *part, const struct sv_path *from,
+                                          sv_time now)
+{
+	struct sv_half_open **replied = NULL;
+
+	for (size_t age = 1; age <= SV_HALF_OPEN_MAX; age++) {
+		struct sv_half_open **place =
+			&acceptor->half_open[(acceptor->arrivals - age) % SV_HALF_OPEN_MAX];
+		const struct sv_half_open *open = *place;
+
+		if (!open || open->handshake.peer_id != part->caller_id ||
+		    open->handshake.pattern != pattern ||
+		    now - open->handshake.began >= SV_HALF_OPEN_LIFETIME ||
+		    !sv_path_equal(&open->handshake.path, from) ||
+		    !sv_address_equal(&open->handshake.path.local, &from->local) ||
+		    !sv_assembly_fits(&open->hello, part))
 			continue;
-		if (!hashed)
-			hash_message1(digest, bytes, len);
-		hashed = true;
-		if (memcmp(digest, visitor->message1_hash, sizeof digest) == 0)
-			return visitor;
+		if (open->reply.len == 0)
+			return place;
+		replied = replied ? replied : place;
 	}
-	return NULL;
+	return replied;
 }
 
-static struct sv_half_open *find_id(struct sv_acceptor *acceptor, uint32_t id)
+static struct sv_half_open **find_id(struct sv_acceptor *acceptor, uint32_t id)
 {
 	for (size_t i = 0; i < SV_HALF_OPEN_MAX; i++)
-		if (acceptor->seats[i].present && acceptor->seats[i].handshake.own_id == id)
-			return &acceptor->seats[i];
+		if (acceptor->half_open[i] && acceptor->half_open[i]->handshake.own_id == id)
+			return &acceptor->half_open[i];
 	return NULL;
 }
 
-static uint32_t unused_id(struct sv_acceptor *acceptor)
+static struct sv_half_open **admit(struct sv_acceptor *acceptor, enum sv_pattern_id pattern,
+                                   const struct sv_part *part, const struct sv_path *from,
+                                   sv_time now)
 {
+	uint8_t cookie[SV_COOKIE_BYTES];
+	enum sv_cookie_verdict admission =
+		sv_cookie_limiter_admit(&acceptor->limiter, from, part, cookie, now);
+
+	if (admission == SV_NEEDS_COOKIE)
+		send_short(acceptor, from, SV_TYPE_COOKIE, part->caller_id, cookie);
+	struct sv_half_open *open = admission == SV_ADMITTED ? sv_guarded_new(sizeof *open) : NULL;
+
+	if (!open)
+		return NULL;
+	struct sv_half_open **place = &acceptor->half_open[acceptor->arrivals++ % SV_HALF_OPEN_MAX];
 	uint32_t id = sv_random_id();
 
-	while (find_id(acceptor, id) || id == acceptor->connection->handshake.own_id)
+	while (find_id(acceptor, id))
 		id = (id + 1) & SV_ID_MASK;
-	return id;
+	open->handshake.pattern = pattern;
+	open->handshake.own_id = id;
+	open->handshake.peer_id = part->caller_id;
+	open->handshake.path = *from;
+	open->handshake.began = now;
+	forget(place);
+	*place = open;
+	return place;
 }
 
-static void reply(struct sv_acceptor *acceptor, struct sv_half_open *visitor, sv_time now)
+static bool make_reply(const struct sv_acceptor *acceptor, struct sv_half_open *open)
 {
-	visitor->expires = now + SV_HALF_OPEN_LIFETIME;
-	acceptor->next_expiry = SV_MIN(acceptor->next_expiry, visitor->expires);
-	sv_callbacks_send(acceptor->host, &visitor->handshake.path, &visitor->message2);
+	struct sv_handshake *handshake = &open->handshake;
+
+	if (!sv_hello_read(handshake, &open->hello.message, acceptor->shared->config.identity,
+	                   acceptor->psk))
+		return false;
+	const struct sv_public_key *pin =
+		handshake->pattern == SV_PATTERN_SAVED
+			? sv_shared_find_pin(acceptor->shared, handshake->noise.remote_static)
+			: NULL;
+
+	return sv_reply_write(handshake, &open->reply, pin);
 }
 
-static enum sv_verdict greet(struct sv_acceptor *acceptor, const uint8_t *bytes, size_t len,
-                             const struct sv_path *from, sv_time now)
+static void send_reply(const struct sv_acceptor *acceptor, const struct sv_half_open *open,
+                       struct sv_units units)
 {
-	struct sv_handshake *trial = &acceptor->trial;
-	struct sv_greeting greeting;
-	struct sv_message message2;
+	struct sv_wire_datagram datagram;
 
-	if (!sv_message1_read(&trial->noise, acceptor->host->config.identity, bytes, len))
-		return SV_MALFORMED;
-	trial->own_id = greeting.listener_id = unused_id(acceptor);
-	trial->peer_id = sv_preamble_id(bytes);
-	trial->path = *from;
-	trial->began = now;
-	randombytes_buf(trial->opening, sizeof trial->opening);
-	sv_words_commit(greeting.commitment, trial->opening);
-	if (!sv_message2_write(&trial->noise, &message2, trial->peer_id, &greeting))
-		return SV_MALFORMED;
+	sv_part_write(&datagram, &open->handshake, &open->reply, units, NULL);
+	sv_shared_send(acceptor->shared, &open->handshake.path, &datagram);
+}
 
-	struct sv_half_open *visitor = &acceptor->seats[acceptor->arrivals++ % SV_HALF_OPEN_MAX];
+/* The REPLY is cut as the HELLO was, and a repeated part draws only the same units. So it suits
+ * the path, and is never the larger. */
+static enum sv_verdict take_part(struct sv_acceptor *acceptor, struct sv_half_open **place,
+                                 const struct sv_part *part, sv_time now)
+{
+	struct sv_half_open *open = *place;
 
-	*visitor = (struct sv_half_open){ .present = true, .knocked = SV_NEVER };
-	visitor->handshake = *trial;
-	visitor->message2 = message2;
-	hash_message1(visitor->message1_hash, bytes, len);
-	reply(acceptor, visitor, now);
+	open->expires = now + SV_HALF_OPEN_LIFETIME;
+	acceptor->next_expiry = SV_MIN(acceptor->next_expiry, open->expires);
+	if (open->reply.len) {
+		send_reply(acceptor, open, part->units);
+		if (now - open->handshake.began >= UNREACHABLE_AFTER)
+			tell_notice(acceptor, SV_END_UNREACHABLE, part->protocol,
+			            &open->handshake.path, now);
+	} else if (sv_assembly_add(&open->hello, part)) {
+		if (!make_reply(acceptor, open)) {
+			forget(place);
+			return SV_MALFORMED;
+		}
+		for (unsigned first = 0; first < SV_UNITS; first += part->units.count)
+			send_reply(acceptor, open, (struct sv_units){ first, part->units.count });
+	}
 	return SV_TAKEN;
 }
 
-static enum sv_verdict take_newcomer(struct sv_acceptor *acceptor, const uint8_t *bytes, size_t len,
-                                     const struct sv_path *from, sv_time now)
+enum sv_verdict sv_acceptor_take_hello(struct sv_acceptor *acceptor, const uint8_t *bytes,
+                                       size_t len, const struct sv_path *from, sv_time now)
 {
-	struct sv_message cookie;
-	enum sv_admission admission =
-		sv_cookie_limiter_admit(&acceptor->gate, &from->remote, bytes + SV_PREAMBLE_BYTES,
-	                                cookie.bytes + SV_ADDRESSED_BYTES, now);
+	unsigned version = sv_preamble_version(bytes);
+	enum sv_pattern_id pattern;
+	struct sv_part part;
 
-	if (admission == SV_NEEDS_COOKIE) {
-		sv_put_addressed(cookie.bytes, SV_TYPE_COOKIE, sv_preamble_id(bytes));
-		cookie.len = SV_ADDRESSED_BYTES + SV_COOKIE_BYTES;
-		sv_callbacks_send(acceptor->host, from, &cookie);
-	}
-	if (admission != SV_ADMITTED)
-		return SV_THROTTLED;
-	enum sv_verdict verdict = greet(acceptor, bytes, len, from, now);
-
-	sv_wipe(&acceptor->trial, sizeof acceptor->trial);
-	return verdict;
-}
-
-enum sv_verdict sv_acceptor_take_message1(struct sv_acceptor *acceptor, const uint8_t *bytes,
-                                          size_t len, const struct sv_path *from, sv_time now)
-{
-	if (!sv_has_preamble(bytes, len))
-		return SV_MALFORMED;
-	if (sv_preamble_version(bytes) != SV_PROTOCOL_VERSION) {
-		struct sv_message ours = { .len = SV_PREAMBLE_BYTES };
-
-		sv_put_preamble(ours.bytes, SV_TYPE_VERSION, sv_preamble_id(bytes));
-		sv_callbacks_send(acceptor->host, from, &ours);
-		tell_rumour(acceptor, SV_END_OTHER_VERSION, sv_preamble_version(bytes), from, now);
+	if (bytes[0] == SV_TYPE_HELLO && sv_has_preamble(bytes) &&
+	    (version == 0 || version > sv_highest_protocol(acceptor->shared->config.identity))) {
+		hint_version(acceptor, bytes, from, now);
 		return SV_STRAY;
 	}
-	if (len < SV_MESSAGE1_BYTES)
+	if (!sv_part_read(&part, bytes, len))
 		return SV_MALFORMED;
-	struct sv_half_open *visitor = find_repeat(acceptor, bytes, len, from, now);
+	if (!find_pattern(acceptor, &pattern, &part, from)) {
+		hint_key(acceptor, &part, from, now);
+		return SV_STRAY;
+	}
+	struct sv_half_open **place = find_fitting(acceptor, pattern, &part, from, now);
 
-	if (!visitor)
-		return take_newcomer(acceptor, bytes, len, from, now);
-	reply(acceptor, visitor, now);
-	if (++visitor->repeats == UNREACHABLE_AFTER_REPEATS)
-		tell_rumour(acceptor, SV_END_UNREACHABLE, SV_PROTOCOL_VERSION, from, now);
+	if (!place)
+		place = admit(acceptor, pattern, &part, from, now);
+	return place ? take_part(acceptor, place, &part, now) : SV_THROTTLED;
+}
+
+/* CONFIRM */
+
+enum sv_verdict sv_acceptor_take_confirm(struct sv_acceptor *acceptor,
+                                         struct sv_handshake *finished,
+                                         struct sv_handshake_payload *payload, const uint8_t *bytes,
+                                         size_t len, sv_time now)
+{
+	struct sv_half_open **place = find_id(acceptor, sv_receiver_id(bytes));
+
+	if (!place || (*place)->reply.len == 0)
+		return SV_STRAY;
+	if (!sv_bucket_take(&(*place)->attempts, attempt_rate, now))
+		return SV_THROTTLED;
+	*finished = (*place)->handshake;
+	if (!sv_confirm_read(finished, payload, bytes, len))
+		return SV_FORGED;
+	finished->round_trip = now - finished->began;
+	forget(place);
 	return SV_TAKEN;
-}
-
-/* Message 3 */
-
-static void turn_away(struct sv_acceptor *acceptor, enum sv_end_reason reason,
-                      enum sv_end_code code, const struct sv_suite *proposed, sv_time now)
-{
-	const struct sv_handshake *handshake = &acceptor->trial;
-	const struct sv_suite *ours = acceptor->host->config.preferences.suite;
-	struct sv_close_reason parting = { code, code == SV_CODE_REFUSED_SUITE ? ours : NULL,
-		                           false };
-	struct sv_call_secrets secrets;
-	struct sv_control control;
-	struct sv_event event = {
-		.kind = SV_EVENT_TURNED_AWAY,
-		.reason = reason,
-		.path = handshake->path,
-		.fingerprint = sv_fingerprint_of(handshake->noise.remote_static),
-		.version = SV_PROTOCOL_VERSION,
-		.suite = proposed,
-	};
-
-	sv_handshake_secrets(&secrets, &handshake->noise);
-	sv_control_start(&control, &secrets, handshake->peer_id);
-	sv_closed_calls_add(acceptor->closed_calls, acceptor->host, &control, handshake, parting,
-	                    now);
-	sv_wipe(&secrets, sizeof secrets);
-	sv_wipe(&control, sizeof control);
-	if (sv_bucket_take(&acceptor->notices, notice_rate, now))
-		sv_callbacks_tell(acceptor->host, &event);
-}
-
-enum line {
-	LINE_FREE,
-	LINE_BUSY,
-	LINE_UNSURE,
-};
-
-/* The present call may be dead and not have timed out. So a caller hears that we are busy only if
- * that call shows life after the knock; if it stays silent, it gives way. */
-static enum line free_the_line(struct sv_acceptor *acceptor, struct sv_half_open *visitor,
-                               const struct sv_public_key *caller, sv_time now)
-{
-	struct sv_connection *connection = acceptor->connection;
-
-	if (connection->state == SV_CONNECTION_NONE)
-		return LINE_FREE;
-	sv_time last_heard = sv_connection_last_heard(connection);
-	bool redials = sv_public_key_same_person(caller, &connection->peer);
-
-	if (now - last_heard >= (redials ? REDIAL_SILENCE : SV_DEAF_AFTER)) {
-		sv_connection_end(connection, SV_END_REPLACED, now);
-		return LINE_FREE;
-	}
-	visitor->knocked = SV_MIN(visitor->knocked, now);
-	/* Within a moment of the knock, its last packets may have been on their way. */
-	bool alive = last_heard - visitor->knocked > SV_RESEND_MIN;
-
-	return alive && !connection->wants_hang_up ? LINE_BUSY : LINE_UNSURE;
-}
-
-/* False if the caller has to knock again. */
-static bool decide(struct sv_acceptor *acceptor, struct sv_half_open *visitor,
-                   const struct sv_payload *payload, sv_time now)
-{
-	const struct sv_terms *preferences = &acceptor->host->config.preferences;
-	const uint8_t *proved = acceptor->trial.noise.remote_static;
-	const struct sv_suite *suite = sv_suite_take(payload);
-	struct sv_fingerprint fingerprint = sv_fingerprint_of(proved);
-	struct sv_public_key caller;
-	struct sv_terms terms;
-
-	if (!sv_callbacks_expects(acceptor->host, &fingerprint)) {
-		turn_away(acceptor, SV_END_WRONG_KEY, SV_CODE_REJECTED, suite, now);
-	} else if (payload->understood && !sv_suite_acceptable(preferences, suite)) {
-		turn_away(acceptor, SV_END_REFUSED_SUITE, SV_CODE_REFUSED_SUITE, suite, now);
-	} else if (!payload->understood || !sv_terms_decide(&terms, preferences, payload) ||
-	           !sv_public_key_take(&caller, payload, proved)) {
-		turn_away(acceptor, SV_END_REFUSED_TERMS, SV_CODE_REFUSED_TERMS, suite, now);
-	} else {
-		enum line line = free_the_line(acceptor, visitor, &caller, now);
-
-		if (line == LINE_FREE)
-			sv_connection_ring(acceptor->connection, acceptor->host,
-			                   acceptor->closed_calls, &acceptor->trial, &caller,
-			                   &terms, now);
-		else if (line == LINE_BUSY)
-			turn_away(acceptor, SV_END_BUSY, SV_CODE_BUSY, suite, now);
-		return line != LINE_UNSURE;
-	}
-	return true;
-}
-
-enum sv_verdict sv_acceptor_take_message3(struct sv_acceptor *acceptor, const uint8_t *bytes,
-                                          size_t len, sv_time now)
-{
-	struct sv_half_open *visitor = find_id(acceptor, sv_receiver_id(bytes));
-	struct sv_payload payload;
-
-	if (!visitor)
-		return SV_STRAY;
-	if (!sv_bucket_take(&visitor->attempts, attempt_rate, now))
-		return SV_THROTTLED;
-	acceptor->trial = visitor->handshake;
-	bool authentic = sv_message3_read(&acceptor->trial.noise, &payload, bytes, len);
-
-	if (authentic && decide(acceptor, visitor, &payload, now))
-		sv_wipe(visitor, sizeof *visitor);
-	sv_wipe(&acceptor->trial, sizeof acceptor->trial);
-	return authentic ? SV_TAKEN : SV_FORGED;
 }
 
 sv_time sv_acceptor_tick(struct sv_acceptor *acceptor, sv_time now)
@@ -282,12 +322,12 @@ sv_time sv_acceptor_tick(struct sv_acceptor *acceptor, sv_time now)
 		return acceptor->next_expiry;
 	acceptor->next_expiry = SV_NEVER;
 	for (size_t i = 0; i < SV_HALF_OPEN_MAX; i++) {
-		struct sv_half_open *visitor = &acceptor->seats[i];
+		const struct sv_half_open *open = acceptor->half_open[i];
 
-		if (visitor->present && now >= visitor->expires)
-			sv_wipe(visitor, sizeof *visitor);
-		if (visitor->present)
-			acceptor->next_expiry = SV_MIN(acceptor->next_expiry, visitor->expires);
+		if (open && now >= open->expires)
+			forget(&acceptor->half_open[i]);
+		else if (open)
+			acceptor->next_expiry = SV_MIN(acceptor->next_expiry, open->expires);
 	}
 	return acceptor->next_expiry;
 }

@@ -1,17 +1,17 @@
-/* The last words of calls that are over. A peer that missed the end keeps sending, and is told
- * again from here; only the sealed message is kept, and no key. */
+/* The END of connections that are over. A peer that missed it keeps sending, and is told again
+ * from here; only the sealed packet is kept, and no key. */
 #pragma once
 
-#include "channel/callbacks.h"
-#include "channel/control.h"
+#include "channel/channel.h"
+#include "channel/wire.h"
 
-#define SV_CLOSED_CALLS_MAX 16
+#define SV_CLOSED_CALLS_MAX 32
 
 struct sv_closed_call {
 	uint32_t own_id;
 	struct sv_path path;
 	sv_time next, expires;
-	struct sv_message message;
+	struct sv_wire_datagram end;
 };
 
 struct sv_closed_calls {
@@ -19,17 +19,11 @@ struct sv_closed_calls {
 	size_t count;
 };
 
-/* How the peer learns of the end. */
-struct sv_close_reason {
-	enum sv_end_code code;
-	const struct sv_suite *suite; /* that this end would take, or NULL */
-	bool knows;                   /* it ended the call, or has been told in voice packets */
-};
+/* Takes `call` with its id, path and END, and sends that unless the peer knows already. */
+void sv_closed_calls_add(struct sv_closed_calls *closed_calls,
+                         const struct sv_channel_config *config, const struct sv_closed_call *call,
+                         bool peer_knows, sv_time now);
 
-void sv_closed_calls_add(struct sv_closed_calls *closed_calls, const struct sv_callbacks *host,
-                         struct sv_control *control, const struct sv_handshake *handshake,
-                         struct sv_close_reason parting, sv_time now);
-
-/* A datagram came for `own_id`, which is no call's. */
-void sv_closed_calls_repeat(struct sv_closed_calls *closed_calls, const struct sv_callbacks *host,
-                            uint32_t own_id, sv_time now);
+/* A datagram came for `own_id`, which is no connection's. */
+void sv_closed_calls_repeat(struct sv_closed_calls *closed_calls,
+                            const struct sv_channel_config *config, uint32_t own_id, sv_time now);

@@ -1,8 +1,6 @@
 #include "channel/control.h"
 
-#include "channel/agreement.h"
-
-#define LEAD_BYTES 2 /* the kind and the number come before the fields */
+#define PLAIN_MIN 2
 
 void sv_control_start(struct sv_control *control, const struct sv_call_secrets *secrets,
                       uint32_t peer_id)
@@ -19,85 +17,108 @@ static void make_nonce(uint8_t nonce[static SV_GCM_NONCE], const uint8_t *packet
 	sv_store_be32(nonce + 8, sv_packet_counter(packet));
 }
 
-static void seal(struct sv_control *control, struct sv_message *out, enum sv_control_kind kind,
-                 unsigned number, const uint8_t *fields, size_t fields_len)
+static void seal(struct sv_control *control, struct sv_wire_datagram *out,
+                 const struct sv_writer *plain)
 {
-	uint8_t *body = out->bytes + SV_HEADER_BYTES, nonce[SV_GCM_NONCE];
-
-	sv_put_addressed(out->bytes, SV_TYPE_CONTROL, control->peer_id);
-	sv_store_be32(out->bytes + SV_ADDRESSED_BYTES, control->next_counter++);
-	body[0] = (uint8_t)kind;
-	body[1] = (uint8_t)number;
-	if (fields_len)
-		memcpy(body + LEAD_BYTES, fields, fields_len);
-	make_nonce(nonce, out->bytes);
-	sv_gcm_seal(&control->sending, body, body, LEAD_BYTES + fields_len, out->bytes,
-	            SV_HEADER_BYTES, nonce);
-	out->len = SV_HEADER_BYTES + LEAD_BYTES + fields_len + SV_GCM_TAG;
-}
-
-const struct sv_message *sv_control_queue(struct sv_control *control, enum sv_control_kind kind,
-                                          const uint8_t *fields, const uint8_t *fields_end)
-{
-	struct sv_message *message = &control->outbox[control->queued];
-
-	seal(control, message, kind, control->queued++, fields, (size_t)(fields_end - fields));
-	return message;
-}
-
-/* Only acknowledgements come without end, so stopping them keeps the counter from wrapping. */
-bool sv_control_seal_ack(struct sv_control *control, struct sv_message *out)
-{
-	if (control->next_counter > INT32_MAX)
-		return false;
-	seal(control, out, SV_CONTROL_ACK, control->received, NULL, 0);
-	return true;
-}
-
-void sv_control_seal_end(struct sv_control *control, struct sv_message *out, enum sv_end_code code,
-                         const struct sv_suite *suite)
-{
-	uint8_t fields[2 * (SV_FIELD_HEADER + 1)], reason = (uint8_t)code;
-	uint8_t *end = sv_field_put(fields, SV_FIELD_REASON, &reason, 1);
-
-	if (suite)
-		end = sv_suite_put(end, suite);
-	seal(control, out, SV_CONTROL_END, 0, fields, (size_t)(end - fields));
-}
-
-static enum sv_verdict take_in_order(struct sv_control *control, enum sv_control_kind kind,
-                                     unsigned number, uint32_t counter)
-{
-	if (kind == SV_CONTROL_END)
-		return SV_TAKEN;
-	if (kind == SV_CONTROL_ACK) {
-		if (counter < control->peer_counters)
-			return SV_REPLAYED;
-		control->peer_counters = (uint64_t)counter + 1;
-		control->acknowledged = SV_CLAMP(number, control->acknowledged, control->queued);
-		return SV_TAKEN;
-	}
-	if (number != control->received)
-		return number < control->received ? SV_REPLAYED : SV_STRAY;
-	control->received++;
-	return SV_TAKEN;
-}
-
-enum sv_verdict sv_control_open(struct sv_control *control, struct sv_control_message *message,
-                                const uint8_t *bytes, size_t len)
-{
-	struct sv_payload *payload = &message->payload;
+	struct sv_writer packet = sv_writer_of(out->bytes, sizeof out->bytes);
 	uint8_t nonce[SV_GCM_NONCE];
 
-	if (len < SV_HEADER_BYTES + LEAD_BYTES + SV_GCM_TAG)
+	sv_write_addressed(&packet, SV_TYPE_CONTROL, control->peer_id);
+	sv_write_uint(&packet, control->next_counter++, 4);
+	uint8_t *sealed = sv_write_space(&packet, plain->len + SV_GCM_TAG);
+
+	if (!sealed || plain->failed)
+		return;
+	make_nonce(nonce, out->bytes);
+	sv_gcm_seal(&control->sending, sealed, plain->bytes, plain->len, out->bytes,
+	            SV_HEADER_BYTES, nonce);
+	out->len = packet.len;
+}
+
+/* The last counter is kept for END. */
+void sv_control_seal(struct sv_control *control, struct sv_wire_datagram *out,
+                     const struct sv_writer *plain)
+{
+	out->len = 0;
+	if (control->next_counter < UINT32_MAX)
+		seal(control, out, plain);
+}
+
+void sv_control_seal_end(struct sv_control *control, struct sv_wire_datagram *out,
+                         enum sv_end_code code, const struct sv_suite *suite)
+{
+	uint8_t bytes[16];
+	struct sv_writer plain = sv_writer_of(bytes, sizeof bytes);
+
+	sv_write_uint(&plain, SV_CONTROL_END, 1);
+	sv_write_uint(&plain, 0, 1);
+	sv_write_field(&plain, SV_FIELD_REASON, &(uint8_t){ (uint8_t)code }, 1);
+	if (suite)
+		sv_suite_put(&plain, suite);
+	out->len = 0;
+	seal(control, out, &plain);
+}
+
+enum sv_verdict sv_control_open(const struct sv_control *control, struct sv_wire_datagram *plain,
+                                const uint8_t *bytes, size_t len)
+{
+	uint8_t nonce[SV_GCM_NONCE];
+
+	if (len < SV_HEADER_BYTES + PLAIN_MIN + SV_GCM_TAG)
 		return SV_MALFORMED;
 	make_nonce(nonce, bytes);
-	if (!sv_gcm_open(&control->receiving, payload->bytes, bytes + SV_HEADER_BYTES,
-	                 len - SV_HEADER_BYTES, bytes, SV_HEADER_BYTES, nonce))
-		return SV_FORGED;
-	message->kind = payload->bytes[0];
-	payload->understood =
-		sv_fields_parse(payload->fields, SV_FIELD_TYPES, payload->bytes + LEAD_BYTES,
-	                        len - SV_HEADER_BYTES - LEAD_BYTES - SV_GCM_TAG);
-	return take_in_order(control, message->kind, payload->bytes[1], sv_packet_counter(bytes));
+	plain->len = len - SV_HEADER_BYTES - SV_GCM_TAG;
+	return sv_gcm_open(&control->receiving, plain->bytes, bytes + SV_HEADER_BYTES,
+	                   len - SV_HEADER_BYTES, bytes, SV_HEADER_BYTES, nonce)
+	               ? SV_TAKEN
+	               : SV_FORGED;
+}
+
+/* Version 1 */
+
+const struct sv_wire_datagram *sv_numbered_queue(struct sv_numbered *numbered,
+                                                 struct sv_control *control,
+                                                 enum sv_setup_type type,
+                                                 const struct sv_writer *fields)
+{
+	uint8_t bytes[SV_DATAGRAM_MAX];
+	struct sv_writer plain = sv_writer_of(bytes, sizeof bytes);
+
+	if (numbered->queued == SV_NUMBERED_MAX || fields->failed)
+		return NULL;
+	struct sv_wire_datagram *packet = &numbered->outbox[numbered->queued];
+
+	sv_write_uint(&plain, type, 1);
+	sv_write_uint(&plain, numbered->queued, 1);
+	sv_write_bytes(&plain, fields->bytes, fields->len);
+	sv_control_seal(control, packet, &plain);
+	numbered->queued += packet->len > 0;
+	return packet->len ? packet : NULL;
+}
+
+void sv_numbered_seal_ack(const struct sv_numbered *numbered, struct sv_control *control,
+                          struct sv_wire_datagram *out)
+{
+	uint8_t bytes[PLAIN_MIN];
+	struct sv_writer plain = sv_writer_of(bytes, sizeof bytes);
+
+	sv_write_uint(&plain, SV_CONTROL_ACK, 1);
+	sv_write_uint(&plain, numbered->received & UINT8_MAX, 1);
+	sv_control_seal(control, out, &plain);
+}
+
+enum sv_verdict sv_numbered_take(struct sv_numbered *numbered, unsigned kind, unsigned number,
+                                 uint32_t counter)
+{
+	if (kind == SV_CONTROL_ACK) {
+		if (counter < numbered->acks_seen)
+			return SV_REPLAYED;
+		numbered->acks_seen = (uint64_t)counter + 1;
+		numbered->acknowledged = SV_CLAMP(number, numbered->acknowledged, numbered->queued);
+		return SV_TAKEN;
+	}
+	if (number != numbered->received)
+		return number < numbered->received ? SV_REPLAYED : SV_STRAY;
+	numbered->received++;
+	return SV_TAKEN;
 }

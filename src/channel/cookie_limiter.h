@@ -1,7 +1,8 @@
-/* Decides which first messages are worth public-key work. Under load only those with a cookie are,
+/* Decides which HELLOs are worth public-key work. Under load only those with a cookie are,
  * which shows that their sender receives at its address, and each host then gets a share. */
 #pragma once
 
+#include "channel/parts.h"
 #include "channel/rate.h"
 #include "crypto/sha256/hmac.h"
 
@@ -12,16 +13,16 @@ struct sv_cookie_limiter {
 	struct sv_bucket without_cookie, with_cookie, hosts[SV_COOKIE_LIMITER_HOST_BUCKETS];
 };
 
-enum sv_admission {
+enum sv_cookie_verdict {
 	SV_ADMITTED,
 	SV_NEEDS_COOKIE,
 	SV_OVER_LIMIT,
 };
 
-void sv_cookie_limiter_init(struct sv_cookie_limiter *gate);
+void sv_cookie_limiter_init(struct sv_cookie_limiter *limiter);
 
-/* `shown` came with the message. With SV_NEEDS_COOKIE, `wanted` is the cookie to send back. */
-enum sv_admission sv_cookie_limiter_admit(struct sv_cookie_limiter *gate,
-                                          const struct sv_address *from,
-                                          const uint8_t shown[static SV_COOKIE_BYTES],
-                                          uint8_t wanted[static SV_COOKIE_BYTES], sv_time now);
+/* With SV_NEEDS_COOKIE, `wanted` is the cookie to send back. */
+enum sv_cookie_verdict sv_cookie_limiter_admit(struct sv_cookie_limiter *limiter,
+                                               const struct sv_path *from,
+                                               const struct sv_part *part,
+                                               uint8_t wanted[static SV_COOKIE_BYTES], sv_time now);

@@ -1,149 +1,377 @@
 #include "channel/dialer.h"
 
-#include <sodium.h>
+/* Pauses on a path grow by half each time, until it carries a little under 9.6 kbit/s. */
+#define FIRST_PAUSE (200 * SV_MS)
+#define TIME_PER_BYTE (900 * SV_US)
+#define IP_OVERHEAD 48
+#define RESTART_PAUSE_MAX (2 * SV_SECOND)
 
-/* A version reply proves nothing, so a true message 2 still gets a moment to arrive. */
-#define VERSION_GRACE SV_SECOND
+/* After so many HELLOs of version 1 the path may be too small for them. */
+#define V1_TURNS 3
 
-static void send_message1(struct sv_dialer *dialer, const struct sv_dial_path *to)
+/* 1.0 reports the question to its user, so it is left until the end. */
+#define ASK_VERSION_BEFORE_DEADLINE (3 * SV_SECOND)
+
+static struct sv_attempt *attempt_of(struct sv_dialer *dialer, unsigned protocol)
 {
-	memcpy(dialer->message1.bytes + SV_PREAMBLE_BYTES, to->cookie, sizeof to->cookie);
-	sv_callbacks_send(dialer->host, &to->path, &dialer->message1);
+	return &dialer->attempts[protocol - 1];
 }
 
-static void send_to_all(struct sv_dialer *dialer)
+static void begin(struct sv_dialer *dialer, enum sv_pattern_id pattern, const uint8_t *psk)
 {
-	for (size_t i = 0; i < dialer->candidate_count; i++)
-		send_message1(dialer, &dialer->candidates[i]);
+	struct sv_attempt *attempt = attempt_of(dialer, sv_pattern_protocol(pattern));
+
+	attempt->handshake = (struct sv_handshake){ .pattern = pattern, .own_id = dialer->own_id };
+	attempt->is_live = sv_hello_write(&attempt->handshake, &attempt->hello,
+	                                  dialer->shared->config.identity, &dialer->pin, psk);
 }
 
-void sv_dialer_start(struct sv_dialer *dialer, struct sv_callbacks *host,
-                     const struct sv_path *candidates, size_t count, sv_time patience, sv_time now)
+static void expect(struct sv_dialer *dialer, struct sv_fingerprint fingerprint)
 {
-	struct sv_handshake *handshake = &dialer->handshake;
-
-	dialer->active = true;
-	dialer->host = host;
-	dialer->candidate_count = SV_MIN(count, SV_CANDIDATES_MAX);
-	for (size_t i = 0; i < dialer->candidate_count; i++)
-		dialer->candidates[i].path = candidates[i];
-	dialer->deadline = patience < SV_NEVER - now ? now + patience : SV_NEVER;
-	dialer->failure = (struct sv_event){ .reason = SV_END_UNREACHABLE, .path = candidates[0] };
-
-	handshake->own_id = sv_random_id();
-	handshake->began = now;
-	sv_message1_write(&handshake->noise, &dialer->message1, host->config.identity,
-	                  handshake->own_id);
-	send_to_all(dialer);
-	sv_resend_start(&dialer->resend, SV_RESEND_MIN, now);
+	dialer->expects_one = true;
+	dialer->expected = fingerprint;
 }
 
-static void give_up(struct sv_dialer *dialer, struct sv_event event)
+static void begin_pinned(struct sv_dialer *dialer, const struct sv_public_key *pin)
 {
-	const struct sv_callbacks *host = dialer->host;
-
-	event.kind = SV_EVENT_ENDED;
-	sv_wipe(dialer, sizeof *dialer);
-	sv_callbacks_tell(host, &event);
+	dialer->pin = *pin;
+	expect(dialer, sv_fingerprint_of(pin->call));
+	begin(dialer, SV_PATTERN_SAVED, NULL);
 }
 
-static bool is_for(const struct sv_dialer *dialer, uint32_t id)
+static void begin_attempts(struct sv_dialer *dialer, const struct sv_dial *dial)
 {
-	return dialer->active && !dialer->wants_hang_up && id == dialer->handshake.own_id;
-}
+	const struct sv_public_key *pin = dial->peer;
 
-static void send_message3(struct sv_dialer *dialer, struct sv_connection *connection,
-                          struct sv_closed_calls *closed_calls, sv_time now)
-{
-	struct sv_handshake *handshake = &dialer->trial;
-	struct sv_message message3;
-	struct sv_event failure = {
-		.reason = SV_END_WRONG_KEY,
-		.path = handshake->path,
-		.fingerprint = sv_fingerprint_of(handshake->noise.remote_static),
-	};
-
-	if (!sv_callbacks_expects(dialer->host, &failure.fingerprint)) {
-		give_up(dialer, failure);
-	} else if (!sv_message3_write(&handshake->noise, &message3, handshake->peer_id,
-	                              &dialer->host->config.preferences)) {
-		failure.reason = SV_END_PROTOCOL;
-		give_up(dialer, failure);
+	if (pin && !pin->has_v2_keys)
+		pin = sv_shared_find_pin(dialer->shared, pin->call);
+	if (sv_highest_protocol(dialer->shared->config.identity) == 1) {
+		begin(dialer, SV_PATTERN_V1, NULL);
+	} else if (dial->psk) {
+		begin(dialer, SV_PATTERN_PAIRING, dial->psk);
+	} else if (pin) {
+		begin_pinned(dialer, pin);
 	} else {
-		sv_connection_confirm(connection, dialer->host, closed_calls, handshake, &message3,
-		                      now);
-		sv_wipe(dialer, sizeof *dialer);
+		begin(dialer, SV_PATTERN_V1, NULL);
+		begin(dialer, SV_PATTERN_FIRST_CONTACT, NULL);
 	}
 }
 
-enum sv_verdict sv_dialer_take_message2(struct sv_dialer *dialer, struct sv_connection *connection,
-                                        struct sv_closed_calls *closed_calls, const uint8_t *bytes,
-                                        size_t len, const struct sv_path *from, sv_time now)
+struct sv_dialer *sv_dialer_new(const struct sv_shared *shared, sv_connection_id id,
+                                const struct sv_dial *dial, sv_time now)
 {
-	struct sv_handshake *trial = &dialer->trial;
-	struct sv_greeting greeting;
+	struct sv_dialer *dialer = sv_guarded_new(sizeof *dialer);
 
-	if (!is_for(dialer, sv_receiver_id(bytes)))
-		return SV_STRAY;
-	*trial = dialer->handshake;
-	if (!sv_message2_read(&trial->noise, &greeting, bytes, len))
-		return SV_FORGED;
-	trial->peer_id = greeting.listener_id;
-	trial->path = *from;
-	memcpy(trial->commitment, greeting.commitment, sizeof trial->commitment);
-	send_message3(dialer, connection, closed_calls, now);
-	return SV_TAKEN;
+	if (!dialer)
+		return NULL;
+	dialer->shared = shared;
+	dialer->own_id = sv_random_id();
+	dialer->deadline = dial->patience < SV_NEVER - now ? now + dial->patience : SV_NEVER;
+	dialer->needs_protocol_2 = dial->terms.is_group;
+	dialer->failure = (struct sv_event){ .connection = id, .reason = SV_END_UNREACHABLE };
+	if (dial->peer)
+		expect(dialer, sv_fingerprint_of(dial->peer->call));
+	else if (dial->fingerprint)
+		expect(dialer, *dial->fingerprint);
+	begin_attempts(dialer, dial);
+	return dialer;
 }
 
-enum sv_verdict sv_dialer_take_cookie(struct sv_dialer *dialer, const uint8_t *bytes, size_t len,
-                                      const struct sv_path *from)
-{
-	if (len != SV_ADDRESSED_BYTES + SV_COOKIE_BYTES)
-		return SV_MALFORMED;
-	if (!is_for(dialer, sv_receiver_id(bytes)))
-		return SV_STRAY;
-	for (size_t i = 0; i < dialer->candidate_count; i++) {
-		struct sv_dial_path *candidate = &dialer->candidates[i];
+/* Paths */
 
-		if (!sv_address_equal(&candidate->path.remote, &from->remote))
-			continue;
-		memcpy(candidate->cookie, bytes + SV_ADDRESSED_BYTES, sizeof candidate->cookie);
-		/* Only the first is used at once: small cookies must not draw large messages. */
-		if (!candidate->has_cookie)
-			send_message1(dialer, candidate);
-		candidate->has_cookie = true;
-		return SV_TAKEN;
+static struct sv_dial_path *find_path(struct sv_dialer *dialer, const struct sv_path *path)
+{
+	for (size_t i = 0; i < dialer->path_count; i++)
+		if (sv_path_equal(&dialer->paths[i].path, path))
+			return &dialer->paths[i];
+	return NULL;
+}
+
+static void restart(struct sv_dial_path *path, sv_time pause, sv_time now)
+{
+	path->began = path->due = now;
+	path->pause = pause;
+	path->turn = path->next_unit = 0;
+}
+
+void sv_dialer_add_path(struct sv_dialer *dialer, const struct sv_path *path, sv_time now)
+{
+	struct sv_dial_path *entry = find_path(dialer, path);
+
+	if (!entry && dialer->path_count == SV_CONNECTION_PATHS_MAX)
+		return;
+	if (dialer->path_count == 0)
+		dialer->failure.path = *path;
+	if (!entry)
+		entry = &dialer->paths[dialer->path_count++];
+	*entry = (struct sv_dial_path){ .path = *path };
+	restart(entry, FIRST_PAUSE, now);
+}
+
+void sv_dialer_drop_path(struct sv_dialer *dialer, const struct sv_path *path)
+{
+	struct sv_dial_path *entry = find_path(dialer, path);
+
+	if (entry)
+		*entry = dialer->paths[--dialer->path_count];
+}
+
+static bool is_multicast(const struct sv_dial_path *path)
+{
+	return sv_path_is_multicast(&path->path, &path->path.remote);
+}
+
+/* Sending */
+
+/* The attempt whose turn it is on this path, or NULL if the path suits none. */
+static const struct sv_attempt *choose(struct sv_dialer *dialer, const struct sv_dial_path *path)
+{
+	const struct sv_attempt *v1 = attempt_of(dialer, 1), *v2 = attempt_of(dialer, 2);
+	bool takes_v1 = v1->is_live && sv_path_is_udp(&path->path) && !is_multicast(path);
+	bool takes_v2 = v2->is_live &&
+	                (!is_multicast(path) || v2->handshake.pattern != SV_PATTERN_FIRST_CONTACT);
+
+	if (takes_v1 && (!takes_v2 || path->turn < V1_TURNS || path->turn % 3 == 2))
+		return v1;
+	return takes_v2 ? v2 : NULL;
+}
+
+/* The first turn sends the whole HELLO. Later ones send one small part each, round and round,
+ * which gets through a small path and does not flood a thin one. Returns the bytes sent. */
+static size_t send_hello(const struct sv_dialer *dialer, struct sv_dial_path *path,
+                         const struct sv_attempt *attempt)
+{
+	size_t size = path->turn ? SV_SMALL_DATAGRAM_MAX : sv_path_datagram_max(&path->path);
+	unsigned count = sv_hello_units_within(&attempt->handshake, &attempt->hello, size);
+	struct sv_wire_datagram datagram;
+	size_t sent = 0;
+
+	if (count == SV_UNITS)
+		path->next_unit = 0;
+	do {
+		sv_part_write(&datagram, &attempt->handshake, &attempt->hello,
+		              (struct sv_units){ path->next_unit, count }, path->cookie);
+		sv_shared_send(dialer->shared, &path->path, &datagram);
+		sent += datagram.len + IP_OVERHEAD;
+		path->next_unit = path->next_unit + count < SV_UNITS ? path->next_unit + count : 0;
+	} while (path->turn == 0 && path->next_unit != 0);
+	return sent;
+}
+
+/* 1.0 answers a bare preamble of another version, which tells a small path from a dead one. */
+static void ask_version(struct sv_dialer *dialer, const struct sv_dial_path *path)
+{
+	struct sv_wire_datagram datagram;
+	struct sv_writer out = sv_writer_of(datagram.bytes, sizeof datagram.bytes);
+
+	sv_write_preamble(&out, SV_TYPE_HELLO, SV_PROTOCOL_MAX, dialer->own_id);
+	datagram.len = out.len;
+	sv_shared_send(dialer->shared, &path->path, &datagram);
+	dialer->has_asked_version = true;
+}
+
+static void take_turn(struct sv_dialer *dialer, struct sv_dial_path *path, sv_time now)
+{
+	const struct sv_attempt *attempt = choose(dialer, path);
+
+	if (!attempt) {
+		path->due = SV_NEVER;
+		return;
 	}
-	return SV_STRAY;
-}
+	sv_time thin_pause = (sv_time)send_hello(dialer, path, attempt) * TIME_PER_BYTE;
 
-enum sv_verdict sv_dialer_take_version(struct sv_dialer *dialer, const uint8_t *bytes, size_t len,
-                                       const struct sv_path *from, sv_time now)
-{
-	if (!sv_has_preamble(bytes, len) || sv_preamble_version(bytes) == SV_PROTOCOL_VERSION)
-		return SV_MALFORMED;
-	if (!is_for(dialer, sv_preamble_id(bytes)))
-		return SV_STRAY;
-	dialer->deadline = SV_MIN(dialer->deadline, now + VERSION_GRACE);
-	dialer->failure = (struct sv_event){
-		.reason = SV_END_OTHER_VERSION,
-		.path = *from,
-		.version = sv_preamble_version(bytes),
-	};
-	return SV_TAKEN;
+	if (attempt == attempt_of(dialer, 1) && path->turn >= V1_TURNS &&
+	    dialer->failure.reason == SV_END_UNREACHABLE &&
+	    dialer->deadline - now < ASK_VERSION_BEFORE_DEADLINE)
+		ask_version(dialer, path);
+	path->due = now + SV_MIN(path->pause, thin_pause);
+	path->pause = SV_MIN(path->pause + path->pause / 2, RESTART_PAUSE_MAX);
+	path->turn++;
 }
 
 sv_time sv_dialer_tick(struct sv_dialer *dialer, sv_time now)
 {
-	if (!dialer->active)
-		return SV_NEVER;
-	if (dialer->wants_hang_up)
-		dialer->failure.reason = SV_END_HUNG_UP;
-	if (dialer->wants_hang_up || now >= dialer->deadline) {
-		give_up(dialer, dialer->failure);
+	sv_time due = dialer->deadline;
+
+	if (now >= dialer->deadline) {
+		dialer->outcome = SV_DIAL_FAILED;
 		return SV_NEVER;
 	}
-	if (sv_resend_is_due(&dialer->resend, now))
-		send_to_all(dialer);
-	return SV_MIN(dialer->resend.due, dialer->deadline);
+	for (size_t i = 0; i < dialer->path_count; i++) {
+		if (now >= dialer->paths[i].due)
+			take_turn(dialer, &dialer->paths[i], now);
+		due = SV_MIN(due, dialer->paths[i].due);
+	}
+	return due;
+}
+
+/* Receiving */
+
+/* Keeps the gravest sign, and tells of each kind once. */
+static void note(struct sv_dialer *dialer, enum sv_end_reason reason, unsigned protocol,
+                 const struct sv_path *from, struct sv_fingerprint fingerprint)
+{
+	struct sv_event *failure = &dialer->failure;
+
+	if (failure->reason == reason || failure->reason == SV_END_WRONG_KEY ||
+	    (failure->reason != SV_END_UNREACHABLE && reason != SV_END_WRONG_KEY))
+		return;
+	failure->kind = SV_EVENT_NOTICE;
+	failure->reason = reason;
+	failure->protocol = protocol;
+	failure->path = *from;
+	failure->fingerprint = fingerprint;
+	sv_shared_tell(dialer->shared, failure);
+}
+
+/* Leaves version 1 for good, and first contact too if the listener turns out to be pinned. */
+static void upgrade(struct sv_dialer *dialer, const struct sv_public_key *pin, sv_time round_trip,
+                    sv_time now)
+{
+	sv_wipe(attempt_of(dialer, 1), sizeof(struct sv_attempt));
+	if (pin)
+		begin_pinned(dialer, pin);
+	for (size_t i = 0; i < dialer->path_count; i++)
+		restart(&dialer->paths[i],
+		        SV_CLAMP(round_trip + round_trip / 2, FIRST_PAUSE, RESTART_PAUSE_MAX), now);
+	if (dialer->failure.reason == SV_END_WRONG_KEY)
+		return;
+	/* No notice: this is the usual course of a first call. */
+	dialer->failure.reason = SV_END_DOWNGRADE;
+	dialer->failure.protocol = 1;
+	dialer->failure.fingerprint = sv_fingerprint_of(dialer->replied.noise.remote_static);
+}
+
+static void take_listener(struct sv_dialer *dialer, const struct sv_path *from, sv_time now)
+{
+	struct sv_handshake *handshake = &dialer->replied;
+	struct sv_fingerprint shown = sv_fingerprint_of(handshake->noise.remote_static);
+	const struct sv_dial_path *path = find_path(dialer, from);
+	unsigned protocol = sv_pattern_protocol(handshake->pattern);
+
+	if (dialer->expects_one && !sv_fingerprint_equal(&shown, &dialer->expected)) {
+		note(dialer, SV_END_WRONG_KEY, protocol, from, shown);
+		return;
+	}
+	bool may_be_pinned = attempt_of(dialer, 2)->is_live &&
+	                     attempt_of(dialer, 2)->handshake.pattern == SV_PATTERN_FIRST_CONTACT;
+	const struct sv_public_key *pin =
+		may_be_pinned ? sv_shared_find_pin(dialer->shared, handshake->noise.remote_static)
+			      : NULL;
+
+	handshake->path = path ? path->path : *from;
+	handshake->round_trip = path ? now - path->began : 0;
+	if (pin || handshake->common_version > protocol) {
+		upgrade(dialer, pin, handshake->round_trip, now);
+	} else if (protocol == 1 && dialer->needs_protocol_2) {
+		note(dialer, SV_END_OTHER_VERSION, protocol, from, shown);
+		/* The very peer that we want has said so. */
+		if (dialer->expects_one)
+			dialer->outcome = SV_DIAL_FAILED;
+	} else {
+		dialer->outcome = SV_DIAL_REPLIED;
+	}
+}
+
+static struct sv_assembly *assembly_for(struct sv_dialer *dialer, const struct sv_part *part,
+                                        const struct sv_path *from)
+{
+	struct sv_dial_reply *reply = NULL;
+
+	for (size_t i = 0; i < SV_MIN(dialer->reply_count, SV_REPLIES_MAX); i++)
+		if (sv_path_equal(&dialer->replies[i].from, from))
+			reply = &dialer->replies[i];
+	if (reply && sv_assembly_fits(&reply->assembly, part))
+		return &reply->assembly;
+	if (!reply)
+		reply = &dialer->replies[dialer->reply_count++ % SV_REPLIES_MAX];
+	reply->from = *from;
+	reply->assembly.held = 0;
+	return &reply->assembly;
+}
+
+static enum sv_verdict take_reply(struct sv_dialer *dialer, const uint8_t *bytes, size_t len,
+                                  const struct sv_path *from, sv_time now)
+{
+	struct sv_assembly whole = { .held = 0 };
+	struct sv_part part;
+
+	if (!sv_part_read(&part, bytes, len))
+		return SV_MALFORMED;
+	const struct sv_attempt *attempt = attempt_of(dialer, part.protocol);
+
+	if (!attempt->is_live)
+		return SV_STRAY;
+	if (part.protocol > 1 && !sv_part_has_mac(&part, attempt->handshake.reply_mac_key))
+		return SV_FORGED;
+	struct sv_assembly *assembly =
+		part.protocol > 1 ? assembly_for(dialer, &part, from) : &whole;
+
+	if (!sv_assembly_add(assembly, &part))
+		return SV_TAKEN;
+	assembly->held = 0;
+	dialer->replied = attempt->handshake;
+	if (!sv_reply_read(&dialer->replied, &assembly->message))
+		return SV_FORGED;
+	take_listener(dialer, from, now);
+	return SV_TAKEN;
+}
+
+static enum sv_verdict take_cookie(struct sv_dialer *dialer, const uint8_t *cookie,
+                                   const struct sv_path *from, sv_time now)
+{
+	const struct sv_dial_path *dialled = find_path(dialer, from);
+	enum sv_verdict verdict = SV_STRAY;
+
+	for (struct sv_dial_path *path = dialer->paths; path < dialer->paths + dialer->path_count;
+	     path++) {
+		if (dialled ? path != dialled : !is_multicast(path))
+			continue;
+		memcpy(path->cookie, cookie, sizeof path->cookie);
+		/* Only the first is used at once: small cookies must not draw large messages. */
+		if (!path->has_cookie)
+			restart(path, FIRST_PAUSE, now);
+		path->has_cookie = true;
+		verdict = SV_TAKEN;
+	}
+	return verdict;
+}
+
+static void take_version(struct sv_dialer *dialer, unsigned version, const struct sv_path *from)
+{
+	enum sv_end_reason reason = SV_END_OTHER_VERSION;
+
+	if (version == 1 && dialer->pin.has_v2_keys)
+		reason = SV_END_DOWNGRADE;
+	else if (version == 1 && dialer->has_asked_version)
+		reason = SV_END_SMALL_PATH;
+	else if (version >= 1 && version <= sv_highest_protocol(dialer->shared->config.identity))
+		return;
+	note(dialer, reason, version, from, dialer->expected);
+}
+
+enum sv_verdict sv_dialer_receive(struct sv_dialer *dialer, const uint8_t *bytes, size_t len,
+                                  const struct sv_path *from, sv_time now)
+{
+	struct sv_reader in = sv_reader_of(bytes + SV_ADDRESSED_BYTES, len - SV_ADDRESSED_BYTES);
+	struct sv_fingerprint shown;
+
+	switch (bytes[0]) {
+	case SV_TYPE_COOKIE:
+		return in.len == SV_COOKIE_BYTES ? take_cookie(dialer, in.bytes, from, now)
+		                                 : SV_MALFORMED;
+	case SV_TYPE_VERSION:
+		if (!sv_has_preamble(bytes))
+			return SV_MALFORMED;
+		take_version(dialer, sv_preamble_version(bytes), from);
+		return SV_TAKEN;
+	case SV_TYPE_KEY_HINT:
+		sv_read_bytes(&in, shown.bytes, sizeof shown.bytes);
+		if (!sv_read_all(&in) || !dialer->pin.has_v2_keys)
+			return SV_MALFORMED;
+		note(dialer, SV_END_WRONG_KEY, SV_PROTOCOL_MAX, from, shown);
+		return SV_TAKEN;
+	default:
+		return take_reply(dialer, bytes, len, from, now);
+	}
 }

@@ -2,60 +2,69 @@
 
 #include <sodium.h>
 
-#include "channel/agreement.h"
+#include "channel/words.h"
 #include "crypto/sha256/hkdf.h"
 
-#define MESSAGE1_NOISE_OFFSET (SV_PREAMBLE_BYTES + SV_COOKIE_BYTES)
-
-struct pattern {
+struct tokens {
 	size_t count;
-	enum sv_noise_token tokens[5];
+	enum sv_noise_token at[6];
 };
 
-static const struct pattern first = { 2, { SV_NOISE_E, SV_NOISE_E1 } };
-static const struct pattern second = {
-	5, { SV_NOISE_E, SV_NOISE_EE, SV_NOISE_EKEM1, SV_NOISE_S, SV_NOISE_ES }
+#define TOKENS(...)                                                                                \
+	{                                                                                          \
+		sizeof((enum sv_noise_token[]){ __VA_ARGS__ }) / sizeof(enum sv_noise_token),      \
+		{                                                                                  \
+			__VA_ARGS__                                                                \
+		}                                                                                  \
+	}
+
+static const struct pattern {
+	const char *name;
+	unsigned protocol;
+	enum sv_datagram_type hello_type;
+	const struct sv_kem *kem;
+	struct tokens hello, reply, confirm;
+} patterns[] = {
+	[SV_PATTERN_V1] = {
+		"Noise_XXhfs_25519+NTRUHPS2048677_AESGCM_SHA256", 1, SV_TYPE_HELLO, &sv_kem_ntru,
+		TOKENS(SV_NOISE_E, SV_NOISE_E1),
+		TOKENS(SV_NOISE_E, SV_NOISE_EE, SV_NOISE_EKEM1, SV_NOISE_S, SV_NOISE_ES),
+		TOKENS(SV_NOISE_S, SV_NOISE_SE),
+	},
+	[SV_PATTERN_FIRST_CONTACT] = {
+		"Noise_XXhfs_25519+MLKEM768_AESGCM_SHA256", 2, SV_TYPE_FIRST_HELLO, &sv_kem_mlkem,
+		TOKENS(SV_NOISE_E, SV_NOISE_E1),
+		TOKENS(SV_NOISE_E, SV_NOISE_EE, SV_NOISE_EKEM1, SV_NOISE_S, SV_NOISE_ES),
+		TOKENS(SV_NOISE_S, SV_NOISE_SE),
+	},
+	[SV_PATTERN_PAIRING] = {
+		"svoice_pairing_25519+MLKEM768_AESGCM_SHA256", 2, SV_TYPE_FIRST_HELLO, &sv_kem_mlkem,
+		TOKENS(SV_NOISE_E, SV_NOISE_E1),
+		TOKENS(SV_NOISE_E, SV_NOISE_EE, SV_NOISE_PSK, SV_NOISE_EKEM1, SV_NOISE_S, SV_NOISE_ES),
+		TOKENS(SV_NOISE_S, SV_NOISE_SE),
+	},
+	/* The REPLY ends in `skem` if the listener has pinned the caller. */
+	[SV_PATTERN_SAVED] = {
+		"svoice_saved_25519+MLKEM768_AESGCM_SHA256", 2, SV_TYPE_HELLO, &sv_kem_mlkem,
+		TOKENS(SV_NOISE_E, SV_NOISE_SKEM, SV_NOISE_ES, SV_NOISE_E1, SV_NOISE_S, SV_NOISE_SS),
+		TOKENS(SV_NOISE_E, SV_NOISE_EE, SV_NOISE_EKEM1, SV_NOISE_SE),
+		{ 0 },
+	},
 };
-static const struct pattern third = { 2, { SV_NOISE_S, SV_NOISE_SE } };
 
-static const uint8_t versions[] = { SV_PROTOCOL_VERSION };
-
-static bool write_message(struct sv_noise *noise, const struct pattern *pattern,
-                          struct sv_message *out, size_t offset, const uint8_t *payload,
-                          const uint8_t *payload_end)
+unsigned sv_pattern_protocol(enum sv_pattern_id pattern)
 {
-	uint8_t *end = out->bytes + offset;
-
-	for (size_t i = 0; i < pattern->count; i++)
-		if (!sv_noise_write_token(noise, pattern->tokens[i], &end))
-			return false;
-	sv_noise_write_payload(noise, payload, (size_t)(payload_end - payload), &end);
-	out->len = (size_t)(end - out->bytes);
-	return true;
+	return patterns[pattern].protocol;
 }
 
-static bool read_message(struct sv_noise *noise, const struct pattern *pattern,
-                         struct sv_payload *payload, const uint8_t *bytes, size_t len)
+enum sv_datagram_type sv_pattern_hello_type(enum sv_pattern_id pattern)
 {
-	struct sv_noise_input in = { bytes, len };
-	size_t payload_len;
-
-	for (size_t i = 0; i < pattern->count; i++)
-		if (!sv_noise_read_token(noise, pattern->tokens[i], &in))
-			return false;
-	if (!sv_noise_read_payload(noise, &in, payload->bytes, &payload_len))
-		return false;
-	payload->understood =
-		sv_fields_parse(payload->fields, SV_FIELD_TYPES, payload->bytes, payload_len);
-	return true;
+	return patterns[pattern].hello_type;
 }
 
-static bool speaks_our_version(const struct sv_payload *payload)
+unsigned sv_highest_protocol(const struct sv_identity *identity)
 {
-	const struct sv_field *list = &payload->fields[SV_FIELD_VERSIONS];
-
-	return payload->understood && list->value &&
-	       memchr(list->value, SV_PROTOCOL_VERSION, list->len);
+	return identity->public_key.has_v2_keys ? SV_PROTOCOL_MAX : 1;
 }
 
 uint32_t sv_random_id(void)
@@ -66,115 +75,304 @@ uint32_t sv_random_id(void)
 	return sv_load_be32(bytes) & SV_ID_MASK;
 }
 
-void sv_message1_write(struct sv_noise *noise, struct sv_message *out,
-                       const struct sv_identity *identity, uint32_t caller_id)
-{
-	uint8_t payload[SV_MESSAGE1_BYTES - MESSAGE1_NOISE_OFFSET - SV_X25519_BYTES -
-	                SV_NTRU_PUBLIC_BYTES];
-	uint8_t *end = sv_field_put(payload, SV_FIELD_VERSIONS, versions, sizeof versions);
-	size_t padding = sizeof payload - (size_t)(end - payload) - SV_FIELD_HEADER;
+/* Messages */
 
-	end = sv_field_put(end, SV_FIELD_PADDING, NULL, padding);
-	sv_put_preamble(out->bytes, SV_TYPE_MESSAGE1, caller_id);
-	memset(out->bytes + SV_PREAMBLE_BYTES, 0, SV_COOKIE_BYTES);
-	sv_noise_start(noise, SV_PROTOCOL_NAME, true, identity, out->bytes, SV_PREAMBLE_BYTES);
-	/* With no key of the peer's in it, this message cannot fail. */
-	(void)write_message(noise, &first, out, MESSAGE1_NOISE_OFFSET, payload, end);
+static bool write_tokens(struct sv_noise *noise, const struct tokens *tokens, struct sv_writer *out)
+{
+	for (size_t i = 0; i < tokens->count; i++)
+		if (!sv_noise_write_token(noise, tokens->at[i], out))
+			return false;
+	return true;
 }
 
-bool sv_message1_read(struct sv_noise *noise, const struct sv_identity *identity,
-                      const uint8_t *bytes, size_t len)
+static bool read_tokens(struct sv_noise *noise, const struct tokens *tokens, struct sv_reader *in)
 {
-	struct sv_payload payload;
-
-	sv_noise_start(noise, SV_PROTOCOL_NAME, false, identity, bytes, SV_PREAMBLE_BYTES);
-	return read_message(noise, &first, &payload, bytes + MESSAGE1_NOISE_OFFSET,
-	                    len - MESSAGE1_NOISE_OFFSET) &&
-	       speaks_our_version(&payload);
+	for (size_t i = 0; i < tokens->count; i++)
+		if (!sv_noise_read_token(noise, tokens->at[i], in))
+			return false;
+	return true;
 }
 
-bool sv_message2_write(struct sv_noise *noise, struct sv_message *out, uint32_t caller_id,
-                       const struct sv_greeting *greeting)
+static bool write_payload(struct sv_noise *noise, const struct sv_writer *fields,
+                          struct sv_writer *out)
 {
-	uint8_t payload[64], id[4];
-	uint8_t *end = sv_field_put(payload, SV_FIELD_VERSIONS, versions, sizeof versions);
-
-	sv_store_be32(id, greeting->listener_id);
-	end = sv_field_put(end, SV_FIELD_ID, id + 1, 3);
-	end = sv_field_put(end, SV_FIELD_COMMITMENT, greeting->commitment, SV_SECRET_BYTES);
-	sv_put_addressed(out->bytes, SV_TYPE_MESSAGE2, caller_id);
-	return write_message(noise, &second, out, SV_ADDRESSED_BYTES, payload, end);
+	return !fields->failed && sv_noise_write_payload(noise, fields->bytes, fields->len, out);
 }
 
-bool sv_message2_read(struct sv_noise *noise, struct sv_greeting *greeting, const uint8_t *bytes,
-                      size_t len)
+static bool read_payload(struct sv_handshake *handshake, struct sv_handshake_payload *payload,
+                         struct sv_reader *in)
 {
-	struct sv_payload payload;
+	struct sv_writer plain = sv_writer_of(payload->bytes, sizeof payload->bytes);
+
+	if (!sv_noise_read_payload(&handshake->noise, in, &plain))
+		return false;
+	payload->fields =
+		sv_fields_of(patterns[handshake->pattern].protocol, plain.bytes, plain.len);
+	return true;
+}
+
+/* Brings the message that `out` has begun to whole units, and to at least `least` bytes. */
+static void put_padding(struct sv_writer *fields, const struct sv_noise *noise,
+                        const struct sv_writer *out, size_t least)
+{
+	size_t len = out->len + fields->len + SV_FIELD_HEADER + sv_noise_tag_bytes(noise);
+	size_t padded = (SV_MAX(len, least) + SV_UNITS - 1) / SV_UNITS * SV_UNITS;
+
+	sv_write_field(fields, SV_FIELD_PADDING, NULL, padded - len);
+}
+
+static void put_versions(struct sv_writer *fields, const struct sv_identity *identity)
+{
+	static const uint8_t versions[SV_PROTOCOL_MAX] = { 1, 2 };
+
+	sv_write_field(fields, SV_FIELD_VERSIONS, versions, sv_highest_protocol(identity));
+}
+
+static bool take_versions(struct sv_handshake *handshake, const struct sv_fields *fields)
+{
+	const struct sv_field *list = &fields->at[SV_FIELD_VERSIONS];
+
+	if (!fields->understood || !list->value)
+		return false;
+	for (unsigned version = 1; version <= sv_highest_protocol(handshake->noise.identity);
+	     version++)
+		if (memchr(list->value, (int)version, list->len))
+			handshake->common_version = version;
+	return memchr(list->value, (int)patterns[handshake->pattern].protocol, list->len) != NULL;
+}
+
+void sv_hello_mac_key(uint8_t key[static SV_SECRET_BYTES], enum sv_pattern_id pattern,
+                      const struct sv_public_key *listener, const uint8_t *psk)
+{
+	static const char label[] = "svoice 2 hello";
+	struct sv_sha256 hash;
+
+	sv_sha256_init(&hash);
+	sv_sha256_update(&hash, label, sizeof label - 1);
+	if (pattern == SV_PATTERN_PAIRING)
+		sv_sha256_update(&hash, psk, SV_SECRET_BYTES);
+	if (pattern == SV_PATTERN_SAVED) {
+		sv_sha256_update(&hash, listener->call, sizeof listener->call);
+		sv_sha256_update(&hash, listener->call_mlkem, sizeof listener->call_mlkem);
+	}
+	sv_sha256_final(&hash, key);
+	sv_wipe(&hash, sizeof hash);
+}
+
+static void start(struct sv_handshake *handshake, bool initiator,
+                  const struct sv_identity *identity, const struct sv_public_key *listener,
+                  const uint8_t *psk)
+{
+	const struct pattern *pattern = &patterns[handshake->pattern];
+	struct sv_noise *noise = &handshake->noise;
+	uint8_t preamble[SV_PREAMBLE_BYTES];
+	struct sv_writer prologue = sv_writer_of(preamble, sizeof preamble);
+
+	sv_write_preamble(&prologue, pattern->hello_type, pattern->protocol,
+	                  initiator ? handshake->own_id : handshake->peer_id);
+	sv_noise_start(noise, pattern->name, pattern->kem, initiator, identity);
+	sv_noise_mix_hash(noise, prologue.bytes, prologue.len);
+	if (handshake->pattern == SV_PATTERN_SAVED)
+		sv_noise_mix_hash(noise, listener->call, sizeof listener->call);
+	if (handshake->pattern == SV_PATTERN_PAIRING)
+		memcpy(noise->psk, psk, sizeof noise->psk);
+}
+
+static void derive_reply_mac_key(struct sv_handshake *handshake)
+{
+	static const char label[] = "svoice 2 reply";
+	const struct sv_noise *noise = &handshake->noise;
+
+	sv_hkdf(handshake->reply_mac_key, SV_SECRET_BYTES, noise->hash, sizeof noise->hash,
+	        noise->chain, sizeof noise->chain, label, sizeof label - 1);
+}
+
+bool sv_hello_write(struct sv_handshake *handshake, struct sv_noise_message *out,
+                    const struct sv_identity *identity, const struct sv_public_key *listener,
+                    const uint8_t *psk)
+{
+	const struct pattern *pattern = &patterns[handshake->pattern];
+	struct sv_noise *noise = &handshake->noise;
+	uint8_t bytes[SV_DATAGRAM_MAX];
+	struct sv_writer fields = sv_writer_of(bytes, sizeof bytes);
+	struct sv_writer hello = sv_writer_of(out->bytes, sizeof out->bytes);
+
+	start(handshake, true, identity, listener, psk);
+	sv_hello_mac_key(handshake->hello_mac_key, handshake->pattern, listener, psk);
+	handshake->post_quantum_auth = handshake->pattern == SV_PATTERN_SAVED;
+	if (handshake->post_quantum_auth) {
+		memcpy(noise->remote_static, listener->call, sizeof noise->remote_static);
+		noise->remote_static_kem = listener->call_mlkem;
+	}
+	if (!write_tokens(noise, &pattern->hello, &hello))
+		return false;
+	put_versions(&fields, identity);
+	put_padding(&fields, noise, &hello,
+	            pattern->protocol == 1 ? SV_HELLO_V1_MIN : SV_HELLO_V2_MIN);
+	if (!write_payload(noise, &fields, &hello))
+		return false;
+	derive_reply_mac_key(handshake);
+	out->len = hello.len;
+	return true;
+}
+
+bool sv_hello_read(struct sv_handshake *handshake, const struct sv_noise_message *hello,
+                   const struct sv_identity *identity, const uint8_t *psk)
+{
+	struct sv_reader in = sv_reader_of(hello->bytes, hello->len);
+	struct sv_handshake_payload payload;
+
+	start(handshake, false, identity, &identity->public_key, psk);
+	if (!read_tokens(&handshake->noise, &patterns[handshake->pattern].hello, &in) ||
+	    !read_payload(handshake, &payload, &in))
+		return false;
+	derive_reply_mac_key(handshake);
+	return take_versions(handshake, &payload.fields);
+}
+
+bool sv_reply_write(struct sv_handshake *handshake, struct sv_noise_message *out,
+                    const struct sv_public_key *pin)
+{
+	const struct pattern *pattern = &patterns[handshake->pattern];
+	struct sv_noise *noise = &handshake->noise;
+	uint8_t bytes[SV_DATAGRAM_MAX], id[4], commitment[SV_SECRET_BYTES];
+	struct sv_writer fields = sv_writer_of(bytes, sizeof bytes);
+	struct sv_writer reply = sv_writer_of(out->bytes, sizeof out->bytes);
+
+	randombytes_buf(handshake->opening, sizeof handshake->opening);
+	sv_words_commit(commitment, handshake->opening);
+	sv_store_be32(id, handshake->own_id);
+	put_versions(&fields, noise->identity);
+	sv_write_field(&fields, SV_FIELD_ID, id + 1, SV_ID_BYTES);
+	sv_write_field(&fields, SV_FIELD_COMMITMENT, commitment, sizeof commitment);
+
+	handshake->post_quantum_auth = pin && handshake->pattern == SV_PATTERN_SAVED;
+	noise->remote_static_kem = pin ? pin->call_mlkem : NULL;
+	if (!write_tokens(noise, &pattern->reply, &reply) ||
+	    (handshake->post_quantum_auth && !sv_noise_write_token(noise, SV_NOISE_SKEM, &reply)))
+		return false;
+	if (pattern->protocol > 1)
+		put_padding(&fields, noise, &reply, 0);
+	if (!write_payload(noise, &fields, &reply))
+		return false;
+	out->len = reply.len;
+	return true;
+}
+
+bool sv_reply_read(struct sv_handshake *handshake, const struct sv_noise_message *reply)
+{
+	struct sv_reader in = sv_reader_of(reply->bytes, reply->len);
+	struct sv_handshake_payload payload;
 	uint8_t id[4] = { 0 };
 
-	if (!read_message(noise, &second, &payload, bytes + SV_ADDRESSED_BYTES,
-	                  len - SV_ADDRESSED_BYTES) ||
-	    !speaks_our_version(&payload) ||
-	    !sv_field_copy(id + 1, 3, &payload.fields[SV_FIELD_ID]))
+	if (!read_tokens(&handshake->noise, &patterns[handshake->pattern].reply, &in))
 		return false;
-	greeting->listener_id = sv_load_be32(id);
-	return sv_field_copy(greeting->commitment, SV_SECRET_BYTES,
-	                     &payload.fields[SV_FIELD_COMMITMENT]);
+	bool has_skem =
+		handshake->pattern == SV_PATTERN_SAVED && in.len > SV_MLKEM_CIPHERTEXT_BYTES;
+
+	if ((has_skem && !sv_noise_read_token(&handshake->noise, SV_NOISE_SKEM, &in)) ||
+	    !read_payload(handshake, &payload, &in) || !take_versions(handshake, &payload.fields) ||
+	    !sv_field_copy(id + 1, SV_ID_BYTES, &payload.fields.at[SV_FIELD_ID]))
+		return false;
+	handshake->peer_id = sv_load_be32(id);
+	return sv_field_copy(handshake->commitment, sizeof handshake->commitment,
+	                     &payload.fields.at[SV_FIELD_COMMITMENT]);
 }
 
-bool sv_message3_write(struct sv_noise *noise, struct sv_message *out, uint32_t listener_id,
-                       const struct sv_terms *proposal)
+bool sv_confirm_write(struct sv_handshake *handshake, struct sv_wire_datagram *out,
+                      const struct sv_terms *proposal, const struct sv_public_key *pin)
 {
-	uint8_t payload[SV_DATAGRAM_MAX], random[SV_SECRET_BYTES];
+	const struct pattern *pattern = &patterns[handshake->pattern];
+	uint8_t bytes[SV_DATAGRAM_MAX], random[SV_SECRET_BYTES];
+	struct sv_writer fields = sv_writer_of(bytes, sizeof bytes);
+	struct sv_writer confirm = sv_writer_of(out->bytes, sizeof out->bytes);
 
 	randombytes_buf(random, sizeof random);
-	uint8_t *end = sv_field_put(payload, SV_FIELD_RANDOM, random, sizeof random);
-	end = sv_public_key_put(end, &noise->identity->public_key);
-	end = sv_terms_put(end, proposal);
-	sv_put_addressed(out->bytes, SV_TYPE_MESSAGE3, listener_id);
-	return write_message(noise, &third, out, SV_ADDRESSED_BYTES, payload, end);
+	sv_write_field(&fields, SV_FIELD_RANDOM, random, sizeof random);
+	if (pattern->protocol == 1)
+		sv_public_key_put(&fields, &handshake->noise.identity->public_key, 1);
+	sv_terms_put_proposal(&fields, proposal, pattern->protocol);
+	sv_saved_key_put(&fields, pin);
+	sv_write_addressed(&confirm, SV_TYPE_CONFIRM, handshake->peer_id);
+	if (!write_tokens(&handshake->noise, &pattern->confirm, &confirm) ||
+	    !write_payload(&handshake->noise, &fields, &confirm))
+		return false;
+	out->len = confirm.len;
+	return true;
 }
 
-bool sv_message3_read(struct sv_noise *noise, struct sv_payload *payload, const uint8_t *bytes,
-                      size_t len)
+bool sv_confirm_read(struct sv_handshake *handshake, struct sv_handshake_payload *payload,
+                     const uint8_t *bytes, size_t len)
 {
-	return read_message(noise, &third, payload, bytes + SV_ADDRESSED_BYTES,
-	                    len - SV_ADDRESSED_BYTES);
+	struct sv_reader in = sv_reader_of(bytes, len);
+
+	return sv_read_span(&in, SV_ADDRESSED_BYTES) &&
+	       read_tokens(&handshake->noise, &patterns[handshake->pattern].confirm, &in) &&
+	       read_payload(handshake, payload, &in);
 }
+
+/* Keys */
 
 /* The hash goes in so that only one who has seen all three messages has the keys: a control
- * message then proves that message 3 reached the address that it was sent to. */
-static void derive_direction(struct sv_direction_secrets *secrets, const struct sv_noise *finished,
-                             const uint8_t key[static 32])
+ * packet then proves that CONFIRM reached the address that it was sent to. */
+static void derive(void *out, size_t len, const struct sv_handshake *handshake,
+                   const uint8_t key[static 32], const char *label)
 {
-	static const char label[] = "svoice 1 direction";
-
-	sv_hkdf(secrets, sizeof *secrets, finished->hash, sizeof finished->hash, key, 32, label,
-	        sizeof label - 1);
+	sv_hkdf(out, len, handshake->noise.hash, SV_NOISE_HASH_BYTES, key, 32, label,
+	        strlen(label));
 }
 
-void sv_handshake_secrets(struct sv_call_secrets *secrets, const struct sv_noise *finished)
+void sv_handshake_secrets(struct sv_call_secrets *secrets, const struct sv_handshake *handshake)
 {
+	static const char label[] = "svoice 1 direction";
+	bool initiator = handshake->noise.initiator;
 	uint8_t keys[2][32];
 
-	sv_noise_split(finished, keys);
-	derive_direction(&secrets->sending, finished, keys[!finished->initiator]);
-	derive_direction(&secrets->receiving, finished, keys[finished->initiator]);
+	sv_noise_split(&handshake->noise, keys);
+	derive(&secrets->sending, sizeof secrets->sending, handshake, keys[!initiator], label);
+	derive(&secrets->receiving, sizeof secrets->receiving, handshake, keys[initiator], label);
 	sv_wipe(keys, sizeof keys);
 }
 
-uint8_t *sv_public_key_put(uint8_t *out, const struct sv_public_key *key)
+void sv_handshake_response(uint8_t response[static SV_SECRET_BYTES],
+                           const struct sv_handshake *handshake,
+                           const uint8_t shared[static SV_KEM_SHARED_BYTES])
+{
+	derive(response, SV_SECRET_BYTES, handshake, shared, "svoice 2 response");
+}
+
+void sv_public_key_put(struct sv_writer *out, const struct sv_public_key *key, unsigned protocol)
 {
 	uint8_t list[SV_PUBLIC_KEY_BYTES_MAX];
 
-	return sv_field_put(out, SV_FIELD_PUBLIC_KEY, list, sv_public_key_encode(list, key, 1));
+	sv_write_field(out, SV_FIELD_PUBLIC_KEY, list, sv_public_key_encode(list, key, protocol));
 }
 
-bool sv_public_key_take(struct sv_public_key *key, const struct sv_payload *payload,
-                        const uint8_t proved[static SV_X25519_BYTES])
+bool sv_public_key_take(struct sv_public_key *key, const struct sv_fields *fields,
+                        const struct sv_handshake *handshake)
 {
-	const struct sv_field *list = &payload->fields[SV_FIELD_PUBLIC_KEY];
+	const struct sv_field *list = &fields->at[SV_FIELD_PUBLIC_KEY];
 
-	return sv_public_key_decode(key, list->value, list->len) &&
-	       memcmp(key->call, proved, SV_X25519_BYTES) == 0;
+	return list->value && sv_public_key_decode(key, list->value, list->len) &&
+	       memcmp(key->call, handshake->noise.remote_static, SV_X25519_BYTES) == 0;
+}
+
+void sv_saved_key_put(struct sv_writer *out, const struct sv_public_key *pin)
+{
+	uint8_t hash[SV_KEY_HASH_BYTES];
+
+	if (!pin)
+		return;
+	sv_public_key_hash(hash, pin);
+	sv_write_field(out, SV_FIELD_SAVED_KEY, hash, sizeof hash);
+}
+
+bool sv_saved_key_is(const struct sv_fields *fields, const struct sv_public_key *key)
+{
+	uint8_t named[SV_KEY_HASH_BYTES], hash[SV_KEY_HASH_BYTES];
+
+	if (!sv_field_copy(named, sizeof named, &fields->at[SV_FIELD_SAVED_KEY]))
+		return false;
+	sv_public_key_hash(hash, key);
+	return sodium_memcmp(named, hash, sizeof hash) == 0;
 }

@@ -1,28 +1,28 @@
-/* The three handshake datagrams, and the keys that come of them. Each function works on the Noise
- * state that it is given; after a failure that state is of no use. */
+/* The three messages of each handshake (HELLO, REPLY, CONFIRM), and the keys that come of them.
+ * Each function works on the state that it is given; after a failure that state is of no use. */
 #pragma once
 
-#include "base/fields.h"
 #include "channel/noise.h"
 #include "channel/terms.h"
 #include "channel/wire.h"
 
-struct sv_message {
+enum sv_pattern_id {
+	SV_PATTERN_V1,
+	SV_PATTERN_FIRST_CONTACT,
+	SV_PATTERN_PAIRING, /* first contact under a pre-shared key */
+	SV_PATTERN_SAVED,   /* the caller has the listener's version 2 key */
+};
+
+/* A HELLO or a REPLY, without the datagrams that carry it. */
+struct sv_noise_message {
 	size_t len;
-	uint8_t bytes[SV_DATAGRAM_MAX];
+	uint8_t bytes[SV_NOISE_MESSAGE_MAX];
 };
 
-/* The fields of an authentic message, and the bytes that they point into. */
-struct sv_payload {
-	bool understood; /* else the fields are broken or one is critical and unknown */
-	struct sv_field fields[SV_FIELD_TYPES];
-	uint8_t bytes[SV_DATAGRAM_MAX];
-};
-
-/* What message 2 tells the caller. */
-struct sv_greeting {
-	uint32_t listener_id;
-	uint8_t commitment[SV_SECRET_BYTES];
+/* A payload, and the fields that point into it. */
+struct sv_handshake_payload {
+	struct sv_fields fields;
+	uint8_t bytes[SV_NOISE_MESSAGE_MAX];
 };
 
 struct sv_direction_secrets {
@@ -34,42 +34,69 @@ struct sv_call_secrets {
 	struct sv_direction_secrets sending, receiving;
 };
 
-/* A handshake as one end keeps it. */
+/* A handshake as one end keeps it. Its owner sets the ids, the path and the times. */
 struct sv_handshake {
+	enum sv_pattern_id pattern;
 	struct sv_noise noise;
 	uint32_t own_id, peer_id;
 	struct sv_path path;
-	sv_time began;
+	sv_time began, round_trip; /* the second is a guess, and may be far too long */
+	unsigned common_version;   /* the highest that both ends list */
+	bool post_quantum_auth;    /* finishing it proves the peer's ML-KEM key */
+	uint8_t hello_mac_key[SV_SECRET_BYTES], reply_mac_key[SV_SECRET_BYTES];
 	union {
 		uint8_t opening[SV_SECRET_BYTES];    /* at the listener */
 		uint8_t commitment[SV_SECRET_BYTES]; /* at the caller */
 	};
 };
 
+unsigned sv_pattern_protocol(enum sv_pattern_id pattern);
+enum sv_datagram_type sv_pattern_hello_type(enum sv_pattern_id pattern);
+
+/* An identity without version 2 keys speaks version 1 alone. */
+unsigned sv_highest_protocol(const struct sv_identity *identity);
+
 /* A fresh receiver id. */
 uint32_t sv_random_id(void);
 
-/* -> e, e1. These two start `noise`. The cookie is left as zeroes, and is not part of the hash. */
-void sv_message1_write(struct sv_noise *noise, struct sv_message *out,
-                       const struct sv_identity *identity, uint32_t caller_id);
-SV_MUST_USE bool sv_message1_read(struct sv_noise *noise, const struct sv_identity *identity,
-                                  const uint8_t *bytes, size_t len);
+/* In all three, `listener` is needed only by the saved pattern, and `psk` only by pairing. */
+void sv_hello_mac_key(uint8_t key[static SV_SECRET_BYTES], enum sv_pattern_id pattern,
+                      const struct sv_public_key *listener, const uint8_t *psk);
 
-/* <- e, ee, ekem1, s, es */
-SV_MUST_USE bool sv_message2_write(struct sv_noise *noise, struct sv_message *out,
-                                   uint32_t caller_id, const struct sv_greeting *greeting);
-SV_MUST_USE bool sv_message2_read(struct sv_noise *noise, struct sv_greeting *greeting,
-                                  const uint8_t *bytes, size_t len);
+/* These two start the handshake, whose pattern and caller's id are set. */
+SV_MUST_USE bool sv_hello_write(struct sv_handshake *handshake, struct sv_noise_message *out,
+                                const struct sv_identity *identity,
+                                const struct sv_public_key *listener, const uint8_t *psk);
+SV_MUST_USE bool sv_hello_read(struct sv_handshake *handshake, const struct sv_noise_message *hello,
+                               const struct sv_identity *identity, const uint8_t *psk);
 
-/* -> s, se, with the caller's random bytes, public key and proposal. */
-SV_MUST_USE bool sv_message3_write(struct sv_noise *noise, struct sv_message *out,
-                                   uint32_t listener_id, const struct sv_terms *proposal);
-SV_MUST_USE bool sv_message3_read(struct sv_noise *noise, struct sv_payload *payload,
-                                  const uint8_t *bytes, size_t len);
+/* Draws the opening. `pin`, the caller's saved key or NULL, counts only in the saved pattern. */
+SV_MUST_USE bool sv_reply_write(struct sv_handshake *handshake, struct sv_noise_message *out,
+                                const struct sv_public_key *pin);
+SV_MUST_USE bool sv_reply_read(struct sv_handshake *handshake,
+                               const struct sv_noise_message *reply);
 
-void sv_handshake_secrets(struct sv_call_secrets *secrets, const struct sv_noise *finished);
+/* A whole datagram. `pin` is the listener's saved key, or NULL. */
+SV_MUST_USE bool sv_confirm_write(struct sv_handshake *handshake, struct sv_wire_datagram *out,
+                                  const struct sv_terms *proposal, const struct sv_public_key *pin);
+SV_MUST_USE bool sv_confirm_read(struct sv_handshake *handshake,
+                                 struct sv_handshake_payload *payload, const uint8_t *bytes,
+                                 size_t len);
 
-/* The whole public key as a field. Reading fails unless its call identity is `proved`. */
-uint8_t *sv_public_key_put(uint8_t *out, const struct sv_public_key *key);
-SV_MUST_USE bool sv_public_key_take(struct sv_public_key *key, const struct sv_payload *payload,
-                                    const uint8_t proved[static SV_X25519_BYTES]);
+/* These take a finished handshake. The response shows that `shared`, which a challenge
+ * encapsulated, is known to this handshake's caller and not to that of another. */
+void sv_handshake_secrets(struct sv_call_secrets *secrets, const struct sv_handshake *handshake);
+void sv_handshake_response(uint8_t response[static SV_SECRET_BYTES],
+                           const struct sv_handshake *handshake,
+                           const uint8_t shared[static SV_KEM_SHARED_BYTES]);
+
+/* A public key as a field, with what `protocol` has of it. Taking it fails unless its call key is
+ * the one that the handshake proved. */
+void sv_public_key_put(struct sv_writer *out, const struct sv_public_key *key, unsigned protocol);
+SV_MUST_USE bool sv_public_key_take(struct sv_public_key *key, const struct sv_fields *fields,
+                                    const struct sv_handshake *handshake);
+
+/* A field that says which key we have saved for the peer, if `pin` is not NULL; and whether such
+ * a field names `key`. */
+void sv_saved_key_put(struct sv_writer *out, const struct sv_public_key *pin);
+bool sv_saved_key_is(const struct sv_fields *fields, const struct sv_public_key *key);

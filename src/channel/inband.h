@@ -39,12 +39,12 @@ struct sv_inband {
 	sv_time next_ping;
 };
 
-void sv_inband_init(struct sv_inband *notes);
+void sv_inband_init(struct sv_inband *inband);
 
 /* For the sealing thread: the note of a packet that leaves at `departure`. The kinds that are due
  * take turns. `challenge` is 24 bits for an address to prove, or SV_INBAND_NONE. */
-uint16_t sv_inband_next(struct sv_inband *notes, int32_t challenge, sv_time departure);
+uint16_t sv_inband_next(struct sv_inband *inband, int32_t challenge, sv_time departure);
 
 /* For the receiving thread. A pong yields the round trip, or 0 if it matches no ping. */
-void sv_inband_take_ping(struct sv_inband *notes, unsigned value, sv_time now);
-sv_time sv_inband_take_pong(struct sv_inband *notes, unsigned value, sv_time now);
+void sv_inband_take_ping(struct sv_inband *inband, unsigned value, sv_time now);
+sv_time sv_inband_take_pong(struct sv_inband *inband, unsigned value, sv_time now);

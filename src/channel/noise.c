@@ -1,25 +1,70 @@
 #include "channel/noise.h"
 
 #include <sodium.h>
-#include <string.h>
 
 #include "base/bytes.h"
 #include "crypto/gcm/gcm.h"
 #include "crypto/sha256/hkdf.h"
 
-void sv_noise_start(struct sv_noise *noise, const char *protocol_name, bool initiator,
-                    const struct sv_identity *identity, const uint8_t *prologue,
-                    size_t prologue_len)
+/* KEMs. ML-KEM's keys and ciphertext are the larger. */
+
+static void ntru_generate(uint8_t *public_key, uint8_t *secret_key)
+{
+	uint8_t coins[SV_NTRU_KEYGEN_COINS];
+
+	randombytes_buf(coins, sizeof coins);
+	sv_ntru_keygen_from_coins(public_key, secret_key, coins);
+	sv_wipe(coins, sizeof coins);
+}
+
+static bool ntru_encapsulate(uint8_t *ciphertext, uint8_t *shared, const uint8_t *public_key)
+{
+	uint8_t coins[SV_NTRU_ENCAPS_COINS];
+
+	randombytes_buf(coins, sizeof coins);
+	sv_ntru_encaps_from_coins(ciphertext, shared, public_key, coins);
+	sv_wipe(coins, sizeof coins);
+	return true;
+}
+
+static void mlkem_generate(uint8_t *public_key, uint8_t *secret_key)
+{
+	uint8_t seed[SV_MLKEM_SEED_BYTES];
+
+	randombytes_buf(seed, sizeof seed);
+	sv_mlkem_keygen(public_key, secret_key, seed);
+	sv_wipe(seed, sizeof seed);
+}
+
+static bool mlkem_encapsulate(uint8_t *ciphertext, uint8_t *shared, const uint8_t *public_key)
+{
+	uint8_t coins[SV_MLKEM_COINS_BYTES];
+
+	randombytes_buf(coins, sizeof coins);
+	bool is_valid = sv_mlkem_encaps(ciphertext, shared, public_key, coins);
+
+	sv_wipe(coins, sizeof coins);
+	return is_valid;
+}
+
+const struct sv_kem sv_kem_ntru = { SV_NTRU_PUBLIC_BYTES, SV_NTRU_CIPHERTEXT_BYTES, ntru_generate,
+	                            ntru_encapsulate, sv_ntru_decaps };
+const struct sv_kem sv_kem_mlkem = { SV_MLKEM_PUBLIC_BYTES, SV_MLKEM_CIPHERTEXT_BYTES,
+	                             mlkem_generate, mlkem_encapsulate, sv_mlkem_decaps };
+
+/* The symmetric state */
+
+void sv_noise_start(struct sv_noise *noise, const char *protocol_name, const struct sv_kem *kem,
+                    bool initiator, const struct sv_identity *identity)
 {
 	size_t name_len = strlen(protocol_name);
 
-	*noise = (struct sv_noise){ .identity = identity, .initiator = initiator };
+	*noise = (struct sv_noise){ .identity = identity, .kem = kem, .initiator = initiator };
 	if (name_len <= sizeof noise->hash)
 		memcpy(noise->hash, protocol_name, name_len);
 	else
 		sv_sha256(noise->hash, protocol_name, name_len);
 	memcpy(noise->chain, noise->hash, sizeof noise->chain);
-	sv_noise_mix_hash(noise, prologue, prologue_len);
 }
 
 void sv_noise_mix_hash(struct sv_noise *noise, const uint8_t *data, size_t len)
@@ -49,7 +94,7 @@ void sv_noise_split(const struct sv_noise *noise, uint8_t keys[static 2][32])
 	sv_hkdf(keys, 2 * sizeof keys[0], noise->chain, sizeof noise->chain, NULL, 0, NULL, 0);
 }
 
-static size_t tag_bytes(const struct sv_noise *noise)
+size_t sv_noise_tag_bytes(const struct sv_noise *noise)
 {
 	return noise->has_key ? SV_GCM_TAG : 0;
 }
@@ -62,61 +107,61 @@ static void next_cipher(struct sv_noise *noise, struct sv_gcm_key *key,
 	sv_store_be64(nonce + 4, noise->nonce++);
 }
 
-void sv_noise_write_payload(struct sv_noise *noise, const uint8_t *payload, size_t len,
-                            uint8_t **out)
+bool sv_noise_write_payload(struct sv_noise *noise, const uint8_t *payload, size_t len,
+                            struct sv_writer *out)
 {
-	if (noise->has_key) {
-		struct sv_gcm_key key;
-		uint8_t nonce[SV_GCM_NONCE];
+	size_t sealed_len = len + sv_noise_tag_bytes(noise);
+	uint8_t *sealed = sv_write_space(out, sealed_len);
 
-		next_cipher(noise, &key, nonce);
-		sv_gcm_seal(&key, *out, payload, len, noise->hash, sizeof noise->hash, nonce);
-		sv_gcm_wipe(&key);
-	} else {
-		memcpy(*out, payload, len);
-	}
-	sv_noise_mix_hash(noise, *out, len + tag_bytes(noise));
-	*out += len + tag_bytes(noise);
-}
-
-static void consume(struct sv_noise *noise, struct sv_noise_input *in, size_t len)
-{
-	sv_noise_mix_hash(noise, in->bytes, len);
-	in->bytes += len;
-	in->len -= len;
-}
-
-static bool decrypt_and_hash(struct sv_noise *noise, struct sv_noise_input *in, uint8_t *plain,
-                             size_t len)
-{
-	size_t sealed_len = len + tag_bytes(noise);
-	bool authentic = true;
-
-	if (in->len < sealed_len)
+	if (!sealed)
 		return false;
 	if (noise->has_key) {
 		struct sv_gcm_key key;
 		uint8_t nonce[SV_GCM_NONCE];
 
 		next_cipher(noise, &key, nonce);
-		authentic = sv_gcm_open(&key, plain, in->bytes, sealed_len, noise->hash,
+		sv_gcm_seal(&key, sealed, payload, len, noise->hash, sizeof noise->hash, nonce);
+		sv_gcm_wipe(&key);
+	} else {
+		memcpy(sealed, payload, len);
+	}
+	sv_noise_mix_hash(noise, sealed, sealed_len);
+	return true;
+}
+
+static bool decrypt_and_hash(struct sv_noise *noise, struct sv_reader *in, uint8_t *plain,
+                             size_t len)
+{
+	size_t sealed_len = len + sv_noise_tag_bytes(noise);
+	const uint8_t *sealed = sv_read_span(in, sealed_len);
+	bool authentic = true;
+
+	if (!sealed)
+		return false;
+	if (noise->has_key) {
+		struct sv_gcm_key key;
+		uint8_t nonce[SV_GCM_NONCE];
+
+		next_cipher(noise, &key, nonce);
+		authentic = sv_gcm_open(&key, plain, sealed, sealed_len, noise->hash,
 		                        sizeof noise->hash, nonce);
 		sv_gcm_wipe(&key);
 	} else {
-		memcpy(plain, in->bytes, len);
+		memcpy(plain, sealed, len);
 	}
-	consume(noise, in, sealed_len);
+	sv_noise_mix_hash(noise, sealed, sealed_len);
 	return authentic;
 }
 
-bool sv_noise_read_payload(struct sv_noise *noise, struct sv_noise_input *in, uint8_t *payload,
-                           size_t *len)
+bool sv_noise_read_payload(struct sv_noise *noise, struct sv_reader *in, struct sv_writer *payload)
 {
-	if (in->len < tag_bytes(noise))
-		return false;
-	*len = in->len - tag_bytes(noise);
-	return decrypt_and_hash(noise, in, payload, *len);
+	size_t len = in->len - SV_MIN(in->len, sv_noise_tag_bytes(noise));
+	uint8_t *plain = sv_write_space(payload, len);
+
+	return plain && decrypt_and_hash(noise, in, plain, len);
 }
+
+/* Tokens */
 
 /* In a token's name the first letter is the initiator's key and the second the responder's. */
 static bool mix_diffie_hellman(struct sv_noise *noise, enum sv_noise_token token)
@@ -136,82 +181,87 @@ static bool mix_diffie_hellman(struct sv_noise *noise, enum sv_noise_token token
 	return true;
 }
 
-static void write_e(struct sv_noise *noise, uint8_t **out)
+static bool write_e(struct sv_noise *noise, struct sv_writer *out)
 {
+	uint8_t ephemeral[SV_X25519_BYTES];
+
 	randombytes_buf(noise->ephemeral_secret, sizeof noise->ephemeral_secret);
-	crypto_scalarmult_base(*out, noise->ephemeral_secret);
-	sv_noise_mix_hash(noise, *out, SV_X25519_BYTES);
-	*out += SV_X25519_BYTES;
+	crypto_scalarmult_base(ephemeral, noise->ephemeral_secret);
+	sv_noise_mix_hash(noise, ephemeral, sizeof ephemeral);
+	sv_write_bytes(out, ephemeral, sizeof ephemeral);
+	return !out->failed;
 }
 
-static void write_e1(struct sv_noise *noise, uint8_t **out)
+static bool read_e(struct sv_noise *noise, struct sv_reader *in)
 {
-	uint8_t coins[SV_NTRU_KEYGEN_COINS], public_key[SV_NTRU_PUBLIC_BYTES];
-
-	randombytes_buf(coins, sizeof coins);
-	sv_ntru_keygen_from_coins(public_key, noise->kem_key, coins);
-	sv_wipe(coins, sizeof coins);
-	sv_noise_write_payload(noise, public_key, sizeof public_key, out);
+	sv_read_bytes(in, noise->remote_ephemeral, SV_X25519_BYTES);
+	sv_noise_mix_hash(noise, noise->remote_ephemeral, SV_X25519_BYTES);
+	return !in->failed;
 }
 
-static void write_ekem1(struct sv_noise *noise, uint8_t **out)
+static bool write_e1(struct sv_noise *noise, struct sv_writer *out)
 {
-	uint8_t coins[SV_NTRU_ENCAPS_COINS], shared[SV_NTRU_SHARED_BYTES];
-	uint8_t ciphertext[SV_NTRU_CIPHERTEXT_BYTES];
+	uint8_t public_key[SV_MLKEM_PUBLIC_BYTES];
 
-	randombytes_buf(coins, sizeof coins);
-	sv_ntru_encaps_from_coins(ciphertext, shared, noise->kem_key, coins);
-	sv_noise_write_payload(noise, ciphertext, sizeof ciphertext, out);
+	noise->kem->generate(public_key, noise->kem_key);
+	return sv_noise_write_payload(noise, public_key, noise->kem->public_bytes, out);
+}
+
+static bool write_ciphertext(struct sv_noise *noise, const uint8_t *public_key,
+                             struct sv_writer *out)
+{
+	uint8_t ciphertext[SV_MLKEM_CIPHERTEXT_BYTES], shared[SV_KEM_SHARED_BYTES];
+	bool is_written =
+		noise->kem->encapsulate(ciphertext, shared, public_key) &&
+		sv_noise_write_payload(noise, ciphertext, noise->kem->ciphertext_bytes, out);
+
 	sv_noise_mix_key(noise, shared);
-	sv_wipe(coins, sizeof coins);
 	sv_wipe(shared, sizeof shared);
+	return is_written;
 }
 
-bool sv_noise_write_token(struct sv_noise *noise, enum sv_noise_token token, uint8_t **out)
+static bool read_ciphertext(struct sv_noise *noise, const uint8_t *secret_key, struct sv_reader *in)
+{
+	uint8_t ciphertext[SV_MLKEM_CIPHERTEXT_BYTES], shared[SV_KEM_SHARED_BYTES];
+
+	if (!decrypt_and_hash(noise, in, ciphertext, noise->kem->ciphertext_bytes))
+		return false;
+	noise->kem->decapsulate(shared, ciphertext, secret_key);
+	sv_noise_mix_key(noise, shared);
+	sv_wipe(shared, sizeof shared);
+	return true;
+}
+
+/* The tokens that put nothing in the message. */
+static bool mix_token(struct sv_noise *noise, enum sv_noise_token token)
+{
+	if (token != SV_NOISE_PSK)
+		return mix_diffie_hellman(noise, token);
+	sv_noise_mix_key(noise, noise->psk);
+	return true;
+}
+
+bool sv_noise_write_token(struct sv_noise *noise, enum sv_noise_token token, struct sv_writer *out)
 {
 	switch (token) {
 	case SV_NOISE_E:
-		write_e(noise, out);
-		return true;
+		return write_e(noise, out);
 	case SV_NOISE_S:
-		sv_noise_write_payload(noise, noise->identity->public_key.call, SV_X25519_BYTES,
-		                       out);
-		return true;
+		return sv_noise_write_payload(noise, noise->identity->public_key.call,
+		                              SV_X25519_BYTES, out);
 	case SV_NOISE_E1:
-		write_e1(noise, out);
-		return true;
+		return write_e1(noise, out);
 	case SV_NOISE_EKEM1:
-		write_ekem1(noise, out);
-		return true;
+		return write_ciphertext(noise, noise->kem_key, out);
+	case SV_NOISE_SKEM:
+		sv_noise_mix_hash(noise, noise->remote_static_kem, SV_MLKEM_PUBLIC_BYTES);
+		return write_ciphertext(noise, noise->remote_static_kem, out);
 	default:
-		return mix_diffie_hellman(noise, token);
+		return mix_token(noise, token);
 	}
 }
 
-static bool read_e(struct sv_noise *noise, struct sv_noise_input *in)
-{
-	if (in->len < SV_X25519_BYTES)
-		return false;
-	memcpy(noise->remote_ephemeral, in->bytes, SV_X25519_BYTES);
-	consume(noise, in, SV_X25519_BYTES);
-	return true;
-}
-
-static bool read_ekem1(struct sv_noise *noise, struct sv_noise_input *in)
-{
-	uint8_t ciphertext[SV_NTRU_CIPHERTEXT_BYTES], shared[SV_NTRU_SHARED_BYTES];
-
-	if (!decrypt_and_hash(noise, in, ciphertext, sizeof ciphertext))
-		return false;
-	sv_ntru_decaps(shared, ciphertext, noise->kem_key);
-	sv_noise_mix_key(noise, shared);
-	sv_wipe(noise->kem_key, sizeof noise->kem_key);
-	sv_wipe(shared, sizeof shared);
-	return true;
-}
-
-bool sv_noise_read_token(struct sv_noise *noise, enum sv_noise_token token,
-                         struct sv_noise_input *in)
+bool sv_noise_read_token(struct sv_noise *noise, enum sv_noise_token token, struct sv_reader *in)
 {
 	switch (token) {
 	case SV_NOISE_E:
@@ -219,11 +269,15 @@ bool sv_noise_read_token(struct sv_noise *noise, enum sv_noise_token token,
 	case SV_NOISE_S:
 		return decrypt_and_hash(noise, in, noise->remote_static, SV_X25519_BYTES);
 	case SV_NOISE_E1:
-		return decrypt_and_hash(noise, in, noise->kem_key, SV_NTRU_PUBLIC_BYTES);
+		return decrypt_and_hash(noise, in, noise->kem_key, noise->kem->public_bytes);
 	case SV_NOISE_EKEM1:
-		return read_ekem1(noise, in);
+		return read_ciphertext(noise, noise->kem_key, in);
+	case SV_NOISE_SKEM:
+		sv_noise_mix_hash(noise, noise->identity->public_key.call_mlkem,
+		                  SV_MLKEM_PUBLIC_BYTES);
+		return read_ciphertext(noise, noise->identity->call_mlkem_secret, in);
 	default:
-		return mix_diffie_hellman(noise, token);
+		return mix_token(noise, token);
 	}
 }
 
@@ -233,4 +287,5 @@ void sv_noise_forget_keys(struct sv_noise *noise)
 	sv_wipe(noise->key, sizeof noise->key);
 	sv_wipe(noise->ephemeral_secret, sizeof noise->ephemeral_secret);
 	sv_wipe(noise->kem_key, sizeof noise->kem_key);
+	sv_wipe(noise->psk, sizeof noise->psk);
 }

@@ -11,6 +11,7 @@
 #define REST_FACTOR_MAX 32
 #define CALM (30 * SV_SECOND)
 #define GUESSES_MAX 128
+#define SILENCE_MARGIN (50 * SV_MS)
 
 static void take_route(struct sv_roaming *roaming, const struct sv_path *path, int32_t challenge)
 {
@@ -23,9 +24,15 @@ static bool on_trial(const struct sv_roaming *roaming)
 	return roaming->route.challenge != SV_INBAND_NONE;
 }
 
-void sv_roaming_start(struct sv_roaming *roaming, const struct sv_path *proved)
+void sv_roaming_start(struct sv_roaming *roaming, const struct sv_path *proved, sv_time tick,
+                      sv_time now)
 {
-	*roaming = (struct sv_roaming){ .proved = *proved, .rest_factor = REST_FACTOR_MIN };
+	*roaming = (struct sv_roaming){
+		.proved = *proved,
+		.proved_heard = now,
+		.silence = 2 * tick + SILENCE_MARGIN,
+		.rest_factor = REST_FACTOR_MIN,
+	};
 	take_route(roaming, proved, SV_INBAND_NONE);
 }
 
@@ -56,15 +63,21 @@ static void abandon_trial(struct sv_roaming *roaming, sv_time now)
 	take_route(roaming, &roaming->proved, SV_INBAND_NONE);
 }
 
+void sv_roaming_hear(struct sv_roaming *roaming, const struct sv_path *from, sv_time now)
+{
+	if (sv_path_equal(from, &roaming->proved))
+		roaming->proved_heard = now;
+}
+
 void sv_roaming_follow(struct sv_roaming *roaming, const struct sv_path *from, sv_time trial_length,
                        sv_time now)
 {
 	const struct sv_path *current = &roaming->route.path;
 
-	if (on_trial(roaming) && !sv_address_equal(&from->remote, &current->remote))
+	if (on_trial(roaming) && !sv_path_equal(from, current))
 		abandon_trial(roaming, now);
-	if (!sv_address_equal(&from->remote, &current->remote)) {
-		if (now >= roaming->rest_end)
+	if (!sv_path_equal(from, current)) {
+		if (now >= roaming->rest_end && now - roaming->proved_heard >= roaming->silence)
 			begin_trial(roaming, from, trial_length, now);
 	} else if (!on_trial(roaming) && !sv_address_equal(&from->local, &current->local)) {
 		roaming->proved = *from;
@@ -72,21 +85,20 @@ void sv_roaming_follow(struct sv_roaming *roaming, const struct sv_path *from, s
 	}
 }
 
-bool sv_roaming_take_proof(struct sv_roaming *roaming, bool high_half, unsigned value)
+void sv_roaming_take_proof(struct sv_roaming *roaming, bool high_half, unsigned value)
 {
 	unsigned shift = high_half ? SV_INBAND_VALUE_BITS : 0;
 
 	if (!on_trial(roaming) || roaming->guesses == GUESSES_MAX)
-		return false;
+		return;
 	roaming->guesses++;
 	roaming->proof &= ~((uint32_t)SV_INBAND_VALUE_MASK << shift);
 	roaming->proof |= value << shift;
 	if (roaming->proof != (uint32_t)roaming->route.challenge)
-		return false;
+		return;
 	roaming->proved = roaming->route.path;
 	roaming->guesses = 0;
 	take_route(roaming, &roaming->proved, SV_INBAND_NONE);
-	return true;
 }
 
 sv_time sv_roaming_tick(struct sv_roaming *roaming, sv_time now)

@@ -1,7 +1,5 @@
 #include "channel/voice_receiver.h"
 
-#include <sodium.h>
-
 #define HANG_UP_PACKETS 5
 #define HEARD_AFTER_PACKETS 16
 #define TRIAL_TICKS 32
@@ -11,62 +9,39 @@ static sv_time tick_of(const struct sv_voice_receiver *voice)
 	return sv_voice_tick(&voice->receiver.terms.format);
 }
 
-bool sv_voice_receiver_start(struct sv_voice_receiver *voice, struct sv_callbacks *host,
-                             const struct sv_handshake *handshake, const struct sv_terms *terms,
-                             struct sv_voice_receiver_keys *keys, sv_time now)
+bool sv_voice_receiver_start(struct sv_voice_receiver *voice, const struct sv_handshake *handshake,
+                             const struct sv_terms *terms, struct sv_voice_keys *keys, sv_time now)
 {
-	*voice = (struct sv_voice_receiver){
-		.host = host,
-		.last_heard = now,
-		.hearing = true,
-		.hang_up_deadline = SV_NEVER,
-	};
-	host->stats.round_trip = 0;
-	sv_roaming_start(&voice->roaming, &handshake->path);
-	sv_receiver_start(&voice->receiver, terms, keys->secrets.receiving.voice, &keys->own);
+	*voice = (struct sv_voice_receiver){ .hearing = true, .hang_up_deadline = SV_NEVER };
+	sv_receiver_start(&voice->receiver, terms, sv_pattern_protocol(handshake->pattern),
+	                  keys->secrets.receiving.voice, keys->own ? &keys->own->secret : NULL,
+	                  now);
+	sv_roaming_start(&voice->roaming, &handshake->path, tick_of(voice), now);
 	voice->sender = sv_sender_new(terms, handshake->peer_id, keys->secrets.sending.voice,
 	                              &keys->peer, &voice->roaming.route);
 	sv_wipe(&keys->secrets, sizeof keys->secrets);
 	return voice->sender != NULL;
 }
 
-static void set_flow(struct sv_voice_receiver *voice, bool hearing, unsigned unheard_for)
+static void set_hearing(struct sv_voice_receiver *voice, bool hearing)
 {
-	struct sv_event event = {
-		.kind = SV_EVENT_FLOW,
-		.path = voice->roaming.proved,
-		.hearing = hearing,
-		.heard = unheard_for == 0,
-	};
-	bool changed = hearing != voice->hearing || event.heard != (voice->unheard_for == 0);
-
+	if (hearing != voice->hearing)
+		atomic_store(&sv_sender_inband(voice->sender)->deaf, !hearing);
 	voice->hearing = hearing;
-	voice->unheard_for = unheard_for;
-	if (!changed)
-		return;
-	atomic_store(&sv_sender_inband(voice->sender)->deaf, !hearing);
-	sv_callbacks_tell(voice->host, &event);
 }
 
 static void take_round_trip(struct sv_voice_receiver *voice, sv_time sample)
 {
-	sv_time *smoothed = &voice->host->stats.round_trip;
+	sv_time *smoothed = &voice->round_trip;
 
 	if (sample > 0)
 		*smoothed = *smoothed ? *smoothed + (sample - *smoothed) / 4 : sample;
 }
 
-static void take_proof(struct sv_voice_receiver *voice, bool high_half, unsigned value)
-{
-	if (sv_roaming_take_proof(&voice->roaming, high_half, value))
-		sv_callbacks_tell(voice->host, &(struct sv_event){ .kind = SV_EVENT_MOVED,
-		                                                   .path = voice->roaming.proved });
-}
-
 static void take_note(struct sv_voice_receiver *voice, unsigned kind, unsigned value, bool newest,
                       sv_time now)
 {
-	struct sv_inband *notes = sv_sender_inband(voice->sender);
+	struct sv_inband *inband = sv_sender_inband(voice->sender);
 
 	switch (kind) {
 	case SV_INBAND_HANG_UP:
@@ -74,57 +49,61 @@ static void take_note(struct sv_voice_receiver *voice, unsigned kind, unsigned v
 		break;
 	case SV_INBAND_REPORT:
 		if (newest)
-			atomic_store(&notes->peer_report, (int)value);
+			atomic_store(&inband->peer_report, (int)value);
 		break;
 	case SV_INBAND_PING:
-		sv_inband_take_ping(notes, value, now);
+		sv_inband_take_ping(inband, value, now);
 		break;
 	case SV_INBAND_PONG:
-		take_round_trip(voice, sv_inband_take_pong(notes, value, now));
+		take_round_trip(voice, sv_inband_take_pong(inband, value, now));
 		break;
-	case SV_INBAND_CHALLENGE_HIGH:
-	case SV_INBAND_CHALLENGE_LOW:
-		atomic_store(&notes->proofs_owed[kind - SV_INBAND_CHALLENGE_HIGH], (int)value);
-		break;
-	case SV_INBAND_PROOF_HIGH:
-	case SV_INBAND_PROOF_LOW:
-		take_proof(voice, kind == SV_INBAND_PROOF_HIGH, value);
+	case SV_INBAND_DEAF:
+		voice->unheard_for = HEARD_AFTER_PACKETS;
 		break;
 	default:
 		break;
 	}
 }
 
-static sv_time trial_length(const struct sv_voice_receiver *voice)
+static void roam(struct sv_voice_receiver *voice, unsigned kind, unsigned value,
+                 const struct sv_path *newest_from, sv_time now)
 {
-	return TRIAL_TICKS * tick_of(voice) + SV_MIN(voice->host->stats.round_trip, SV_SECOND);
+	sv_time trial = TRIAL_TICKS * tick_of(voice) + SV_MIN(voice->round_trip, SV_SECOND);
+	atomic_int *proofs_owed = sv_sender_inband(voice->sender)->proofs_owed;
+
+	if (newest_from)
+		sv_roaming_follow(&voice->roaming, newest_from, trial, now);
+	if (kind == SV_INBAND_CHALLENGE_HIGH || kind == SV_INBAND_CHALLENGE_LOW)
+		atomic_store(&proofs_owed[kind - SV_INBAND_CHALLENGE_HIGH], (int)value);
+	if (kind == SV_INBAND_PROOF_HIGH || kind == SV_INBAND_PROOF_LOW)
+		sv_roaming_take_proof(&voice->roaming, kind == SV_INBAND_PROOF_HIGH, value);
 }
 
-enum sv_verdict sv_voice_receiver_receive(struct sv_voice_receiver *voice, const uint8_t *bytes,
-                                          size_t len, const struct sv_path *from, sv_time now)
+enum sv_verdict sv_voice_receiver_open(struct sv_voice_receiver *voice,
+                                       struct sv_wire_datagram *opened, const uint8_t *bytes,
+                                       size_t len, const struct sv_path *from, sv_time now)
 {
-	const struct sv_channel_config *config = &voice->host->config;
-	uint8_t packet[SV_DATAGRAM_MAX];
-	enum sv_verdict verdict = sv_receiver_open(&voice->receiver, packet, bytes, len, now);
+	enum sv_verdict verdict = sv_receiver_open(&voice->receiver, opened, bytes, len, now);
 
+	if (verdict == SV_TAKEN || verdict == SV_REPLAYED)
+		sv_roaming_hear(&voice->roaming, from, now);
 	if (verdict != SV_TAKEN)
 		return verdict;
-	uint32_t counter = sv_packet_counter(packet);
-	unsigned note = sv_load_be16(packet + SV_HEADER_BYTES), kind = note >> SV_INBAND_VALUE_BITS;
-	unsigned unheard_for = voice->unheard_for ? voice->unheard_for - 1 : 0;
-	bool newest = (uint64_t)counter + 1 == voice->receiver.counters;
+	unsigned note = sv_load_be16(opened->bytes + SV_HEADER_BYTES);
+	unsigned kind = note >> SV_INBAND_VALUE_BITS, value = note & SV_INBAND_VALUE_MASK;
+	bool newest = (uint64_t)sv_packet_counter(bytes) + 1 == voice->receiver.replay.next;
 
-	voice->host->stats.voice_packets++;
-	config->voice(config->context, counter, packet + SV_HEADER_BYTES + SV_INBAND_BYTES,
-	              sv_voice_payload_bytes(&voice->receiver.terms.format));
-	sv_wipe(packet, len);
-
-	voice->last_heard = now;
-	if (newest)
-		sv_roaming_follow(&voice->roaming, from, trial_length(voice), now);
-	take_note(voice, kind, note & SV_INBAND_VALUE_MASK, newest, now);
-	set_flow(voice, true, kind == SV_INBAND_DEAF ? HEARD_AFTER_PACKETS : unheard_for);
+	set_hearing(voice, true);
+	voice->unheard_for -= voice->unheard_for > 0;
+	take_note(voice, kind, value, newest, now);
+	if (voice->receiver.protocol == 1)
+		roam(voice, kind, value, newest ? from : NULL, now);
 	return SV_TAKEN;
+}
+
+void sv_voice_receiver_move(struct sv_voice_receiver *voice, const struct sv_path *path)
+{
+	sv_roaming_start(&voice->roaming, path, tick_of(voice), voice->receiver.last_heard);
 }
 
 sv_time sv_voice_receiver_tick(struct sv_voice_receiver *voice, sv_time now)
@@ -132,10 +111,11 @@ sv_time sv_voice_receiver_tick(struct sv_voice_receiver *voice, sv_time now)
 	struct sv_roaming *roaming = &voice->roaming;
 	sv_time wipe_due = sv_receiver_tick(&voice->receiver, now);
 	sv_time trial_due = sv_roaming_tick(roaming, now);
-	sv_time due = SV_MIN(wipe_due, trial_due), deaf_at = voice->last_heard + SV_DEAF_AFTER;
+	sv_time due = SV_MIN(wipe_due, trial_due);
+	sv_time deaf_at = voice->receiver.last_heard + SV_DEAF_AFTER;
 
 	if (now >= deaf_at)
-		set_flow(voice, false, voice->unheard_for);
+		set_hearing(voice, false);
 	else
 		due = SV_MIN(due, deaf_at);
 	if (roaming->route_changed && sv_sender_reroute(voice->sender, &roaming->route))

@@ -4,6 +4,7 @@
 
 #include "base/priority.h"
 #include "base/thread.h"
+#include "channel/wire.h"
 
 enum {
 	EVENTS_MAX = 32,
@@ -35,6 +36,12 @@ struct sv_line {
 	bool is_call_hidden;
 	sv_time received_at;
 	int send_error;
+
+	sv_connection_id current;
+	struct sv_line_event waiting; /* a caller who came during the current call */
+	struct sv_line_config config;
+	struct sv_fingerprint only_peer, current_peer;
+	sv_time round_trip;
 };
 
 static void on_send(void *context, const struct sv_path *path, const uint8_t *bytes, size_t len)
@@ -44,11 +51,13 @@ static void on_send(void *context, const struct sv_path *path, const uint8_t *by
 	line->send_error = line->transport->send(line->transport, bytes, len, path);
 }
 
-static void on_voice(void *context, uint32_t counter, const uint8_t *payload, size_t len)
+static void on_voice(void *context, sv_connection_id id, uint32_t counter, const uint8_t *payload,
+                     size_t len)
 {
 	struct sv_line *line = context;
 	struct early_arrival arrival = { line->call, counter, line->received_at, len, { 0 } };
 
+	line->round_trip = sv_channel_info(line->channel, id).round_trip;
 	if (line->stream) {
 		sv_voice_put(line->stream, counter, payload, len, line->received_at, sv_now());
 		return;
@@ -68,20 +77,67 @@ static bool should_pass_on(struct sv_line *line, enum sv_event_kind kind)
 		line->call++;
 		line->is_call_hidden = !has_room;
 		if (line->is_call_hidden)
-			sv_channel_hang_up(line->channel);
+			sv_channel_hang_up(line->channel, line->current, SV_END_HUNG_UP);
 	}
 	if (kind == SV_EVENT_RINGING || kind == SV_EVENT_ANSWERED || kind == SV_EVENT_ENDED)
 		return !line->is_call_hidden;
 	return has_room;
 }
 
+static void pass_on(struct sv_line *line, struct sv_line_event *event)
+{
+	if (!should_pass_on(line, event->what.kind))
+		return;
+	event->call = line->call;
+	sv_ring_write(&line->events, event, 1);
+	sv_wakeup_signal(&line->has_events);
+}
+
+static void turn_away(struct sv_line *line, struct sv_line_event *caller, enum sv_end_reason reason)
+{
+	sv_channel_hang_up(line->channel, caller->what.connection, reason);
+	caller->what.kind = SV_EVENT_TURNED_AWAY;
+	caller->what.reason = reason;
+	caller->what.connection = SV_NO_CONNECTION;
+	pass_on(line, caller);
+}
+
+/* A caller hears that we are busy only if the current call shows life; else that gives way. */
+static void decide_waiting(struct sv_line *line, sv_time now)
+{
+	struct sv_event *caller = &line->waiting.what;
+	sv_time heard = sv_channel_info(line->channel, line->current).last_heard;
+	bool redials = sv_fingerprint_equal(&caller->fingerprint, &line->current_peer);
+
+	if (!line->current) {
+		line->current = caller->connection;
+		line->current_peer = caller->fingerprint;
+		sv_channel_ring(line->channel, line->current);
+		caller->kind = SV_EVENT_RINGING;
+		caller->connection = SV_NO_CONNECTION;
+		pass_on(line, &line->waiting);
+	} else if (now - heard >= (redials ? SV_SECOND * 3 / 4 : SV_DEAF_AFTER)) {
+		sv_channel_hang_up(line->channel, line->current, SV_END_REPLACED);
+	} else if (heard - line->waiting.at > 2 * SV_RESEND_MIN) {
+		turn_away(line, &line->waiting, SV_END_BUSY);
+	}
+}
+
+static void take_incoming(struct sv_line *line, struct sv_line_event *caller)
+{
+	if (line->config.only_peer &&
+	    !sv_fingerprint_equal(&line->only_peer, &caller->what.fingerprint))
+		turn_away(line, caller, SV_END_WRONG_KEY);
+	else if (line->waiting.what.connection)
+		turn_away(line, caller, SV_END_BUSY);
+	else
+		line->waiting = *caller;
+}
+
 static void on_event(void *context, const struct sv_event *event)
 {
 	struct sv_line *line = context;
-
-	if (!should_pass_on(line, event->kind))
-		return;
-	struct sv_line_event copy = { .call = line->call, .at = sv_now(), .what = *event };
+	struct sv_line_event copy = { .at = sv_now(), .what = *event };
 
 	if (event->peer)
 		copy.peer = *event->peer;
@@ -89,8 +145,14 @@ static void on_event(void *context, const struct sv_event *event)
 		strncpy(copy.words, event->words, sizeof copy.words - 1);
 	copy.what.peer = NULL;
 	copy.what.words = NULL;
-	sv_ring_write(&line->events, &copy, 1);
-	sv_wakeup_signal(&line->has_events);
+	if (event->kind == SV_EVENT_INCOMING)
+		take_incoming(line, &copy);
+	else if (event->kind == SV_EVENT_TURNED_AWAY || event->connection == line->current)
+		pass_on(line, &copy);
+	if (event->kind == SV_EVENT_ENDED && event->connection == line->current)
+		line->current = SV_NO_CONNECTION;
+	if (event->kind == SV_EVENT_ENDED && event->connection == line->waiting.what.connection)
+		line->waiting.what.connection = SV_NO_CONNECTION;
 }
 
 static void receive_waiting(struct sv_line *line)
@@ -119,6 +181,12 @@ static void *run(void *argument)
 		sv_priority_within_budget(&ration);
 		pthread_mutex_lock(&line->lock);
 		sv_time due = sv_channel_tick(line->channel, sv_now());
+
+		if (line->waiting.what.connection) {
+			decide_waiting(line, sv_now());
+			due = SV_MIN(due,
+			             sv_now() + (line->waiting.what.connection ? 20 * SV_MS : 0));
+		}
 		pthread_mutex_unlock(&line->lock);
 
 		sv_poll_until(fds, SV_COUNT(fds), due);
@@ -133,19 +201,23 @@ static void *run(void *argument)
 
 static bool set_up(struct sv_line *line, const struct sv_line_config *config, struct sv_error *err)
 {
-	line->channel =
-		sv_channel_new(&(struct sv_channel_config){ .identity = config->identity,
-	                                                    .listens = config->listens,
-	                                                    .preferences = config->preferences,
-	                                                    .context = line,
-	                                                    .send = on_send,
-	                                                    .event = on_event,
-	                                                    .voice = on_voice });
+	line->channel = sv_channel_new(&(struct sv_channel_config){ .identity = config->identity,
+	                                                            .context = line,
+	                                                            .send = on_send,
+	                                                            .event = on_event,
+	                                                            .voice = on_voice });
 	if (!line->channel ||
 	    !sv_ring_init(&line->events, sizeof(struct sv_line_event), EVENTS_MAX) ||
 	    !sv_ring_init(&line->arrivals, sizeof(struct early_arrival), ARRIVALS_MAX))
 		return sv_fail_memory(err);
-	sv_channel_expect(line->channel, config->only_peer);
+	line->config = *config;
+	if (config->only_peer) {
+		line->only_peer = *config->only_peer;
+		line->config.only_peer = &line->only_peer;
+	}
+	sv_channel_listen(line->channel,
+	                  &(struct sv_listening){ .listens = config->listens,
+	                                          .preferences = config->preferences });
 	return sv_wakeup_open(&line->has_events, err) && sv_wakeup_open(&line->has_commands, err) &&
 	       sv_thread_start(&line->thread, "network", run, line, err);
 }
@@ -199,23 +271,32 @@ bool sv_line_next_event(struct sv_line *line, struct sv_line_event *event)
 
 sv_call_number sv_line_dial(struct sv_line *line, const struct sv_addresses *to, sv_time patience)
 {
-	struct sv_path paths[SV_ADDRESSES_MAX];
+	struct sv_dial dial = { .fingerprint = line->config.only_peer,
+		                .terms = line->config.preferences,
+		                .patience = patience };
 
-	for (size_t i = 0; i < to->count; i++)
-		paths[i] = (struct sv_path){ .remote = to->at[i] };
 	pthread_mutex_lock(&line->lock);
 	sv_call_number call = ++line->call;
-	sv_channel_dial(line->channel, paths, to->count, patience, sv_now());
+	line->current = sv_channel_dial(line->channel, &dial, sv_now());
+	for (size_t i = 0; i < to->count; i++)
+		sv_channel_add_path(line->channel, line->current,
+		                    &(struct sv_path){ .remote = to->at[i] }, sv_now());
 	pthread_mutex_unlock(&line->lock);
 	sv_wakeup_signal(&line->has_commands);
 	return call;
 }
 
-static void command(struct sv_line *line, sv_call_number call, void (*act)(struct sv_channel *))
+static void hang_up(struct sv_channel *channel, sv_connection_id id)
+{
+	sv_channel_hang_up(channel, id, SV_END_HUNG_UP);
+}
+
+static void command(struct sv_line *line, sv_call_number call,
+                    void (*act)(struct sv_channel *, sv_connection_id))
 {
 	pthread_mutex_lock(&line->lock);
 	if (call == line->call)
-		act(line->channel);
+		act(line->channel, line->current);
 	pthread_mutex_unlock(&line->lock);
 	sv_wakeup_signal(&line->has_commands);
 }
@@ -227,7 +308,7 @@ void sv_line_answer(struct sv_line *line, sv_call_number call)
 
 void sv_line_hang_up(struct sv_line *line, sv_call_number call)
 {
-	command(line, call, sv_channel_hang_up);
+	command(line, call, hang_up);
 }
 
 static int send_voice(void *context, const struct sv_datagram *datagram)
@@ -240,7 +321,7 @@ static int send_voice(void *context, const struct sv_datagram *datagram)
 struct sv_voice_stream *sv_line_connect(struct sv_line *line, struct sv_voice *voice,
                                         const struct sv_event *answered, struct sv_error *err)
 {
-	struct sv_voice_stream_config config = { answered->terms.format, SV_PAYLOAD_1,
+	struct sv_voice_stream_config config = { answered->terms.format, answered->protocol,
 		                                 answered->sender, send_voice, line->transport };
 	struct sv_voice_stream *stream = sv_voice_add(voice, &config, err);
 	struct early_arrival early;
@@ -258,7 +339,7 @@ struct sv_voice_stream *sv_line_connect(struct sv_line *line, struct sv_voice *v
 
 struct sv_voice_stream_status sv_line_stream_status(struct sv_line *line, struct sv_voice *voice)
 {
-	sv_time round_trip = sv_line_stats(line).round_trip;
+	sv_time round_trip = sv_line_round_trip(line);
 
 	pthread_mutex_lock(&line->lock);
 	struct sv_voice_stream_status status =
@@ -282,6 +363,14 @@ struct sv_channel_stats sv_line_stats(struct sv_line *line)
 	struct sv_channel_stats stats = sv_channel_stats(line->channel);
 	pthread_mutex_unlock(&line->lock);
 	return stats;
+}
+
+sv_time sv_line_round_trip(struct sv_line *line)
+{
+	pthread_mutex_lock(&line->lock);
+	sv_time round_trip = line->round_trip;
+	pthread_mutex_unlock(&line->lock);
+	return round_trip;
 }
 
 int sv_line_send_error(struct sv_line *line)

@@ -52,6 +52,7 @@ void sv_line_disconnect(struct sv_line *line);
 struct sv_voice_stream_status sv_line_stream_status(struct sv_line *line, struct sv_voice *voice);
 
 struct sv_channel_stats sv_line_stats(struct sv_line *line);
+sv_time sv_line_round_trip(struct sv_line *line);
 
 /* The errno value of the latest handshake or control datagram, if that could not leave; else 0. */
 int sv_line_send_error(struct sv_line *line);

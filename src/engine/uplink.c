@@ -65,10 +65,10 @@ static bool seal(struct sv_voice_stream *stream, const struct sv_sent_times *tim
 	out->times = *times;
 	out->times.counter =
 		(uint32_t)(out->packer.first_frame / stream->ladder.format.frames_per_packet);
-	out->has_packet =
-		sv_packer_put(&out->packer, out->encoding.frame, &out->payload) &&
-		sv_sender_seal(stream->config.sender, &out->datagram, out->payload.counter,
-	                       out->payload.bytes, SV_MAX(departure, times->encoded_at));
+	out->has_packet = sv_packer_put(&out->packer, out->encoding.frame, &out->payload) &&
+	                  sv_sender_seal(stream->config.sender, &out->datagram,
+	                                 out->payload.counter, out->payload.bytes, out->payload.len,
+	                                 SV_MAX(departure, times->encoded_at));
 	out->times.sealed_at = sv_now();
 	return out->has_packet;
 }

@@ -1,7 +1,6 @@
-/* What a peer that has the keys can say: the payload of message 3, control messages and voice
- * packets. The first byte chooses the role and the suite. Then come records: what to do (1), a
- * length (2) and that many bytes of plaintext. */
-#include "channel/agreement.h"
+/* What a peer that has the keys can say: the payload of CONFIRM, control messages and voice
+ * packets. The first byte chooses the role, the suite and the version. Then come records: what to
+ * do (1), a length (2) and that many bytes of plaintext. */
 #include "support/puppet.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -27,6 +26,7 @@ static void act(struct puppet *puppet, const struct sv_terms *terms, uint8_t act
 		break;
 	case 1:
 		puppet_answer(puppet, terms);
+		puppet_send_key(puppet);
 		break;
 	case 2:
 		world_run(puppet->other->world, action * action * SV_MS);
@@ -39,7 +39,13 @@ static void act(struct puppet *puppet, const struct sv_terms *terms, uint8_t act
 			break;
 		memcpy(contents, bytes + 2, SV_MIN(len - 2, sizeof contents));
 		puppet_send_voice(puppet, terms->suite, sv_load_be16(bytes), contents,
-		                  sizeof contents);
+		                  sizeof contents - action / 8);
+		break;
+	case 5:
+		puppet_send_key(puppet);
+		break;
+	case 6:
+		puppet_send_message(puppet, action / 4, bytes, len);
 		break;
 	default:
 		puppet_send_control(puppet, bytes, len);
@@ -52,9 +58,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 	const struct sv_suite *suite = &sv_suites[data[0] / 4 % SV_SUITE_COUNT];
 	/* The larger RSA takes too long to set up, and differs only in its size. */
-	struct sv_terms terms = { SV_VOICE_FORMAT_DEFAULT, suite + (suite->id == SV_SUITE_RSA_2048),
-		                  false };
+	struct sv_terms terms = { .format = SV_VOICE_FORMAT_DEFAULT,
+		                  .suite = suite + (suite->id == SV_SUITE_RSA_2048) };
 	struct world *world = world_new(1);
+
+	world->protocol = data[0] < 128 ? 1 : 2;
 	struct party *party = world_add(world, data[0] % 4 != 0, &terms);
 	struct puppet puppet;
 

@@ -3,21 +3,48 @@
 struct world *world;
 struct party *caller, *listener;
 
+enum scene_kind scene_kind;
+
+int scene_run(const struct CMUnitTest *tests, size_t count, enum scene_kind first,
+              enum scene_kind last)
+{
+	static const char *const names[] = { "version 1", "strangers", "pinned peers" };
+	int failures = 0;
+
+	for (scene_kind = first; scene_kind <= last; scene_kind++) {
+		print_message("%s\n", names[scene_kind]);
+		failures += _cmocka_run_group_tests(names[scene_kind], tests, count, NULL, NULL);
+	}
+	return failures;
+}
+
 void scene_begin(uint64_t seed, const struct sv_terms *of_caller,
                  const struct sv_terms *of_listener)
 {
 	if (world)
 		world_free(world);
 	world = world_new(seed);
+	world->protocol = scene_kind == SCENE_V1 ? 1 : 2;
 	caller = world_add(world, false, of_caller);
 	listener = world_add(world, true, of_listener);
+	if (scene_kind == SCENE_PINNED) {
+		caller->saved[0] = &listener->identity->public_key;
+		listener->saved[0] = &caller->identity->public_key;
+	}
+}
+
+void scene_dial(void)
+{
+	world_dial_as(caller, (struct sv_dial){ .peer = caller->saved[0] });
+	world_add_path(caller, listener->address, WORLD_UDP);
 }
 
 void scene_connect(void)
 {
-	world_dial(caller, listener);
+	scene_dial();
 	assert_true(world_await(caller, SV_EVENT_ANSWERED, 30 * SV_SECOND));
-	assert_true(listener->in_call);
+	assert_true(listener->in_call || world_await(listener, SV_EVENT_ANSWERED, 10 * SV_SECOND));
+	assert_int_equal(caller->last[SV_EVENT_ANSWERED].protocol, scene_kind == SCENE_V1 ? 1 : 2);
 	assert_string_equal(caller->words, listener->words);
 }
 

@@ -8,9 +8,26 @@
 extern struct world *world;
 extern struct party *caller, *listener;
 
+/* How the scene's two parties know each other. */
+enum scene_kind {
+	SCENE_V1,
+	SCENE_STRANGERS,
+	SCENE_PINNED,
+	SCENE_KINDS
+};
+
+extern enum scene_kind scene_kind;
+
+/* Runs the tests once in each kind of scene from `first` to `last`, and counts the failures. */
+int scene_run(const struct CMUnitTest *tests, size_t count, enum scene_kind first,
+              enum scene_kind last);
+
 /* Ends any earlier scene. NULL preferences are the defaults. */
 void scene_begin(uint64_t seed, const struct sv_terms *of_caller,
                  const struct sv_terms *of_listener);
+
+/* By the saved key, if there is one. */
+void scene_dial(void);
 
 /* Dials, and fails the test unless both ends are answered. */
 void scene_connect(void);

@@ -7,9 +7,20 @@
 
 #define WORLD_PARTIES_MAX 6
 #define WORLD_FLIGHTS_MAX 512
+#define WORLD_SAVED_MAX 4
 #define WORLD_EVENT_KINDS (SV_EVENT_TURNED_AWAY + 1)
 
+/* Every party has its one address on each. */
+enum world_transport {
+	WORLD_UDP,
+	WORLD_SERVER,
+	WORLD_HOST,
+	WORLD_LAN,
+	WORLD_TRANSPORTS
+};
+
 struct flight {
+	enum world_transport transport;
 	struct sv_address from, to;
 	sv_time arrival;
 	size_t len;
@@ -22,9 +33,12 @@ struct party {
 	struct sv_channel *channel;
 	struct sv_address address;
 	struct sv_prng prng;
-	sv_time due;
+	sv_time due, link_free_at;
+	struct sv_terms terms;
+	const struct sv_public_key *saved[WORLD_SAVED_MAX];
+	sv_connection_id call; /* the latest; only this one speaks */
 
-	bool answers;     /* as soon as it rings */
+	bool answers;     /* as soon as it is called; else it only rings */
 	bool dead;        /* sends and takes nothing */
 	bool says_zeroes; /* else each payload follows from its counter, and is checked */
 	bool hears_any;   /* skip that check */
@@ -40,6 +54,10 @@ struct party {
 	sv_time next_tick;
 	size_t heard;
 	uint32_t last_heard;
+	size_t payload_len, last_payload_len; /* if the first is 0, as agreed */
+
+	size_t messages; /* each is checked against world_message_byte() */
+	size_t sent_bytes;
 };
 
 struct world {
@@ -47,6 +65,11 @@ struct world {
 	struct sv_prng prng;
 	double loss, duplication;
 	sv_time delay, jitter;
+	size_t datagram_max;    /* larger ones are lost */
+	double bits_per_second; /* of each party's link, whose queue has no end; 0 for no limit */
+	bool is_down[WORLD_TRANSPORTS];
+	sv_time timeout;   /* of new parties */
+	unsigned protocol; /* the highest that new parties speak */
 
 	/* Sees each datagram as it is sent, may change it, and returns false to drop it. */
 	bool (*tap)(struct world *world, struct flight *flight);
@@ -71,7 +94,19 @@ struct party *world_add(struct world *world, bool listens, const struct sv_terms
 struct party *world_add_as(struct world *world, struct sv_identity *identity, bool listens,
                            const struct sv_terms *preferences);
 
+/* The first dials by UDP and expects nobody. The second has no path yet, and fills in the terms
+ * and, if it is 0, the patience. */
 void world_dial(struct party *caller, const struct party *listener);
+void world_dial_as(struct party *caller, struct sv_dial dial);
+void world_add_path(struct party *party, struct sv_address to, enum world_transport transport);
+struct sv_path world_path(struct sv_address to, enum world_transport transport);
+
+void world_hang_up(struct party *party);
+
+/* Message number `index` of a connection has the type SV_MESSAGE_TYPE_MIN + index % 100. */
+uint8_t world_message_byte(size_t index, size_t at);
+bool world_send_message(struct party *party, size_t index, size_t len);
+
 void world_run(struct world *world, sv_time duration);
 
 /* Runs until `party` has seen one more event of this kind. False if `limit` passes first. */
@@ -80,6 +115,10 @@ bool world_await(struct party *party, enum sv_event_kind kind, sv_time limit);
 /* Hands bytes straight to a party, past the network and its tap. */
 void world_inject(struct party *to, const struct sv_address *from, const uint8_t *bytes,
                   size_t len);
+void world_land(struct party *to, const struct flight *flight);
+
+/* Every party gets what is sent to this on WORLD_LAN. */
+#define WORLD_MULTICAST ((struct sv_address){ .ip = { 0xff, 0x02, [15] = 1 }, .port = 7864 })
 
 /* One of 2^16 addresses, each in its own network. */
 struct sv_address world_address(unsigned host);

@@ -319,7 +319,7 @@ void sv_announce_summary(const struct sv_call_state *call)
 	sv_json_number(&json, "seconds", sv_seconds(call->ended_at - call->connected_at));
 	sv_json_number(&json, "estimated_delay_ms", sv_call_delay_ms(call));
 	sv_json_number(&json, "round_trip_ms",
-	               call->network.round_trip ? sv_milliseconds(call->network.round_trip) : NAN);
+	               call->round_trip ? sv_milliseconds(call->round_trip) : NAN);
 	sv_json_number(&json, "loss_percent", sv_call_loss_percent(call));
 	sv_json_number(&json, "drift_ppm", playout->drift_ppm);
 	for (size_t i = 0; i < SV_COUNT(counts); i++)

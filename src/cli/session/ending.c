@@ -14,6 +14,13 @@ static const struct {
 	[SV_END_PEER_HUNG_UP] = { "peer_hung_up", SV_EXIT_OK, "", "" },
 	[SV_END_REJECTED] = { "declined", SV_EXIT_NETWORK, "declined the call", "try again later" },
 	[SV_END_BUSY] = { "busy", SV_EXIT_NETWORK, "is busy with another call", "try again later" },
+	[SV_END_FULL] = { "full", SV_EXIT_NETWORK, "has no room in the call", "try again later" },
+	[SV_END_REMOVED] = { "removed", SV_EXIT_NETWORK, "removed you from the call", "" },
+	[SV_END_DOWNGRADE] = { "downgrade", SV_EXIT_AUTH,
+	                       "speaks protocol 2, but only protocol 1 gets through",
+	                       "someone may be in the middle; try from another network" },
+	[SV_END_SMALL_PATH] = { "unreachable", SV_EXIT_NETWORK,
+	                        "answers small datagrams, but not those of 1,120 bytes", UPGRADE },
 	[SV_END_UNREACHABLE] = { "unreachable", SV_EXIT_NETWORK, "does not answer",
 	                         "check the address and port, that svoice listen is running there, "
 	                         "and "
@@ -81,7 +88,7 @@ bool sv_ending_explain(const struct sv_event *ended, const struct sv_ending_cont
 	if (endings[reason].status == SV_EXIT_OK)
 		return true;
 	if (reason == SV_END_OTHER_VERSION)
-		snprintf(detail, sizeof detail, " (%u)", ended->version);
+		snprintf(detail, sizeof detail, " (%u)", ended->protocol);
 	else if (reason == SV_END_REFUSED_SUITE)
 		snprintf(detail, sizeof detail, " %s", ours->name);
 	else if (reason == SV_END_UNREACHABLE && context->send_error)
@@ -106,7 +113,7 @@ const char *sv_ending_why_turned_away(char text[static SV_ENDING_TEXT_SIZE],
 		return "its packets arrive here, but yours do not arrive there";
 	case SV_END_OTHER_VERSION:
 		snprintf(text, SV_ENDING_TEXT_SIZE, "it speaks version %u of the protocol",
-		         event->version);
+		         event->protocol);
 		return text;
 	case SV_END_REFUSED_SUITE:
 		if (!event->suite)

@@ -137,6 +137,7 @@ static void update_figures(struct sv_session *session)
 
 	session->call.voice = sv_voice_status(session->voice);
 	*now = sv_line_stats(session->line);
+	session->call.round_trip = sv_line_round_trip(session->line);
 	if (session->stream)
 		session->call.stream = sv_line_stream_status(session->line, session->voice);
 	now->voice_packets -= before->voice_packets;
@@ -239,6 +240,8 @@ void sv_life_take_event(struct sv_session *session, const struct sv_line_event *
 		break;
 	case SV_EVENT_TURNED_AWAY:
 		on_turned_away(session, &event->what);
+		break;
+	default:
 		break;
 	}
 	/* No event withdraws the question: the rest of the name would then act as keys. */

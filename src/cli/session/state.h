@@ -27,6 +27,7 @@ struct sv_call_state {
 	struct sv_voice_status voice;
 	struct sv_voice_stream_status stream;
 	struct sv_channel_stats network; /* counted since the previous call */
+	sv_time round_trip;
 };
 
 /* One way, with the IP and UDP headers. */

@@ -172,7 +172,7 @@ static sv_time longest_likely_delay(struct measurement *m)
 
 	if (!end->stream)
 		return DELAY_MAX;
-	m->round_trip = sv_line_stats(m->ends[NEAR].line).round_trip;
+	m->round_trip = sv_line_round_trip(m->ends[NEAR].line);
 	return UNSEEN_DELAY_MAX + m->round_trip +
 	       2 * (sv_voice_tick(&m->result->terms.format) +
 	            sv_line_stream_status(end->line, end->voice).playout.target +

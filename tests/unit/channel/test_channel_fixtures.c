@@ -81,19 +81,21 @@ static void open_packets(json_object *recording, const struct sv_suite *suite)
 	static union sv_frame_secret frame_key;
 	static struct sv_receiver receiver;
 	json_object *packets = json_object_object_get(recording, "packets");
-	uint8_t chain[SV_SECRET_BYTES], bytes[SV_DATAGRAM_MAX], opened[SV_DATAGRAM_MAX];
+	uint8_t chain[SV_SECRET_BYTES], bytes[SV_DATAGRAM_MAX];
+	struct sv_wire_datagram opened;
 
 	from_hex(chain, sizeof chain, text_of(recording, "chain"));
 	load_frame_key(&frame_key, suite, text_of(recording, "frame_key"));
-	sv_receiver_start(&receiver, &(struct sv_terms){ SV_VOICE_FORMAT_DEFAULT, suite, false },
-	                  chain, &frame_key);
+	sv_receiver_start(&receiver,
+	                  &(struct sv_terms){ .format = SV_VOICE_FORMAT_DEFAULT, .suite = suite },
+	                  1, chain, &frame_key, 0);
 	assert_int_equal(json_object_array_length(packets), 3);
 	for (size_t i = 0; i < 3; i++) {
 		size_t len = datagram_at(bytes, packets, i);
 
-		assert_int_equal(sv_receiver_open(&receiver, opened, bytes, len, 0), SV_TAKEN);
+		assert_int_equal(sv_receiver_open(&receiver, &opened, bytes, len, 0), SV_TAKEN);
 		for (size_t at = 0; at < SV_INBAND_BYTES + SV_OPUS_BYTES_DEFAULT; at++)
-			assert_int_equal(opened[SV_HEADER_BYTES + at], at);
+			assert_int_equal(opened.bytes[SV_HEADER_BYTES + at], at);
 	}
 }
 

@@ -1,8 +1,8 @@
 /* Datagrams from someone without the keys. */
-#include "channel/handshake.h"
+#include "channel/parts.h"
 #include "support/scene.h"
 
-#define RECORDED_MAX 40
+#define RECORDED_MAX 80
 
 static struct flight recorded[RECORDED_MAX];
 static size_t recorded_count;
@@ -52,14 +52,16 @@ static void every_cut_or_altered_datagram_is_dropped_and_counted(UNUSED_STATE)
 
 		scene_begin(i, &terms, &terms);
 		world->tap = record;
-		world_dial(caller, listener);
-		for (recorded_count = 0; listener->heard < 2; recorded_count = 0) {
+		scene_dial();
+		for (recorded_count = 0; listener->heard < 2 || caller->heard < 2;
+		     recorded_count = 0) {
 			world_run(world, world->delay / 2);
 			for (size_t at = 0, count = recorded_count; at < count; at++) {
 				uint8_t type = recorded[at].bytes[0];
 
 				/* The handshake is the same under every suite. */
-				if (type == SV_TYPE_VOICE || (i == 0 && type != SV_TYPE_MESSAGE1)) {
+				if (type == SV_TYPE_VOICE || (i == 0 && type != SV_TYPE_HELLO &&
+				                              type != SV_TYPE_FIRST_HELLO)) {
 					inject_damaged(&recorded[at]);
 					tried++;
 				}
@@ -73,13 +75,22 @@ static void every_cut_or_altered_datagram_is_dropped_and_counted(UNUSED_STATE)
 
 static void an_altered_first_message_does_not_spoil_the_true_one(UNUSED_STATE)
 {
-	world_dial(caller, listener);
-	struct flight altered = world->last_sent[SV_TYPE_MESSAGE1];
+	scene_dial();
+	struct flight altered = world->last_sent[SV_TYPE_HELLO];
 
-	altered.bytes[altered.len - 1] ^= 1;
+	altered.bytes[altered.len - 30] ^= 1;
 	world_inject(listener, &caller->address, altered.bytes, altered.len);
 	assert_true(world_await(caller, SV_EVENT_ANSWERED, SV_SECOND));
-	assert_int_equal(sv_channel_stats(caller->channel).forged, 1);
+	assert_int_equal(sv_channel_stats(caller->channel).forged, scene_kind != SCENE_PINNED);
+}
+
+static const struct flight *last_to(const struct party *party)
+{
+	size_t at = recorded_count - 1;
+
+	while (party_at(&recorded[at].to) != party)
+		at--;
+	return &recorded[at];
 }
 
 static void replay_and_reflect_all(void)
@@ -94,7 +105,7 @@ static void replay_and_reflect_all(void)
 		world_inject(party_at(&flight.to), &elsewhere, flight.bytes, flight.len);
 		world_inject(sender, &flight.to, flight.bytes, flight.len);
 		/* Again, with the id that its sender answers to. */
-		memcpy(flight.bytes + 1, recorded[sender == caller ? 1 : 2].bytes + 1, 3);
+		memcpy(flight.bytes + 1, last_to(sender)->bytes + 1, 3);
 		world_inject(sender, &flight.to, flight.bytes, flight.len);
 	}
 }
@@ -115,34 +126,37 @@ static void replayed_and_reflected_datagrams_change_nothing(UNUSED_STATE)
 	world_run(world, SV_FRAME_NS);
 	assert_int_equal(caller->heard + listener->heard, heard + 2);
 
-	sv_channel_hang_up(caller->channel);
+	world_hang_up(caller);
 	world_run(world, SV_SECOND);
 	replay_and_reflect_all();
 	world_run(world, SV_SECOND);
-	assert_int_equal(listener->seen[SV_EVENT_RINGING], 1);
+	assert_int_equal(listener->seen[SV_EVENT_INCOMING], 1);
 }
 
-static void message_2_is_sent_only_in_reply_and_its_keys_expire(UNUSED_STATE)
+static void a_reply_is_sent_only_when_asked_and_its_keys_expire(UNUSED_STATE)
 {
-	world_dial(caller, listener);
-	world_run(world, 2 * world->delay);
-	struct flight third = world->last_sent[SV_TYPE_MESSAGE3];
+	scene_dial();
+	while (world->sent[SV_TYPE_CONFIRM] == 0)
+		world_run(world, world->delay);
+	struct flight third = world->last_sent[SV_TYPE_CONFIRM];
 
 	world->flight_count = 0;
 	caller->dead = true;
 	world_run(world, SV_HALF_OPEN_LIFETIME);
-	assert_int_equal(world->sent[SV_TYPE_MESSAGE2], 1);
+	assert_true(listener->sent_bytes < caller->sent_bytes);
 	world_inject(listener, &third.from, third.bytes, third.len);
-	assert_int_equal(listener->seen[SV_EVENT_RINGING], 0);
+	assert_int_equal(listener->seen[SV_EVENT_INCOMING], 0);
 	assert_int_equal(listener->due, SV_NEVER);
 }
 
-static void a_repeated_message_1_cannot_keep_a_held_message_3_good(UNUSED_STATE)
+static void a_repeated_hello_cannot_keep_a_held_confirm_good(UNUSED_STATE)
 {
-	world_dial(caller, listener);
-	world_run(world, 2 * world->delay);
-	struct flight first = world->last_sent[SV_TYPE_MESSAGE1];
-	struct flight third = world->last_sent[SV_TYPE_MESSAGE3];
+	scene_dial();
+	while (world->sent[SV_TYPE_CONFIRM] == 0)
+		world_run(world, world->delay);
+	struct flight first = world->last_sent[scene_kind == SCENE_STRANGERS ? SV_TYPE_FIRST_HELLO
+	                                                                     : SV_TYPE_HELLO];
+	struct flight third = world->last_sent[SV_TYPE_CONFIRM];
 
 	world->flight_count = 0;
 	caller->dead = true;
@@ -151,7 +165,7 @@ static void a_repeated_message_1_cannot_keep_a_held_message_3_good(UNUSED_STATE)
 		world_run(world, SV_SECOND);
 	}
 	world_inject(listener, &third.from, third.bytes, third.len);
-	assert_int_equal(listener->seen[SV_EVENT_RINGING], 0);
+	assert_int_equal(listener->seen[SV_EVENT_INCOMING], 0);
 }
 
 static bool drop_unless_to_a_party(struct world *in, struct flight *flight)
@@ -162,13 +176,26 @@ static bool drop_unless_to_a_party(struct world *in, struct flight *flight)
 	return false;
 }
 
+static void write_hello_v1(struct sv_wire_datagram *out)
+{
+	struct sv_handshake handshake = { .pattern = SV_PATTERN_V1 };
+	struct sv_noise_message hello;
+
+	assert_true(sv_hello_write(&handshake, &hello, caller->identity, NULL, NULL));
+	sv_part_write(out, &handshake, &hello, (struct sv_units){ 0, SV_UNITS }, NULL);
+}
+
+static void set_caller_id(struct sv_wire_datagram *hello, uint32_t id)
+{
+	sv_store_be32(hello->bytes + 4, 1 << 24 | id);
+}
+
 /* 20,000 a second: half junk, half first messages from addresses that never see the reply. */
 static void flood(sv_time duration)
 {
-	struct sv_noise noise;
-	struct sv_message first, junk;
+	struct sv_wire_datagram first, junk;
 
-	sv_message1_write(&noise, &first, caller->identity, 0);
+	write_hello_v1(&first);
 	sv_prng_fill(&world->prng, junk.bytes, sizeof junk.bytes);
 	world->tap = drop_unless_to_a_party;
 	for (sv_time end = world->now + duration; world->now < end; world_run(world, SV_MS)) {
@@ -176,7 +203,7 @@ static void flood(sv_time duration)
 			uint32_t random = (uint32_t)sv_prng_next(&world->prng);
 			struct sv_address from = world_address(1000 + random % 60000);
 
-			sv_put_preamble(first.bytes, SV_TYPE_MESSAGE1, random >> 8);
+			set_caller_id(&first, random >> 8);
 			world_inject(listener, &from, first.bytes, first.len);
 			sv_store_be32(junk.bytes, random | 0xf0000000);
 			world_inject(listener, &from, junk.bytes, random % SV_DATAGRAM_MAX);
@@ -187,34 +214,33 @@ static void flood(sv_time duration)
 static void a_flood_gets_cookies_and_a_true_caller_gets_through(UNUSED_STATE)
 {
 	flood(SV_SECOND);
-	world_dial(caller, listener);
-	flood(7 * world->delay);
+	scene_dial();
+	flood(14 * world->delay);
 	assert_true(caller->in_call);
-	flood(4 * SV_SECOND);
+	flood(SV_SECOND);
 	assert_in_range(caller->counter - listener->heard, 0, 1);
-	assert_in_range(world->sent[SV_TYPE_MESSAGE2], 100, 125);
-	assert_true(world->sent[SV_TYPE_COOKIE] > 50000);
+	assert_in_range(world->sent[SV_TYPE_REPLY_V1], 50, 70);
+	assert_true(world->sent[SV_TYPE_COOKIE] > 20000);
 }
 
 static void a_host_with_cookies_gets_only_its_share(UNUSED_STATE)
 {
 	const struct flight *cookie = &world->last_sent[SV_TYPE_COOKIE];
 	struct sv_address from = world_address(1000);
-	struct sv_noise noise;
-	struct sv_message first;
+	struct sv_wire_datagram first;
 
-	sv_message1_write(&noise, &first, caller->identity, 0);
+	write_hello_v1(&first);
 	world->tap = drop_unless_to_a_party;
 	for (uint32_t id = 1; id <= 2000; id++) {
 		if (id == 1000)
-			world_dial(caller, listener);
-		sv_put_preamble(first.bytes, SV_TYPE_MESSAGE1, id);
+			scene_dial();
+		set_caller_id(&first, id);
 		memcpy(first.bytes + SV_PREAMBLE_BYTES, cookie->bytes + SV_ADDRESSED_BYTES,
 		       SV_COOKIE_BYTES);
 		world_inject(listener, &from, first.bytes, first.len);
 		world_run(world, SV_MS);
 	}
-	assert_in_range(world->sent[SV_TYPE_MESSAGE2], 80, 92);
+	assert_in_range(world->sent[SV_TYPE_REPLY_V1], 78, 92);
 	assert_true(caller->in_call);
 }
 
@@ -224,11 +250,11 @@ int main(void)
 		scene_test(every_cut_or_altered_datagram_is_dropped_and_counted),
 		scene_test(an_altered_first_message_does_not_spoil_the_true_one),
 		scene_test(replayed_and_reflected_datagrams_change_nothing),
-		scene_test(message_2_is_sent_only_in_reply_and_its_keys_expire),
-		scene_test(a_repeated_message_1_cannot_keep_a_held_message_3_good),
+		scene_test(a_reply_is_sent_only_when_asked_and_its_keys_expire),
+		scene_test(a_repeated_hello_cannot_keep_a_held_confirm_good),
 		scene_test(a_flood_gets_cookies_and_a_true_caller_gets_through),
 		scene_test(a_host_with_cookies_gets_only_its_share),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return scene_run(tests, SV_COUNT(tests), SCENE_V1, SCENE_PINNED);
 }

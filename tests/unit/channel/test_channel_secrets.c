@@ -49,10 +49,13 @@ static void keys_are_guarded_and_wiped_once_they_are_past(UNUSED_STATE)
 
 	assert_true(is_guarded(listener->identity->call_secret));
 	assert_true(is_guarded(chains.sending.voice));
-	assert_false(is_guarded(puppet.noise.chain) || is_guarded(puppet.noise.key));
+	assert_false(is_guarded(puppet.handshake.noise.chain) ||
+	             is_guarded(puppet.handshake.noise.key));
 
-	sv_channel_answer(listener->channel);
+	sv_channel_answer(listener->channel, listener->call);
 	world_run(world, SV_SECOND);
+	puppet_send_key(&puppet);
+	puppet_send_voice(&puppet, terms.suite, 0, contents, sizeof contents);
 	assert_false(is_guarded(chains.sending.voice) || is_guarded(chains.receiving.voice));
 	for (size_t epoch = 0; epoch < 2; epoch++) {
 		sv_epoch_next(&incoming[epoch], chains.sending.voice, terms.suite);
@@ -60,14 +63,14 @@ static void keys_are_guarded_and_wiped_once_they_are_past(UNUSED_STATE)
 	}
 	assert_true(is_guarded(incoming[0].cipher_secret) && is_guarded(outgoing[0].cipher_secret));
 
-	listener->counter = 1 << SV_EPOCH_SHIFT;
-	puppet_send_voice(&puppet, terms.suite, 1 << SV_EPOCH_SHIFT, contents, sizeof contents);
+	listener->counter = SV_EPOCH_LENGTH;
+	puppet_send_voice(&puppet, terms.suite, SV_EPOCH_LENGTH, contents, sizeof contents);
 	world_run(world, SV_OLD_EPOCH_LIFETIME);
 	assert_false(is_guarded(incoming[0].cipher_secret) ||
 	             is_guarded(outgoing[0].cipher_secret));
 	assert_true(is_guarded(incoming[1].cipher_secret) && is_guarded(outgoing[1].cipher_secret));
 
-	sv_channel_hang_up(listener->channel);
+	world_hang_up(listener);
 	assert_ends(listener, SV_END_HUNG_UP, SV_SECOND);
 	sv_sender_free(listener->sender);
 	listener->sender = NULL;
@@ -82,5 +85,5 @@ int main(void)
 		scene_test(keys_are_guarded_and_wiped_once_they_are_past),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return scene_run(tests, SV_COUNT(tests), SCENE_V1, SCENE_STRANGERS);
 }

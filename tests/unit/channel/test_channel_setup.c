@@ -1,5 +1,4 @@
 /* From dialling to the answer, or to the reason why there was none. */
-#include "channel/agreement.h"
 #include "support/puppet.h"
 #include "support/scene.h"
 
@@ -12,16 +11,30 @@ static struct sv_terms with_suite(enum sv_suite_id id)
 static void both_ends_learn_the_whole_key_of_the_other(UNUSED_STATE)
 {
 	scene_connect();
-	assert_memory_equal(&caller->peer, &listener->identity->public_key, sizeof caller->peer);
-	assert_memory_equal(&listener->peer, &caller->identity->public_key, sizeof caller->peer);
-	assert_int_equal(world->now - 1000 * SV_SECOND, 4 * world->delay);
-	assert_true(world->last_sent[SV_TYPE_MESSAGE1].len >=
-	            world->last_sent[SV_TYPE_MESSAGE2].len);
+	assert_int_equal(sv_public_key_compare(&listener->identity->public_key, &caller->peer),
+	                 SV_KEYS_SAME);
+	assert_int_equal(sv_public_key_compare(&caller->identity->public_key, &listener->peer),
+	                 SV_KEYS_SAME);
+	assert_int_equal(caller->last[SV_EVENT_ANSWERED].post_quantum_auth,
+	                 scene_kind == SCENE_PINNED);
+	assert_int_equal(listener->last[SV_EVENT_INCOMING].post_quantum_auth,
+	                 scene_kind == SCENE_PINNED);
+}
+
+/* Strangers first find out in version 1 that both speak 2. */
+static void it_rings_after_one_and_a_half_round_trips(UNUSED_STATE)
+{
+	sv_time start = world->now;
+
+	scene_dial();
+	assert_true(world_await(listener, SV_EVENT_INCOMING, SV_SECOND));
+	assert_int_equal(world->now - start,
+	                 (scene_kind == SCENE_STRANGERS ? 5 : 3) * world->delay);
 }
 
 static void set_up_survives_loss_duplicates_and_reordering(UNUSED_STATE)
 {
-	for (uint64_t seed = 0; seed < 200; seed++) {
+	for (uint64_t seed = 0; seed < 60; seed++) {
 		struct sv_terms terms = with_suite(seed % 4 ? SV_SUITE_AES_256_GCM : SV_SUITE_NTRU);
 
 		scene_begin(seed, &terms, NULL);
@@ -30,35 +43,35 @@ static void set_up_survives_loss_duplicates_and_reordering(UNUSED_STATE)
 		scene_connect();
 		assert_true(caller->heard || !world_await(caller, SV_EVENT_ENDED, SV_SECOND / 2));
 		assert_true(caller->heard > 0);
-		assert_int_equal(listener->seen[SV_EVENT_RINGING], 1);
+		assert_int_equal(listener->seen[SV_EVENT_INCOMING], 1);
 	}
 }
 
 static void nothing_flows_before_the_answer(UNUSED_STATE)
 {
 	listener->answers = false;
-	world_dial(caller, listener);
+	scene_dial();
 	world_run(world, 50 * SV_SECOND);
 	assert_int_equal(caller->seen[SV_EVENT_RINGING], 1);
 	assert_int_equal(caller->seen[SV_EVENT_ANSWERED] + listener->seen[SV_EVENT_ANSWERED], 0);
-	sv_channel_answer(caller->channel);
+	sv_channel_answer(caller->channel, caller->call);
 	assert_false(world_await(caller, SV_EVENT_ANSWERED, SV_SECOND));
-	sv_channel_answer(listener->channel);
+	sv_channel_answer(listener->channel, listener->call);
 	assert_true(world_await(caller, SV_EVENT_ANSWERED, SV_SECOND));
 }
 
 static void an_early_answer_does_not_carry_over(UNUSED_STATE)
 {
 	listener->answers = false;
-	sv_channel_answer(listener->channel);
-	world_dial(caller, listener);
+	sv_channel_answer(listener->channel, listener->call);
+	scene_dial();
 	assert_false(world_await(listener, SV_EVENT_ANSWERED, SV_SECOND));
 }
 
 static void ringing_ends_after_a_minute(UNUSED_STATE)
 {
 	listener->answers = false;
-	world_dial(caller, listener);
+	scene_dial();
 	assert_false(world_await(caller, SV_EVENT_ENDED, 59 * SV_SECOND));
 	assert_ends(caller, SV_END_NO_ANSWER, 2 * SV_SECOND);
 	assert_ends(listener, SV_END_NO_ANSWER, 0);
@@ -67,10 +80,10 @@ static void ringing_ends_after_a_minute(UNUSED_STATE)
 static void a_lost_rejection_is_repeated(UNUSED_STATE)
 {
 	listener->answers = false;
-	world_dial(caller, listener);
+	scene_dial();
 	world_run(world, SV_SECOND);
 	world->loss = 1;
-	sv_channel_hang_up(listener->channel);
+	world_hang_up(listener);
 	assert_ends(listener, SV_END_HUNG_UP, 0);
 	world->loss = 0;
 	assert_ends(caller, SV_END_REJECTED, SV_SECOND);
@@ -78,40 +91,41 @@ static void a_lost_rejection_is_repeated(UNUSED_STATE)
 
 static void a_caller_may_give_up_at_any_point(UNUSED_STATE)
 {
-	for (sv_time wait = 0; wait < 100 * SV_MS; wait += 7 * SV_MS) {
+	for (sv_time wait = 0; wait < 120 * SV_MS; wait += 7 * SV_MS) {
 		scene_begin(2, NULL, NULL);
-		world_dial(caller, listener);
+		scene_dial();
 		world_run(world, wait);
-		sv_channel_hang_up(caller->channel);
+		world_hang_up(caller);
 		world_run(world, SV_SECOND);
 		assert_ends(caller, SV_END_HUNG_UP, 0);
-		assert_int_equal(listener->seen[SV_EVENT_ENDED], listener->seen[SV_EVENT_RINGING]);
+		assert_int_equal(listener->seen[SV_EVENT_ENDED], listener->seen[SV_EVENT_INCOMING]);
 	}
 }
 
 static void a_caller_waits_for_a_late_listener_but_not_for_ever(UNUSED_STATE)
 {
 	listener->dead = true;
-	world_dial(caller, listener);
+	scene_dial();
 	assert_ends(caller, SV_END_UNREACHABLE, 30 * SV_SECOND);
-	assert_in_range(world->sent[SV_TYPE_MESSAGE1], 30, 50);
-	world_dial(caller, listener);
+	assert_in_range(caller->sent_bytes, 25000, 36000);
+	scene_dial();
 	world_run(world, 20 * SV_SECOND);
 	listener->dead = false;
-	assert_true(world_await(caller, SV_EVENT_ANSWERED, 2 * SV_SECOND));
+	assert_true(world_await(caller, SV_EVENT_ANSWERED, 3 * SV_SECOND));
 }
 
-static void the_first_candidate_to_reply_is_kept(UNUSED_STATE)
+static void the_first_path_to_reply_is_kept(UNUSED_STATE)
 {
 	struct party *second = world_add(world, true, NULL);
-	struct sv_path paths[] = { { .remote = world_address(77) },
-		                   { .remote = listener->address },
-		                   { .remote = second->address } };
 
-	sv_channel_dial(caller->channel, paths, SV_COUNT(paths), SV_NEVER, world->now);
+	world_dial_as(caller, (struct sv_dial){ .peer = caller->saved[0], .patience = SV_NEVER });
+	world_add_path(caller, world_address(77), WORLD_UDP);
+	world_run(world, 40 * SV_SECOND);
+	world_add_path(caller, listener->address, WORLD_UDP);
+	world_add_path(caller, second->address, WORLD_UDP);
 	world_run(world, 20 * SV_SECOND);
 	assert_true(caller->in_call && listener->in_call);
-	assert_int_equal(second->seen[SV_EVENT_RINGING] + second->seen[SV_EVENT_TURNED_AWAY], 0);
+	assert_int_equal(second->seen[SV_EVENT_INCOMING] + second->seen[SV_EVENT_TURNED_AWAY], 0);
 }
 
 static bool drop_from_listener(struct world *in, struct flight *flight)
@@ -123,45 +137,65 @@ static bool drop_from_listener(struct world *in, struct flight *flight)
 static void a_listener_notices_that_its_replies_are_lost(UNUSED_STATE)
 {
 	world->tap = drop_from_listener;
-	world_dial(caller, listener);
+	scene_dial();
 	assert_true(world_await(listener, SV_EVENT_TURNED_AWAY, 10 * SV_SECOND));
 	assert_int_equal(listener->last[SV_EVENT_TURNED_AWAY].reason, SV_END_UNREACHABLE);
-	assert_int_equal(world->sent[SV_TYPE_MESSAGE2], world->sent[SV_TYPE_MESSAGE1]);
+	assert_true(listener->sent_bytes < caller->sent_bytes);
 }
 
-static void a_caller_never_redials_after_message_3(UNUSED_STATE)
+static void a_caller_never_redials_after_confirm(UNUSED_STATE)
 {
-	world_dial(caller, listener);
-	world_run(world, world->delay);
+	scene_dial();
+	while (world->sent[SV_TYPE_CONFIRM] == 0)
+		world_run(world, world->delay);
 	world->tap = drop_from_listener;
+	size_t hellos = world->sent[SV_TYPE_HELLO] + world->sent[SV_TYPE_FIRST_HELLO];
+
 	assert_ends(caller, SV_END_TIMED_OUT, 11 * SV_SECOND);
-	assert_int_equal(world->sent[SV_TYPE_MESSAGE1], 1);
+	assert_int_equal(world->sent[SV_TYPE_HELLO] + world->sent[SV_TYPE_FIRST_HELLO], hellos);
 	assert_ends(listener, SV_END_NOT_HEARD, SV_SECOND);
 }
 
 static void a_changed_key_is_refused_before_ours_is_shown(UNUSED_STATE)
 {
-	struct sv_fingerprint saved = sv_fingerprint_of(caller->identity->public_key.call);
+	const struct party *former = world_add(world, false, NULL);
+	struct sv_fingerprint saved = sv_fingerprint_of(former->identity->public_key.call);
 	struct sv_fingerprint shown = sv_fingerprint_of(listener->identity->public_key.call);
 
-	sv_channel_expect(caller->channel, &saved);
-	world_dial(caller, listener);
-	assert_ends(caller, SV_END_WRONG_KEY, SV_SECOND);
+	world_dial_as(caller, (struct sv_dial){ .peer = scene_kind == SCENE_PINNED
+	                                                        ? &former->identity->public_key
+	                                                        : NULL,
+	                                        .fingerprint = &saved });
+	world_add_path(caller, listener->address, WORLD_UDP);
+	assert_true(world_await(caller, SV_EVENT_NOTICE, 2 * world->delay));
+	assert_ends(caller, SV_END_WRONG_KEY, 30 * SV_SECOND);
 	assert_true(sv_fingerprint_equal(&caller->last[SV_EVENT_ENDED].fingerprint, &shown));
-	assert_int_equal(world->sent[SV_TYPE_MESSAGE3], 0);
-	sv_channel_expect(caller->channel, &shown);
-	scene_connect();
+	assert_int_equal(caller->seen[SV_EVENT_NOTICE], 1);
+	assert_int_equal(world->sent[SV_TYPE_CONFIRM], 0);
 }
 
-static void a_listener_that_expects_one_key_turns_others_away(UNUSED_STATE)
+static void the_peer_is_told_why_it_is_hung_up_on(UNUSED_STATE)
 {
-	sv_channel_expect(listener->channel, &(struct sv_fingerprint){ { 1 } });
-	world_dial(caller, listener);
-	assert_ends(caller, SV_END_REJECTED, SV_SECOND);
-	assert_int_equal(listener->last[SV_EVENT_TURNED_AWAY].reason, SV_END_WRONG_KEY);
-	assert_int_equal(listener->seen[SV_EVENT_RINGING] + caller->seen[SV_EVENT_RINGING], 0);
-	sv_channel_expect(listener->channel, NULL);
-	scene_connect();
+	static const enum sv_end_reason cases[][3] = {
+		/* ours; the peer's in each version */
+		{ SV_END_BUSY, SV_END_BUSY, SV_END_BUSY },
+		{ SV_END_WRONG_KEY, SV_END_REJECTED, SV_END_REJECTED },
+		{ SV_END_FULL, SV_END_BUSY, SV_END_FULL },
+		{ SV_END_REMOVED, SV_END_PEER_HUNG_UP, SV_END_REMOVED },
+		{ SV_END_REPLACED, SV_END_NOT_HEARD, SV_END_NOT_HEARD },
+	};
+
+	for (size_t i = 0; i < 2 * SV_COUNT(cases); i++) {
+		scene_begin(i, NULL, NULL);
+		listener->answers = i % 2;
+		scene_dial();
+		world_run(world, SV_SECOND);
+		sv_channel_hang_up(listener->channel, listener->call, cases[i / 2][0]);
+		assert_ends(listener, cases[i / 2][0], 0);
+		assert_ends(caller, cases[i / 2][world->protocol], world->delay);
+		assert_true(caller->last[SV_EVENT_ENDED].by_peer);
+		assert_false(listener->last[SV_EVENT_ENDED].by_peer);
+	}
 }
 
 static void a_relay_with_its_own_keys_yields_different_words(UNUSED_STATE)
@@ -188,10 +222,10 @@ static void a_wrong_opening_is_refused(UNUSED_STATE)
 		scene_begin(3, NULL, NULL);
 		puppet_listen(&puppet, caller);
 		puppet_ring(&puppet);
-		puppet.opening[31] ^= flaw;
+		puppet.handshake.opening[31] ^= flaw;
 		puppet_answer(&puppet, &terms);
 		puppet_free(&puppet);
-		assert_int_equal(caller->seen[SV_EVENT_ANSWERED], !flaw);
+		assert_int_equal(caller->seen[SV_EVENT_ENDED], flaw);
 	}
 	assert_ends(caller, SV_END_WRONG_OPENING, 0);
 }
@@ -216,18 +250,23 @@ static void an_answer_cannot_change_the_suite_or_raise_the_rate(UNUSED_STATE)
 static void nobody_can_claim_the_key_of_another(UNUSED_STATE)
 {
 	struct sv_terms terms = with_suite(SV_SUITE_AES_256_GCM);
-	uint8_t fields[SV_DATAGRAM_MAX];
-	uint8_t *end =
-		sv_public_key_put(sv_terms_put(fields, &terms), &caller->identity->public_key);
+	uint8_t bytes[SV_DATAGRAM_MAX];
+	struct sv_writer fields = sv_writer_of(bytes, sizeof bytes);
 	struct puppet puppet;
 
-	puppet_call(&puppet, listener, NULL, fields, (size_t)(end - fields));
+	sv_terms_put_proposal(&fields, &terms, 1);
+	sv_public_key_put(&fields, &caller->identity->public_key, 1);
+	puppet_call(&puppet, listener, NULL, fields.bytes, fields.len);
+	puppet.identity->public_key = caller->identity->public_key;
+	puppet_send_key(&puppet);
 	puppet_free(&puppet);
-	assert_int_equal(listener->seen[SV_EVENT_RINGING], 0);
+	assert_int_equal(listener->seen[SV_EVENT_ENDED], listener->seen[SV_EVENT_INCOMING]);
 
 	puppet_listen(&puppet, caller);
 	puppet.identity->public_key = listener->identity->public_key;
 	puppet_ring(&puppet);
+	puppet_answer(&puppet, &terms);
+	puppet_send_key(&puppet);
 	puppet_free(&puppet);
 	assert_ends(caller, SV_END_PROTOCOL, 0);
 }
@@ -238,9 +277,9 @@ static void what_is_unknown_is_skipped_unless_critical(UNUSED_STATE)
 	struct puppet puppet;
 
 	puppet_call(&puppet, listener, &terms, NULL, 0);
-	puppet_send_control(&puppet, (uint8_t[]){ 99, 0, 0x70, 0, 1, 5 }, 6);
-	assert_true(listener->in_call);
-	puppet_send_control(&puppet, (uint8_t[]){ 99, 1, 0xf0, 0, 1, 5 }, 6);
+	puppet_send_message(&puppet, 31, (uint8_t[]){ 0x70, 0, 1, 5 }, 4);
+	assert_int_equal(listener->seen[SV_EVENT_INCOMING] - listener->seen[SV_EVENT_ENDED], 1);
+	puppet_send_message(&puppet, 31, (uint8_t[]){ 0xf0, 0, 1, 5 }, 4);
 	puppet_free(&puppet);
 	assert_ends(listener, SV_END_REFUSED_TERMS, 0);
 }
@@ -275,7 +314,7 @@ static void suites_are_refused_with_no_fallback(UNUSED_STATE)
 				b = with_suite(cases[i].of_listener);
 
 		scene_begin(5, &a, &b);
-		world_dial(caller, listener);
+		scene_dial();
 		assert_ends(caller, SV_END_REFUSED_SUITE, SV_SECOND);
 		assert_ptr_equal(caller->last[SV_EVENT_ENDED].suite, b.suite);
 		assert_ptr_equal(listener->last[SV_EVENT_TURNED_AWAY].suite,
@@ -291,56 +330,28 @@ static void terms_that_overfill_a_datagram_are_refused(UNUSED_STATE)
 
 	assert_true(sv_terms_check(&ntru, &err));
 	scene_begin(6, &ntru, &slow);
-	world_dial(caller, listener);
+	scene_dial();
 	assert_ends(caller, SV_END_REFUSED_TERMS, SV_SECOND);
 	ntru.format = slow.format;
 	assert_false(sv_terms_check(&ntru, &err));
 }
 
-static bool pretend_version_2(struct world *in, struct flight *flight)
+static bool pretend_version_9(struct world *in, struct flight *flight)
 {
 	(void)in;
-	flight->bytes[4] = 2;
+	flight->bytes[4] = 9;
 	return true;
 }
 
 static void both_ends_hear_of_another_version(UNUSED_STATE)
 {
-	world->tap = pretend_version_2;
-	world_dial(caller, listener);
-	assert_ends(caller, SV_END_OTHER_VERSION, 2 * SV_SECOND);
-	assert_int_equal(caller->last[SV_EVENT_ENDED].version, 2);
-	assert_int_equal(listener->seen[SV_EVENT_TURNED_AWAY], 1);
-	assert_int_equal(listener->last[SV_EVENT_TURNED_AWAY].version, 2);
-}
-
-static void a_second_caller_is_told_that_the_line_is_busy(UNUSED_STATE)
-{
-	struct party *second = world_add(world, false, NULL);
-
-	scene_connect();
-	world_dial(second, listener);
-	assert_ends(second, SV_END_BUSY, SV_SECOND / 2);
-	assert_int_equal(listener->last[SV_EVENT_TURNED_AWAY].reason, SV_END_BUSY);
-	assert_true(caller->in_call && listener->in_call);
-}
-
-static void a_dead_call_gives_way_to_a_new_one(UNUSED_STATE)
-{
-	for (int same_key = 0; same_key < 2; same_key++) {
-		scene_begin(7, NULL, NULL);
-		struct party *second = world_add(world, false, NULL);
-
-		if (same_key)
-			*second->identity = *caller->identity;
-		scene_connect();
-		world_run(world, SV_SECOND);
-		caller->dead = true;
-		world_dial(second, listener);
-		assert_true(
-			world_await(second, SV_EVENT_ANSWERED, (same_key ? 700 : 2500) * SV_MS));
-		assert_int_equal(listener->last[SV_EVENT_ENDED].reason, SV_END_REPLACED);
-	}
+	world->tap = pretend_version_9;
+	scene_dial();
+	assert_ends(caller, SV_END_OTHER_VERSION, 30 * SV_SECOND);
+	assert_int_equal(caller->last[SV_EVENT_ENDED].protocol, 9);
+	assert_int_equal(caller->seen[SV_EVENT_NOTICE], 1);
+	assert_in_range(listener->seen[SV_EVENT_TURNED_AWAY], 1, 3);
+	assert_int_equal(listener->last[SV_EVENT_TURNED_AWAY].protocol, 9);
 }
 
 static void answers_are_rate_limited(UNUSED_STATE)
@@ -350,7 +361,7 @@ static void answers_are_rate_limited(UNUSED_STATE)
 	world->delay = SV_MS;
 	for (int call = 0; call < 60; call++) {
 		scene_connect();
-		sv_channel_hang_up(caller->channel);
+		world_hang_up(caller);
 		assert_ends(caller, SV_END_HUNG_UP, SV_SECOND);
 	}
 	assert_in_range(world->now - start, 20 * SV_SECOND, 21 * SV_SECOND);
@@ -371,6 +382,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scene_test(both_ends_learn_the_whole_key_of_the_other),
+		scene_test(it_rings_after_one_and_a_half_round_trips),
 		scene_test(set_up_survives_loss_duplicates_and_reordering),
 		scene_test(nothing_flows_before_the_answer),
 		scene_test(an_early_answer_does_not_carry_over),
@@ -378,11 +390,11 @@ int main(void)
 		scene_test(a_lost_rejection_is_repeated),
 		scene_test(a_caller_may_give_up_at_any_point),
 		scene_test(a_caller_waits_for_a_late_listener_but_not_for_ever),
-		scene_test(the_first_candidate_to_reply_is_kept),
+		scene_test(the_first_path_to_reply_is_kept),
 		scene_test(a_listener_notices_that_its_replies_are_lost),
-		scene_test(a_caller_never_redials_after_message_3),
+		scene_test(a_caller_never_redials_after_confirm),
 		scene_test(a_changed_key_is_refused_before_ours_is_shown),
-		scene_test(a_listener_that_expects_one_key_turns_others_away),
+		scene_test(the_peer_is_told_why_it_is_hung_up_on),
 		scene_test(a_relay_with_its_own_keys_yields_different_words),
 		scene_test(a_wrong_opening_is_refused),
 		scene_test(an_answer_cannot_change_the_suite_or_raise_the_rate),
@@ -392,11 +404,12 @@ int main(void)
 		scene_test(suites_are_refused_with_no_fallback),
 		scene_test(terms_that_overfill_a_datagram_are_refused),
 		scene_test(both_ends_hear_of_another_version),
-		scene_test(a_second_caller_is_told_that_the_line_is_busy),
-		scene_test(a_dead_call_gives_way_to_a_new_one),
 		scene_test(answers_are_rate_limited),
+	};
+	const struct CMUnitTest once[] = {
 		scene_test(the_words_are_distinct_and_fit),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return scene_run(tests, SV_COUNT(tests), SCENE_V1, SCENE_PINNED) +
+	       scene_run(once, SV_COUNT(once), SCENE_V1, SCENE_V1);
 }

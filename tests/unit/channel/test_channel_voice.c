@@ -1,13 +1,15 @@
 /* An answered call: packets, epochs, feedback, roaming and the end. */
 #include <stdlib.h>
 
+#include "channel/replay.h"
 #include "support/puppet.h"
 #include "support/scene.h"
 
-#define EPOCH (1u << SV_EPOCH_SHIFT)
+#define EPOCH ((uint32_t)SV_EPOCH_LENGTH)
 #define TWO_HOURS (7200 * SV_SECOND)
 
-static const struct sv_terms default_terms = { { SV_CODEC_OPUS, 90, 1 }, SV_SUITE_DEFAULT, false };
+static const struct sv_terms default_terms = { .format = { SV_CODEC_OPUS, 90, 1 },
+	                                       .suite = SV_SUITE_DEFAULT };
 
 static bool is_voice_from(const struct flight *flight, const struct party *party)
 {
@@ -31,12 +33,13 @@ static void every_suite_carries_voice_at_one_size_to_the_very_end(UNUSED_STATE)
 
 		scene_begin(i, &terms, &terms);
 		scene_connect();
+		world_run(world, SV_SECOND / 10);
 		world->tap = check_size;
 		world->context = &sizes[i];
 		caller->counter = listener->counter = EPOCH - 10;
 		world_run(world, 20 * SV_FRAME_NS);
 		assert_true(caller->heard >= 20 && listener->heard >= 20);
-		sv_channel_hang_up(caller->channel);
+		world_hang_up(caller);
 		assert_ends(listener, SV_END_PEER_HUNG_UP, SV_SECOND);
 		assert_ends(caller, SV_END_HUNG_UP, SV_SECOND);
 		world_run(world, 5 * SV_SECOND);
@@ -73,6 +76,7 @@ static void two_hours_cross_every_epoch_and_repeat_no_nonce(UNUSED_STATE)
 
 	caller->says_zeroes = listener->says_zeroes = true;
 	scene_connect();
+	world_run(world, SV_SECOND / 10);
 	world->tap = record_and_drop_at_boundaries;
 	world->context = &call;
 	world->jitter = 200 * SV_MS;
@@ -107,13 +111,14 @@ static void each_counter_is_taken_once_within_the_window(UNUSED_STATE)
 	struct puppet puppet;
 
 	puppet_call(&puppet, listener, &default_terms, NULL, 0);
+	puppet_send_key(&puppet);
 	assert_true(delivers(&puppet, 0));
 	assert_false(delivers(&puppet, 0));
-	assert_true(delivers(&puppet, 100));
+	assert_true(delivers(&puppet, 36 + SV_REPLAY_WINDOW));
 	assert_true(delivers(&puppet, 37));
 	assert_false(delivers(&puppet, 37));
 	assert_false(delivers(&puppet, 36));
-	assert_false(delivers(&puppet, 100));
+	assert_false(delivers(&puppet, 36 + SV_REPLAY_WINDOW));
 	assert_int_equal(sv_channel_stats(listener->channel).replayed, 4);
 	puppet_free(&puppet);
 }
@@ -123,6 +128,7 @@ static void keys_reach_two_epochs_ahead_and_two_seconds_back(UNUSED_STATE)
 	struct puppet puppet;
 
 	puppet_call(&puppet, listener, &default_terms, NULL, 0);
+	puppet_send_key(&puppet);
 	assert_false(delivers(&puppet, 3 * EPOCH));
 	assert_true(delivers(&puppet, 1));
 	assert_true(delivers(&puppet, 2 * EPOCH));
@@ -140,12 +146,12 @@ static void a_sender_refuses_old_counters_and_outlives_its_channel(UNUSED_STATE)
 	struct sv_datagram datagram;
 
 	scene_connect();
-	assert_true(sv_sender_seal(caller->sender, &datagram, 9, payload, 0));
-	assert_false(sv_sender_seal(caller->sender, &datagram, 9, payload, 0));
-	assert_false(sv_sender_seal(caller->sender, &datagram, 8, payload, 0));
+	assert_true(sv_sender_seal(caller->sender, &datagram, 9, payload, sizeof payload, 0));
+	assert_false(sv_sender_seal(caller->sender, &datagram, 9, payload, sizeof payload, 0));
+	assert_false(sv_sender_seal(caller->sender, &datagram, 8, payload, sizeof payload, 0));
 	sv_channel_free(caller->channel);
 	caller->channel = NULL;
-	assert_false(sv_sender_seal(caller->sender, &datagram, 10, payload, 0));
+	assert_false(sv_sender_seal(caller->sender, &datagram, 10, payload, sizeof payload, 0));
 }
 
 static void reports_and_the_round_trip_ride_in_packets(UNUSED_STATE)
@@ -156,8 +162,10 @@ static void reports_and_the_round_trip_ride_in_packets(UNUSED_STATE)
 	sv_sender_set_report(caller->sender, SV_REPORT_MAX);
 	world_run(world, 3 * SV_SECOND);
 	assert_int_equal(sv_sender_peer_report(listener->sender), SV_REPORT_MAX);
-	assert_in_range(sv_channel_stats(caller->channel).round_trip, 73 * SV_MS, 75 * SV_MS);
-	assert_in_range(sv_channel_stats(listener->channel).round_trip, 73 * SV_MS, 75 * SV_MS);
+	assert_in_range(sv_channel_info(caller->channel, caller->call).round_trip, 73 * SV_MS,
+	                75 * SV_MS);
+	assert_in_range(sv_channel_info(listener->channel, listener->call).round_trip, 73 * SV_MS,
+	                75 * SV_MS);
 }
 
 static bool drop_callers_voice(struct world *in, struct flight *flight)
@@ -189,7 +197,7 @@ static void a_lost_hang_up_is_made_good(UNUSED_STATE)
 {
 	scene_connect();
 	world->loss = 1;
-	sv_channel_hang_up(listener->channel);
+	world_hang_up(listener);
 	assert_ends(listener, SV_END_HUNG_UP, SV_SECOND);
 	world->loss = 0;
 	assert_ends(caller, SV_END_PEER_HUNG_UP, 2 * SV_SECOND);
@@ -199,7 +207,7 @@ static void a_hang_up_gets_through_when_nothing_is_sealed(UNUSED_STATE)
 {
 	scene_connect();
 	caller->next_tick = SV_NEVER;
-	sv_channel_hang_up(caller->channel);
+	world_hang_up(caller);
 	assert_ends(listener, SV_END_PEER_HUNG_UP, SV_SECOND / 2);
 }
 
@@ -214,7 +222,7 @@ static void a_call_follows_a_peer_that_moves(UNUSED_STATE)
 
 		mover->address = world_address(host);
 		world_run(world, SV_SECOND);
-		assert_true(mover->heard - before > 30);
+		assert_true(mover->heard - before > 20);
 		assert_true(sv_address_equal(&other->last[SV_EVENT_MOVED].path.remote,
 		                             &mover->address));
 	}
@@ -286,7 +294,6 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scene_test(every_suite_carries_voice_at_one_size_to_the_very_end),
-		scene_test(two_hours_cross_every_epoch_and_repeat_no_nonce),
 		scene_test(each_counter_is_taken_once_within_the_window),
 		scene_test(keys_reach_two_epochs_ahead_and_two_seconds_back),
 		scene_test(a_sender_refuses_old_counters_and_outlives_its_channel),
@@ -295,10 +302,17 @@ int main(void)
 		scene_test(a_lost_hang_up_is_made_good),
 		scene_test(a_hang_up_gets_through_when_nothing_is_sealed),
 		scene_test(a_call_follows_a_peer_that_moves),
+	};
+	const struct CMUnitTest once[] = {
+		scene_test(two_hours_cross_every_epoch_and_repeat_no_nonce),
+	};
+	const struct CMUnitTest of_v1[] = {
 		scene_test(an_address_that_proves_nothing_gets_only_short_bursts),
 		scene_test(ending_trials_early_earns_no_more_bursts),
 		scene_test(true_moves_in_between_earn_no_more_bursts),
 	};
 
-	return cmocka_run_group_tests(tests, NULL, NULL);
+	return scene_run(tests, SV_COUNT(tests), SCENE_V1, SCENE_STRANGERS) +
+	       scene_run(once, SV_COUNT(once), SCENE_PINNED, SCENE_PINNED) +
+	       scene_run(of_v1, SV_COUNT(of_v1), SCENE_V1, SCENE_V1);
 }

@@ -1,5 +1,5 @@
-/* The Noise vectors, in both roles. svoice uses only XXhfs; the other patterns, put together here
- * from the same tokens, are those that have public vectors. */
+/* The Noise vectors, in both roles. Of these svoice uses only XXhfs; the other patterns, put
+ * together here from the same tokens, are those that have public vectors. */
 #include <json.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -68,8 +68,9 @@ static void start(struct side *side, json_object *vector, const char *name, bool
 		else
 			kat_random_draw(&random, side->coins, SV_NTRU_ENCAPS_COINS);
 	}
-	sv_noise_start(&side->noise, name, initiator, &side->identity, prologue,
-	               bytes_of(prologue, sizeof prologue, member(vector, role, "prologue")));
+	sv_noise_start(&side->noise, name, &sv_kem_ntru, initiator, &side->identity);
+	sv_noise_mix_hash(&side->noise, prologue,
+	                  bytes_of(prologue, sizeof prologue, member(vector, role, "prologue")));
 }
 
 static void mix_psk_if_named(struct side *sides, const char *name, size_t position)
@@ -87,17 +88,18 @@ static void mix_psk_if_named(struct side *sides, const char *name, size_t positi
 }
 
 static void pass_token(struct side *writer, struct side *reader, char letter, bool has_psk,
-                       uint8_t **end)
+                       struct sv_writer *out)
 {
 	enum sv_noise_token token = strchr(token_letters, letter) - token_letters;
-	struct sv_noise_input in = { .bytes = *end };
+	size_t start = out->len;
 
 	if (token == SV_NOISE_E)
 		steered_random_feed(writer->ephemeral, sizeof writer->ephemeral);
 	if (token == SV_NOISE_E1 || token == SV_NOISE_EKEM1)
 		steered_random_feed(writer->coins, sizeof writer->coins);
-	assert_true(sv_noise_write_token(&writer->noise, token, end));
-	in.len = (size_t)(*end - in.bytes);
+	assert_true(sv_noise_write_token(&writer->noise, token, out));
+	struct sv_reader in = sv_reader_of(out->bytes + start, out->len - start);
+
 	assert_true(sv_noise_read_token(&reader->noise, token, &in));
 	assert_int_equal(in.len, 0);
 	if (token == SV_NOISE_E && has_psk) {
@@ -110,21 +112,24 @@ static void check_handshake_message(struct side *sides, const char *name, const 
                                     size_t index, json_object *message)
 {
 	struct side *writer = &sides[index % 2], *reader = &sides[1 - index % 2];
-	uint8_t payload[MESSAGE_MAX], expected[MESSAGE_MAX], wire[MESSAGE_MAX], *end = wire;
-	size_t len = bytes_of(payload, MESSAGE_MAX, member(message, "", "payload")), read_len;
+	uint8_t payload[MESSAGE_MAX], expected[MESSAGE_MAX], wire[MESSAGE_MAX];
+	struct sv_writer out = sv_writer_of(wire, sizeof wire);
+	struct sv_writer read = sv_writer_of(expected, sizeof expected);
+	size_t len = bytes_of(payload, MESSAGE_MAX, member(message, "", "payload"));
 
 	for (; *letters; letters++)
-		pass_token(writer, reader, *letters, strstr(name, "psk"), &end);
+		pass_token(writer, reader, *letters, strstr(name, "psk"), &out);
 	mix_psk_if_named(sides, name, index + 1);
-	struct sv_noise_input in = { .bytes = end };
+	size_t start = out.len;
 
-	sv_noise_write_payload(&writer->noise, payload, len, &end);
-	assert_int_equal(end - wire,
+	assert_true(sv_noise_write_payload(&writer->noise, payload, len, &out));
+	assert_int_equal(out.len,
 	                 bytes_of(expected, MESSAGE_MAX, member(message, "", "ciphertext")));
-	assert_memory_equal(wire, expected, end - wire);
-	in.len = (size_t)(end - in.bytes);
-	assert_true(sv_noise_read_payload(&reader->noise, &in, expected, &read_len));
-	assert_int_equal(read_len, len);
+	assert_memory_equal(wire, expected, out.len);
+	struct sv_reader in = sv_reader_of(wire + start, out.len - start);
+
+	assert_true(sv_noise_read_payload(&reader->noise, &in, &read));
+	assert_int_equal(read.len, len);
 	assert_memory_equal(expected, payload, len);
 }
 
@@ -204,11 +209,11 @@ static void hybrid_vectors_pass(void **state)
 static void a_point_of_small_order_is_refused(void **state)
 {
 	static const uint8_t one[32] = { 1 };
-	struct sv_noise_input in = { one, sizeof one };
+	struct sv_reader in = sv_reader_of(one, sizeof one);
 	struct sv_noise noise;
 
 	(void)state;
-	sv_noise_start(&noise, SV_PROTOCOL_NAME, false, NULL, NULL, 0);
+	sv_noise_start(&noise, "any", &sv_kem_mlkem, false, NULL);
 	assert_true(sv_noise_read_token(&noise, SV_NOISE_E, &in));
 	assert_false(sv_noise_read_token(&noise, SV_NOISE_EE, &in));
 }
