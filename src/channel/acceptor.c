@@ -1,8 +1,5 @@
 #include "channel/acceptor.h"
 
-/* So long, a caller asks again as if we had not replied. */
-#define UNREACHABLE_AFTER (6 * SV_SECOND)
-
 static const struct sv_rate hint_rate = { SV_SECOND / 10, 10 };
 static const struct sv_rate notice_rate = { 10 * SV_SECOND, 1 };
 static const struct sv_rate attempt_rate = { SV_SECOND / 20, 20 };
@@ -256,7 +253,7 @@ static enum sv_verdict take_part(struct sv_acceptor *acceptor, struct sv_half_op
 	acceptor->next_expiry = SV_MIN(acceptor->next_expiry, open->expires);
 	if (open->reply.len) {
 		send_reply(acceptor, open, part->units);
-		if (now - open->handshake.began >= UNREACHABLE_AFTER)
+		if (now - open->handshake.began >= SV_UNREACHABLE_AFTER)
 			tell_notice(acceptor, SV_END_UNREACHABLE, part->protocol,
 			            &open->handshake.path, now);
 	} else if (sv_assembly_add(&open->hello, part)) {

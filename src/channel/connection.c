@@ -395,7 +395,7 @@ static enum sv_end_reason judge(struct sv_connection *connection,
 			? NULL
 			: sv_shared_find_pin(connection->shared, handshake->noise.remote_static);
 
-	if (handshake->common_version > protocol || (pin && protocol == 1))
+	if (pin && protocol == 1)
 		return SV_END_DOWNGRADE;
 	if (pin)
 		connection->pin = *pin;

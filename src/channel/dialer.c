@@ -12,6 +12,8 @@
 /* 1.0 reports the question to its user, so it is left until the end. */
 #define ASK_VERSION_BEFORE_DEADLINE (3 * SV_SECOND)
 
+#define RENEW_INTERVAL (SV_UNREACHABLE_AFTER - 2 * SV_SECOND)
+
 static struct sv_attempt *attempt_of(struct sv_dialer *dialer, unsigned protocol)
 {
 	return &dialer->attempts[protocol - 1];
@@ -67,6 +69,7 @@ struct sv_dialer *sv_dialer_new(const struct sv_shared *shared, sv_connection_id
 	dialer->shared = shared;
 	dialer->own_id = sv_random_id();
 	dialer->deadline = dial->patience < SV_NEVER - now ? now + dial->patience : SV_NEVER;
+	dialer->renew_at = now + RENEW_INTERVAL;
 	dialer->needs_protocol_2 = dial->terms.is_group;
 	dialer->failure = (struct sv_event){ .connection = id, .reason = SV_END_UNREACHABLE };
 	if (dial->peer)
@@ -189,6 +192,18 @@ static void take_turn(struct sv_dialer *dialer, struct sv_dial_path *path, sv_ti
 	path->turn++;
 }
 
+/* A listener with another key would conclude from one endless HELLO that its replies are lost. */
+static void renew_hellos(struct sv_dialer *dialer, sv_time now)
+{
+	dialer->renew_at = now + RENEW_INTERVAL;
+	for (size_t i = 0; i < SV_COUNT(dialer->attempts); i++) {
+		enum sv_pattern_id pattern = dialer->attempts[i].handshake.pattern;
+
+		if (dialer->attempts[i].is_live && pattern <= SV_PATTERN_FIRST_CONTACT)
+			begin(dialer, pattern, NULL);
+	}
+}
+
 sv_time sv_dialer_tick(struct sv_dialer *dialer, sv_time now)
 {
 	sv_time due = dialer->deadline;
@@ -197,6 +212,8 @@ sv_time sv_dialer_tick(struct sv_dialer *dialer, sv_time now)
 		dialer->outcome = SV_DIAL_FAILED;
 		return SV_NEVER;
 	}
+	if (dialer->failure.reason == SV_END_WRONG_KEY && now >= dialer->renew_at)
+		renew_hellos(dialer, now);
 	for (size_t i = 0; i < dialer->path_count; i++) {
 		if (now >= dialer->paths[i].due)
 			take_turn(dialer, &dialer->paths[i], now);

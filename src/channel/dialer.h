@@ -31,7 +31,7 @@ struct sv_dialer {
 	const struct sv_shared *shared;
 	enum sv_dial_outcome outcome;
 	uint32_t own_id;
-	sv_time deadline;
+	sv_time deadline, renew_at;
 	bool needs_protocol_2, has_asked_version;
 	bool expects_one;
 	struct sv_fingerprint expected;

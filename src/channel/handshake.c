@@ -294,8 +294,11 @@ bool sv_confirm_write(struct sv_handshake *handshake, struct sv_wire_datagram *o
 	sv_terms_put_proposal(&fields, proposal, pattern->protocol);
 	sv_saved_key_put(&fields, pin);
 	sv_write_addressed(&confirm, SV_TYPE_CONFIRM, handshake->peer_id);
-	if (!write_tokens(&handshake->noise, &pattern->confirm, &confirm) ||
-	    !write_payload(&handshake->noise, &fields, &confirm))
+	if (!write_tokens(&handshake->noise, &pattern->confirm, &confirm))
+		return false;
+	if (pattern->protocol > 1)
+		put_padding(&fields, &handshake->noise, &confirm, SV_CONFIRM_V2_MIN);
+	if (!write_payload(&handshake->noise, &fields, &confirm))
 		return false;
 	out->len = confirm.len;
 	return true;

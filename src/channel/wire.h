@@ -41,6 +41,7 @@ enum {
 	/* The least for a HELLO's Noise message: more than the REPLY, so nothing is amplified. */
 	SV_HELLO_V1_MIN = 1096,
 	SV_HELLO_V2_MIN = 1280,
+	SV_CONFIRM_V2_MIN = 192, /* so that its length does not show the terms */
 	SV_NOISE_MESSAGE_MAX = 3072,
 	SV_UNITS = 8, /* a HELLO or REPLY is so many equal units, and a part carries some */
 
@@ -115,6 +116,7 @@ enum sv_end_code {
 #define SV_RESEND_MIN (100 * SV_MS)
 #define SV_RESEND_MAX (1250 * SV_MS) /* a full datagram takes nearly so long at 9.6 kbit/s */
 #define SV_HALF_OPEN_LIFETIME (15 * SV_SECOND)
+#define SV_UNREACHABLE_AFTER (8 * SV_SECOND) /* of one HELLO, repeated despite the REPLY */
 #define SV_SETUP_SILENCE_MAX (10 * SV_SECOND)
 #define SV_RING_MAX (60 * SV_SECOND)
 #define SV_CALL_SILENCE_MAX (30 * SV_SECOND)

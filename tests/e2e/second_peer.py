@@ -240,7 +240,7 @@ class Peer:
         self.peer_static = self.noise.decrypt_and_hash(second[978:1026])
         self.mix_dh(self.ephemeral, self.peer_static)
         greeting = unpack(self.noise.decrypt_and_hash(second[1026:]))
-        assert greeting[VERSIONS] == b"\1"
+        assert 1 in greeting[VERSIONS]
         self.peer_id, self.commitment = greeting[ID], greeting[COMMITMENT]
 
         third = b"\xf3" + self.peer_id + self.noise.encrypt_and_hash(self.static.public.data)
@@ -276,7 +276,7 @@ class Peer:
         self.start_noise(first[:8])
         self.noise.mix_hash(first[24:56])
         made = ntru("encaps", self.noise.decrypt_and_hash(first[56:986]))
-        assert unpack(self.noise.decrypt_and_hash(first[986:]))[VERSIONS] == b"\1"
+        assert 1 in unpack(self.noise.decrypt_and_hash(first[986:]))[VERSIONS]
 
         self.noise.mix_hash(self.ephemeral.public.data)
         self.mix_dh(self.ephemeral, first[24:56])

@@ -52,11 +52,11 @@ def test_a_critical_field_is_refused_and_another_version_is_told_ours(bob):
     with listen(bob, "--auto-answer", "anyone") as end, Peer() as peer:
         peer.knock(end.port, "aes-256-gcm", {0xd5: b"from a later release"})
         assert peer.receive_control(END)[REASON] == b"\7"
-        peer.send(peer.first_message(version=2))
-        assert peer.receive(0xf5) == b"\xf5svc\1" + peer.id
+        peer.send(peer.first_message(version=9))
+        assert peer.receive(0xf5) == b"\xf5svc\2" + peer.id
 
 
 def test_the_manual_has_the_whole_word_list():
-    source = second_peer.MANUAL.parent.parent / "src" / "channel" / "word_list.c"
-    assert re.findall(r'"([a-z]+)"', source.read_text()) == second_peer.WORDS
+    source = second_peer.MANUAL.parent.parent / "src" / "channel" / "words.c"
+    assert re.findall(r'"([a-z]+)",', source.read_text()) == second_peer.WORDS
     assert len(set(second_peer.WORDS)) == 256

@@ -171,7 +171,7 @@ static void a_changed_key_is_refused_before_ours_is_shown(UNUSED_STATE)
 	assert_ends(caller, SV_END_WRONG_KEY, 30 * SV_SECOND);
 	assert_true(sv_fingerprint_equal(&caller->last[SV_EVENT_ENDED].fingerprint, &shown));
 	assert_int_equal(caller->seen[SV_EVENT_NOTICE], 1);
-	assert_int_equal(world->sent[SV_TYPE_CONFIRM], 0);
+	assert_int_equal(world->sent[SV_TYPE_CONFIRM] + listener->seen[SV_EVENT_TURNED_AWAY], 0);
 }
 
 static void the_peer_is_told_why_it_is_hung_up_on(UNUSED_STATE)
