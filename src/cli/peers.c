@@ -217,7 +217,7 @@ static bool add_peer(const struct sv_args *args, struct sv_error *err)
 		.name = args->operands[1],
 		.key = &key,
 		.address = args->operand_count > 3 ? args->operands[3] : NULL,
-		.server = server && strcmp(server, "none") == 0 ? "" : server,
+		.server = server && strcmp(server, SV_SERVER_NONE) == 0 ? "" : server,
 		.source = &source,
 	};
 	struct sv_peers before = { 0 }, after = { 0 };

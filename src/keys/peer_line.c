@@ -38,7 +38,8 @@ static bool is_port(const char *text)
 	return text[strspn(text, "0123456789")] == '\0' && port >= 1 && port <= UINT16_MAX;
 }
 
-/* Only the form: whether the host exists is found out when it is called. */
+/* Looser than sv_host_parse(), which has its say when the peer is called: a list from 1.0 may hold
+ * an address such as 192.168.1, and must not lose the key beside it. */
 const char *sv_peer_address_problem(const char *address)
 {
 	const char *colon = strrchr(address, ':'), *bracket = strchr(address, ']');
@@ -52,20 +53,6 @@ const char *sv_peer_address_problem(const char *address)
 		if (!isalnum((uint8_t)*at) && !strchr("-_.:%[]", *at))
 			return "the address is not HOST or HOST:PORT";
 	return has_port && !is_port(colon + 1) ? "the port is not a number from 1 to 65535" : NULL;
-}
-
-/* Only the form again: the pin's meaning belongs to whoever connects. */
-const char *sv_peer_server_problem(const char *server)
-{
-	char address[SV_PEER_ADDRESS_SIZE + 1];
-	const char *pin = server + strcspn(server, "/");
-	bool is_good = strlen(server) < SV_PEER_SERVER_SIZE && (!*pin || pin[1]);
-
-	snprintf(address, sizeof address, "%.*s", (int)(pin - server), server);
-	for (; *pin; pin++)
-		is_good &= isalnum((uint8_t)*pin) || strchr("-_+/=", *pin);
-	return is_good && !sv_peer_address_problem(address) ? NULL
-	                                                    : "the server is not HOST[:PORT][/PIN]";
 }
 
 /* Returns how many words there are, which may be more than it keeps. */
@@ -131,13 +118,16 @@ static const char *read_server(struct sv_peer_line *line)
 	if (!tag)
 		return NULL;
 	struct sv_span value = { tag + tag_len, 0 };
+	struct sv_server server;
+	struct sv_error ignored;
 
 	while (value.start + value.len < limit && !sv_blank_len(value.start + value.len))
 		value.len++;
 	line->server = (struct sv_span){ tag, tag_len + value.len };
-	if (!copy_word(line->peer.server, sizeof line->peer.server, value))
-		return "the server is too long";
-	return sv_peer_server_problem(line->peer.server);
+	return copy_word(line->peer.server, sizeof line->peer.server, value) &&
+	                       sv_server_parse(&server, line->peer.server, &ignored)
+	               ? NULL
+	               : "the server is not HOST[:PORT][/PIN]";
 }
 
 static const char *read_peer(struct sv_peer_line *line, const struct sv_span *words, size_t count)

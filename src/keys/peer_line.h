@@ -27,4 +27,3 @@ bool sv_peer_line_next(struct sv_peer_line *line, const char **text);
 /* Each gives what is wrong with its argument, or NULL. */
 const char *sv_peer_name_problem(const char *name);
 const char *sv_peer_address_problem(const char *address);
-const char *sv_peer_server_problem(const char *server);

@@ -4,11 +4,12 @@
 #include <limits.h>
 
 #include "keys/public_key.h"
+#include "net/server.h"
 
 /* In bytes, with the final NUL. */
 #define SV_PEER_NAME_SIZE 65
 #define SV_PEER_ADDRESS_SIZE 272
-#define SV_PEER_SERVER_SIZE 352
+#define SV_PEER_SERVER_SIZE SV_SERVER_TEXT_SIZE
 
 #define SV_PEERS_MAX 50000
 #define SV_PEERS_FILE_BYTES_MAX ((size_t)64 << 20)

@@ -302,26 +302,28 @@ static bool apply_locked(const struct sv_peer_change *change, const char *path,
 	return ok;
 }
 
-static bool check_place(const char *place, const char *(*problem_of)(const char *),
-                        struct sv_error *err)
-{
-	const char *problem = place && *place ? problem_of(place) : NULL;
-
-	return !problem ||
-	       sv_fail(err, SV_EXIT_USAGE,
-	               "write it like example.org, 192.0.2.7:7864 or [2001:db8::7]:7864",
-	               "cannot save \"%.300s\": %s", place, problem);
-}
-
 bool sv_peers_save(const char *path, const struct sv_peer_change *change, struct sv_error *err)
 {
+	const char *address = change->address;
+	const char *problem = address && *address ? sv_peer_address_problem(address) : NULL;
+	struct sv_peer_change checked = *change;
+	char server_text[SV_SERVER_TEXT_SIZE];
+	struct sv_server server;
+
 	if (!path || !*path)
 		return sv_fail(err, SV_EXIT_FAILURE, "give svoice a home folder",
 		               "there is no peer list to save in");
-	return check_place(change->address, sv_peer_address_problem, err) &&
-	       check_place(change->server, sv_peer_server_problem, err) &&
-	       sv_peer_name_check(change->name, err) && sv_make_folders(path, err) &&
-	       apply_locked(change, path, err);
+	if (problem)
+		return sv_fail(err, SV_EXIT_USAGE,
+		               "write it like example.org, 192.0.2.7:7864 or [2001:db8::7]:7864",
+		               "cannot save \"%.300s\": %s", address, problem);
+	if (change->server && *change->server) {
+		if (!sv_server_parse(&server, change->server, err))
+			return false;
+		checked.server = sv_server_format(server_text, &server);
+	}
+	return sv_peer_name_check(change->name, err) && sv_make_folders(path, err) &&
+	       apply_locked(&checked, path, err);
 }
 
 bool sv_peers_remove(const char *path, const char *name, struct sv_error *err)

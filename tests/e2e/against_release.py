@@ -20,7 +20,7 @@ FILE_SUITES = ["aes-256-gcm", "aes-128-cbc", "aes-128-ctr", "speedy-7-192"]
 CALL_SUITES = FILE_SUITES + ["ntru", "rsa-2048", "rsa-1024"]
 ANYONE = ("--auto-answer", "anyone")
 HERS, HIS = speech(1.2, 1), speech(4, 2)
-SAME_SPEECH = 0.7  # other speech scores about 0.5
+SAME_SPEECH = 0.5  # MELP scores 0.9, or 0.65 on a busy machine; the other voice 0.4 at most
 
 
 @pytest.fixture
@@ -55,8 +55,9 @@ def assert_heard_both_ways(caller, calling, listener, answering, tag=""):
     calling.finish()
     answering.finish()
     assert calling.last("connected")["words"] == answering.last("connected")["words"]
-    assert likeness(HERS, read_wav(listener.home / f"heard{tag}.wav")) > SAME_SPEECH
-    assert likeness(HIS[:len(HERS)], read_wav(caller.home / f"heard{tag}.wav")) > SAME_SPEECH
+    for person, theirs, own in (listener, HERS, HIS), (caller, HIS, HERS):
+        heard = read_wav(person.home / f"heard{tag}.wav")
+        assert likeness(theirs[:len(HERS)], heard) > SAME_SPEECH > likeness(own[:len(HERS)], heard)
 
 
 def assert_keeps_shape(now, before, where):

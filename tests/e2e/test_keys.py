@@ -104,12 +104,12 @@ def test_an_ml_kem_key_out_of_range_is_refused(alice, kind):
 def test_a_server_is_saved_changed_and_forgotten(alice):
     path = write_list(alice, f"ada {KEY} # home\n")
     for words, server in [(["--server", "a.example"], "a.example"), (["host"], "a.example"),
-                          (["--server", "[::1]:443/00ff"], "[::1]:443/00ff"),
+                          (["--server", "[::1]:443/" + "0F" * 20], "[::1]:443/" + "0f" * 20),
                           (["--server", "none"], None)]:
         alice.run("peers", "add", "ada", KEY, *words)
         assert saved(alice, "ada")["server"] == server
     assert path.read_text() == f"ada host {KEY} # home\n"
-    for server in "a b", "host:0", "host/", "/00ff", "host/a\nb":
+    for server in "a b", "host:0", "host/", "host/00ff", "host/a\nb":
         alice.run("peers", "add", "ada", KEY, "--server", server, status=2)
 
 
