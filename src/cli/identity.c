@@ -85,7 +85,8 @@ struct sv_identity *sv_cli_identity(const struct sv_args *args, enum sv_identity
 			identity = sv_identity_open(
 				path, creates ? SV_IDENTITY_CREATE : SV_IDENTITY_EXISTING, err);
 	}
-	if (identity || need != SV_NEED_ANY || sv_args_has(args, "identity"))
+	if (identity || need != SV_NEED_ANY || sv_args_has(args, "identity") ||
+	    !sv_identity_is_absent(path))
 		return identity;
 	sv_warn("%s; peers will see a new key that lasts only for this run", err->cause);
 	return generate(err);
