@@ -78,14 +78,15 @@ static bool fail_to_create(const char *path, struct sv_error *err)
 	return false;
 }
 
-static bool name_is_usable(const char *path, bool replace)
+static bool name_is_usable(const struct sv_atomic_file *file)
 {
+	const char *name = base_name(file->path);
 	struct stat status;
 
-	if (lstat(path, &status) != 0)
-		return errno == ENOENT && *base_name(path);
+	if (fstatat(file->folder, *name ? name : ".", &status, AT_SYMLINK_NOFOLLOW) != 0)
+		return errno == ENOENT;
 	errno = S_ISDIR(status.st_mode) ? EISDIR : EEXIST;
-	return replace && !S_ISDIR(status.st_mode);
+	return file->replace && !S_ISDIR(status.st_mode);
 }
 
 static bool create_contents(struct sv_atomic_file *file)
@@ -101,17 +102,25 @@ static bool create_contents(struct sv_atomic_file *file)
 	return file->fd >= 0;
 }
 
-bool sv_atomic_file_open(struct sv_atomic_file *file, const char *path, bool replace,
-                         struct sv_error *err)
+bool sv_atomic_file_open_in(struct sv_atomic_file *file, int folder, const char *path, bool replace,
+                            struct sv_error *err)
 {
-	*file = (struct sv_atomic_file){ .fd = -1, .folder = -1, .path = path, .replace = replace };
-	if (!name_is_usable(path, replace))
-		return fail_to_create(path, err);
-	file->folder = open_folder_of(path);
-	if (file->folder >= 0 && create_contents(file))
+	*file = (struct sv_atomic_file){
+		.fd = -1, .folder = folder, .path = path, .replace = replace, .skips_sync = true
+	};
+	if (folder >= 0 && name_is_usable(file) && create_contents(file))
 		return true;
 	sv_atomic_file_discard(file);
 	return fail_to_create(path, err);
+}
+
+bool sv_atomic_file_open(struct sv_atomic_file *file, const char *path, bool replace,
+                         struct sv_error *err)
+{
+	bool ok = sv_atomic_file_open_in(file, open_folder_of(path), path, replace, err);
+
+	file->skips_sync = false;
+	return ok;
 }
 
 static bool link_nameless(const struct sv_atomic_file *file, const char *name)
@@ -132,7 +141,7 @@ static bool rename_part(const struct sv_atomic_file *file, const char *name)
 		/* NFS has links but no such rename, and some FUSE mounts have neither. */
 		if (errno != EEXIST && linkat(folder, file->part_name, folder, name, 0) == 0)
 			return true;
-		if (errno == EEXIST || !name_is_usable(file->path, false))
+		if (errno == EEXIST || !name_is_usable(file))
 			return false;
 	}
 	return renameat(folder, file->part_name, folder, name) == 0;
@@ -165,10 +174,11 @@ static void sync_folder(int folder)
 
 bool sv_atomic_file_commit(struct sv_atomic_file *file, struct sv_error *err)
 {
-	bool ok = (fsync(file->fd) == 0 || sv_fail_errno(err, "write", file->path)) &&
+	bool ok = (file->skips_sync || fsync(file->fd) == 0 ||
+	           sv_fail_errno(err, "write", file->path)) &&
 	          (give_name(file) || fail_to_create(file->path, err));
 
-	if (ok)
+	if (ok && !file->skips_sync)
 		sync_folder(file->folder);
 	sv_atomic_file_discard(file);
 	return ok;

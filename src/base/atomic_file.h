@@ -13,7 +13,7 @@ struct sv_atomic_file {
 	int fd; /* write the contents here; it can seek */
 	int folder;
 	const char *path;
-	bool replace;
+	bool replace, skips_sync;
 	char part_name[32]; /* empty while the file has no name */
 };
 
@@ -22,6 +22,11 @@ struct sv_atomic_file {
  * with exactly one of commit and discard. */
 SV_MUST_USE bool sv_atomic_file_open(struct sv_atomic_file *file, const char *path, bool replace,
                                      struct sv_error *err);
+
+/* The same in `folder`, a descriptor that it takes over, under the last part of `path`. This is for
+ * many files at once: committing syncs nothing, so sync the file system afterwards. */
+SV_MUST_USE bool sv_atomic_file_open_in(struct sv_atomic_file *file, int folder, const char *path,
+                                        bool replace, struct sv_error *err);
 
 /* Syncs the file, names it and closes it. A failure discards it. */
 SV_MUST_USE bool sv_atomic_file_commit(struct sv_atomic_file *file, struct sv_error *err);

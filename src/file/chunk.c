@@ -1,6 +1,7 @@
 #include "file/chunk.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "base/bytes.h"
 
@@ -48,9 +49,19 @@ size_t sv_chunk_seal(const struct sv_file_header *header, uint64_t index, uint8_
 	struct sv_chunk_head head = sv_chunk_head_for(&header->kind, index, stored_len);
 
 	store_head(chunk, &head);
-	sv_suite_seal(header->chunk_key, counter_of(&head), chunk, SV_CHUNK_HEAD,
+	sv_suite_seal(&header->keys->chunks, counter_of(&head), chunk, SV_CHUNK_HEAD,
 	              chunk + SV_CHUNK_HEAD, plain_len);
 	return stored_len;
+}
+
+static bool is_as_verified(const struct sv_chunk_digests *verified,
+                           const struct sv_chunk_head *head, const uint8_t *chunk)
+{
+	uint8_t digest[SV_FILE_DIGEST];
+
+	sv_sha256(digest, chunk, SV_CHUNK_HEAD + head->sealed_len);
+	return head->index < verified->count &&
+	       memcmp(digest, verified->digests[head->index], sizeof digest) == 0;
 }
 
 bool sv_chunk_open(const struct sv_file_header *header, const struct sv_chunk_head *head,
@@ -58,9 +69,11 @@ bool sv_chunk_open(const struct sv_file_header *header, const struct sv_chunk_he
 {
 	uint8_t head_bytes[SV_CHUNK_HEAD];
 
+	if (header->verified.count && !is_as_verified(&header->verified, head, chunk))
+		return false;
 	store_head(head_bytes, head);
 	/* CBC's padding could make a full chunk short, which no honest writer does. */
-	return sv_suite_open(header->chunk_key, counter_of(head), head_bytes, sizeof head_bytes,
+	return sv_suite_open(&header->keys->chunks, counter_of(head), head_bytes, sizeof head_bytes,
 	                     chunk + SV_CHUNK_HEAD, head->sealed_len, plain_len) &&
 	       (head->is_last || *plain_len == sv_file_chunk_bytes(&header->kind));
 }
@@ -86,9 +99,10 @@ bool sv_chunk_open_in_order(const struct sv_file_header *header, uint64_t index,
                             struct sv_error *err)
 {
 	uint64_t start = header->len + index * sv_file_stride(&header->kind);
+	uint64_t end = start + stored_len + header->signature_len;
 
 	if (stored_len < SV_CHUNK_HEAD)
-		return fail_truncated(name, start + stored_len, err);
+		return fail_truncated(name, end, err);
 
 	struct sv_chunk_head head = sv_chunk_head_load(chunk);
 	size_t claimed_len = SV_CHUNK_HEAD + head.sealed_len;
@@ -100,7 +114,7 @@ bool sv_chunk_open_in_order(const struct sv_file_header *header, uint64_t index,
 
 		if (head.index != index || sv_chunk_open(header, &fitting, chunk, plain_len))
 			return fail_damaged(name, start, stored_len, err);
-		return fail_truncated(name, start + stored_len, err);
+		return fail_truncated(name, end, err);
 	}
 	if (!sv_chunk_open(header, &head, chunk, plain_len))
 		return fail_damaged(name, start, stored_len, err);
@@ -113,6 +127,6 @@ bool sv_chunk_open_in_order(const struct sv_file_header *header, uint64_t index,
 		return sv_fail(err, SV_EXIT_AUTH,
 		               "svoice decrypt --salvage recovers all that comes before them",
 		               "%s has extra bytes after its end, from byte %" PRIu64 " on", name,
-		               start + claimed_len);
+		               start + claimed_len + header->signature_len);
 	return true;
 }

@@ -29,8 +29,8 @@ size_t sv_chunk_seal(const struct sv_file_header *header, uint64_t index, uint8_
 SV_MUST_USE bool sv_chunk_open(const struct sv_file_header *header,
                                const struct sv_chunk_head *head, uint8_t *chunk, size_t *plain_len);
 
-/* Opens what was read at the place of chunk `index`: a stride, or less at the end of the file.
- * Tells damage, truncation, wrong order and extra bytes apart. */
+/* Opens what was read at the place of chunk `index`: a stride, or less before the signature or the
+ * end of the file. Tells damage, truncation, wrong order and extra bytes apart. */
 SV_MUST_USE bool sv_chunk_open_in_order(const struct sv_file_header *header, uint64_t index,
                                         uint8_t *chunk, size_t stored_len, size_t *plain_len,
                                         const char *name, struct sv_error *err);

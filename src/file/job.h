@@ -1,7 +1,7 @@
 /* One file on its way into or out of encryption. */
 #pragma once
 
-#include "base/error.h"
+#include "file/format.h"
 
 struct sv_file_end {
 	int fd;
@@ -27,10 +27,14 @@ struct sv_file_summary {
 	uint64_t sealed_bytes;
 	double seconds;  /* NaN unless it is sound of a known format */
 	char format[64]; /* in words; empty if not known */
+	bool signature_holds;
+	uint8_t digest[SV_FILE_DIGEST]; /* of the stored file, if it is signed or that was wanted */
 };
 
 struct sv_file_job {
 	struct sv_file_end in, out; /* decryption with an `out.fd` of -1 only verifies */
+	bool wants_digest;
+	unsigned channel; /* the only one to put in a voice message, from 1; or 0 */
 	struct sv_file_observer observer;
 	struct sv_file_summary summary; /* complete after a success */
 };

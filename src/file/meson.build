@@ -1,8 +1,12 @@
 library_sources += files(
   'chunk.c',
+  'chunk_writer.c',
   'decrypt.c',
+  'details.c',
   'encrypt.c',
+  'excerpt.c',
   'header.c',
+  'manifest.c',
   'parallel_chunks.c',
   'passphrase_text.c',
   'recipient.c',
@@ -13,4 +17,5 @@ library_sources += files(
   'voice.c',
   'voice_reader.c',
   'voice_writer.c',
+  'xwing.c',
 )

@@ -12,17 +12,18 @@
 
 /* A load fits in a core's second-level cache, and is long enough to hide the change of turn. */
 #define LOAD_PIECES 8
-#define WORKERS_MAX 8
 #define PIPE_BYTES (1 << 20)
 
 struct run {
-	const struct sv_parallel_chunks *pump;
+	const struct sv_parallel_chunks *chunks;
 	bool may_block;
 	struct sv_wakeup stop;
 
 	pthread_mutex_t reading;
 	uint64_t next_to_read;
 	bool input_ended;
+	uint8_t read_ahead[SV_FILE_SIGNATURE];
+	size_t read_ahead_len;
 
 	pthread_mutex_t delivering;
 	pthread_cond_t turn_changed;
@@ -45,15 +46,16 @@ struct worker {
 	struct sv_error error;
 };
 
-static size_t slot_len(const struct sv_parallel_chunks *pump)
+static size_t slot_len(const struct sv_parallel_chunks *chunks)
 {
-	return pump->margin_before + pump->piece_len + pump->margin_after;
+	return chunks->margin_before + chunks->piece_len + chunks->trailer_len +
+	       chunks->margin_after;
 }
 
 /* False once the run has failed. */
 static bool await_input(const struct run *run)
 {
-	struct pollfd fds[] = { { .fd = run->pump->in.fd, .events = POLLIN },
+	struct pollfd fds[] = { { .fd = run->chunks->in.fd, .events = POLLIN },
 		                { .fd = run->stop.fd, .events = POLLIN } };
 
 	while (run->may_block && !fds[0].revents && !fds[1].revents)
@@ -65,24 +67,28 @@ static bool piece_is_waiting(const struct run *run)
 {
 	int waiting = 0;
 
-	return !run->may_block || ioctl(run->pump->in.fd, FIONREAD, &waiting) != 0 ||
-	       (size_t)waiting >= run->pump->piece_len;
+	return !run->may_block || ioctl(run->chunks->in.fd, FIONREAD, &waiting) != 0 ||
+	       (size_t)waiting >= run->chunks->piece_len;
 }
 
-static bool read_piece(const struct run *run, struct sv_piece *piece, struct sv_error *err)
+static bool read_piece(struct run *run, struct sv_piece *piece, struct sv_error *err)
 {
-	const struct sv_parallel_chunks *pump = run->pump;
+	const struct sv_parallel_chunks *chunks = run->chunks;
+	size_t wanted = chunks->piece_len + chunks->trailer_len, got;
 
-	while (piece->len < pump->piece_len && !piece->is_last) {
-		size_t got;
-
+	memcpy(piece->bytes, run->read_ahead, run->read_ahead_len);
+	for (piece->len = run->read_ahead_len; piece->len < wanted; piece->len += got) {
 		if (!await_input(run) ||
-		    !sv_read_some(pump->in.fd, pump->in.name, piece->bytes + piece->len,
-		                  pump->piece_len - piece->len, &got, err))
+		    !sv_read_some(chunks->in.fd, chunks->in.name, piece->bytes + piece->len,
+		                  wanted - piece->len, &got, err))
 			return false;
-		piece->len += got;
 		piece->is_last = got == 0;
+		if (piece->is_last)
+			return true;
 	}
+	piece->len = chunks->piece_len;
+	run->read_ahead_len = chunks->trailer_len;
+	memcpy(run->read_ahead, piece->bytes + piece->len, run->read_ahead_len);
 	return true;
 }
 
@@ -97,10 +103,10 @@ static bool read_load(struct worker *worker)
 	while (!run->input_ended && worker->count < LOAD_PIECES &&
 	       (worker->count == 0 || piece_is_waiting(run))) {
 		struct sv_piece *piece = &worker->pieces[worker->count];
-		uint8_t *slot = worker->buffer + worker->count * slot_len(run->pump);
+		uint8_t *slot = worker->buffer + worker->count * slot_len(run->chunks);
 
 		*piece = (struct sv_piece){ .index = run->next_to_read++,
-			                    .bytes = slot + run->pump->margin_before };
+			                    .bytes = slot + run->chunks->margin_before };
 		worker->slots_used = SV_MAX(worker->slots_used, worker->count + 1);
 		worker->failed = !read_piece(run, piece, &worker->error);
 		worker->count += !worker->failed;
@@ -112,10 +118,10 @@ static bool read_load(struct worker *worker)
 
 static void transform_load(struct worker *worker)
 {
-	const struct sv_parallel_chunks *pump = worker->run->pump;
+	const struct sv_parallel_chunks *chunks = worker->run->chunks;
 
 	for (size_t i = 0; i < worker->count; i++) {
-		if (!pump->transform(pump->context, &worker->pieces[i], &worker->error)) {
+		if (!chunks->transform(chunks->context, &worker->pieces[i], &worker->error)) {
 			worker->count = i;
 			worker->failed = true;
 		}
@@ -132,7 +138,7 @@ static bool deliver_load(struct worker *worker)
 		pthread_cond_wait(&run->turn_changed, &run->delivering);
 	for (size_t i = 0; i < worker->count && !run->failed; i++)
 		run->failed =
-			!run->pump->deliver(run->pump->context, &worker->pieces[i], run->error);
+			!run->chunks->deliver(run->chunks->context, &worker->pieces[i], run->error);
 	if (worker->failed && !run->failed) {
 		*run->error = worker->error;
 		run->failed = true;
@@ -162,13 +168,13 @@ static void *work(void *worker)
 	return NULL;
 }
 
-static size_t worker_count(void)
+size_t sv_worker_count(void)
 {
 	cpu_set_t allowed;
 
 	if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-		return WORKERS_MAX;
-	return (size_t)SV_MIN(CPU_COUNT(&allowed), WORKERS_MAX);
+		return SV_WORKERS_MAX;
+	return (size_t)SV_MIN(CPU_COUNT(&allowed), SV_WORKERS_MAX);
 }
 
 /* A small file is done before any thread starts, and one that cannot start is not missed. */
@@ -185,33 +191,33 @@ static void run_workers(struct run *run, struct worker *workers, size_t count)
 		sv_thread_join(&workers[i].thread);
 }
 
-bool sv_parallel_chunks_run(const struct sv_parallel_chunks *pump, struct sv_error *err)
+bool sv_parallel_chunks_run(const struct sv_parallel_chunks *chunks, struct sv_error *err)
 {
 	struct stat status;
 	struct run run = {
-		.pump = pump,
-		.may_block = fstat(pump->in.fd, &status) != 0 || !S_ISREG(status.st_mode),
+		.chunks = chunks,
+		.may_block = fstat(chunks->in.fd, &status) != 0 || !S_ISREG(status.st_mode),
 		.reading = PTHREAD_MUTEX_INITIALIZER,
 		.delivering = PTHREAD_MUTEX_INITIALIZER,
 		.turn_changed = PTHREAD_COND_INITIALIZER,
 		.error = err,
 	};
-	struct worker workers[WORKERS_MAX];
-	size_t count = worker_count(), load_len = LOAD_PIECES * slot_len(pump);
+	struct worker workers[SV_WORKERS_MAX];
+	size_t count = sv_worker_count(), load_len = LOAD_PIECES * slot_len(chunks);
 	uint8_t *buffers = malloc(count * load_len);
 
 	if (!buffers)
 		return sv_fail_memory(err);
-	for (size_t i = 0; i < WORKERS_MAX; i++)
+	for (size_t i = 0; i < SV_WORKERS_MAX; i++)
 		workers[i] = (struct worker){ .run = &run,
 			                      .buffer = i < count ? buffers + i * load_len : NULL };
 	if (run.may_block)
-		fcntl(pump->in.fd, F_SETPIPE_SZ, PIPE_BYTES);
+		fcntl(chunks->in.fd, F_SETPIPE_SZ, PIPE_BYTES);
 	run.failed = !sv_wakeup_open(&run.stop, err);
 	if (!run.failed)
 		run_workers(&run, workers, count);
 	for (size_t i = 0; i < count; i++)
-		sv_wipe(workers[i].buffer, workers[i].slots_used * slot_len(pump));
+		sv_wipe(workers[i].buffer, workers[i].slots_used * slot_len(chunks));
 	free(buffers);
 	sv_wakeup_close(&run.stop);
 	return !run.failed;

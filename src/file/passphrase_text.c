@@ -3,6 +3,7 @@
 #include <sodium.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "keys/text_file.h"
 
 #define FILE_BYTES_MAX 4096
@@ -20,6 +21,26 @@ static bool check_length(size_t len, const char *name, struct sv_error *err)
 	               SV_PASSPHRASE_MAX);
 }
 
+/* Text that is not UTF-8, or that would grow past the limit, stays as it is. */
+static struct sv_passphrase *normalise(struct sv_passphrase *typed)
+{
+	struct sv_passphrase *composed = sv_passphrase_new("", 0);
+
+	if (!composed) {
+		sv_passphrase_free(typed);
+		return NULL;
+	}
+	if (strlen(typed->text) != typed->len ||
+	    !sv_text_nfc(composed->text, sizeof composed->text, typed->text) ||
+	    strcmp(composed->text, typed->text) == 0) {
+		sv_passphrase_free(composed);
+		return typed;
+	}
+	composed->len = strlen(composed->text);
+	composed->as_typed = typed;
+	return composed;
+}
+
 struct sv_passphrase *sv_passphrase_accept(const char *text, size_t len, const char *name,
                                            struct sv_error *err)
 {
@@ -27,6 +48,8 @@ struct sv_passphrase *sv_passphrase_accept(const char *text, size_t len, const c
 		return NULL;
 
 	struct sv_passphrase *passphrase = sv_passphrase_new(text, len);
+	if (passphrase)
+		passphrase = normalise(passphrase);
 	if (!passphrase)
 		(void)sv_fail_memory(err);
 	return passphrase;

@@ -9,6 +9,7 @@
 SV_MUST_USE struct sv_passphrase *sv_passphrase_read(int fd, const char *name,
                                                      struct sv_error *err);
 
-/* Refuses an empty or overlong one. `name` says where it came from. NULL on failure. */
+/* Composes its accents (NFC), and refuses an empty or overlong one. `name` says where it came from.
+ * NULL on failure. */
 SV_MUST_USE struct sv_passphrase *sv_passphrase_accept(const char *text, size_t len,
                                                        const char *name, struct sv_error *err);

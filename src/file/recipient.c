@@ -6,6 +6,7 @@
 
 #include "base/bytes.h"
 #include "crypto/sha256/hkdf.h"
+#include "file/xwing.h"
 
 enum {
 	WRAPPED_KEY = SV_FILE_KEY + SV_GCM_TAG,
@@ -13,6 +14,8 @@ enum {
 	HYBRID_CIPHERTEXT_AT = SV_X25519_BYTES,
 	HYBRID_WRAPPED_AT = HYBRID_CIPHERTEXT_AT + SV_NTRU_CIPHERTEXT_BYTES,
 	HYBRID_BODY = HYBRID_WRAPPED_AT + WRAPPED_KEY,
+
+	XWING_BODY = SV_XWING_CIPHERTEXT_BYTES + WRAPPED_KEY,
 
 	ARGON2_SALT = 16,
 	ARGON2_MEMORY_AT = 16,
@@ -26,8 +29,11 @@ enum {
 };
 
 static const char hybrid_label[] = "svoice file 1 hybrid";
+static const char xwing_label[] = "svoice file 2 x-wing";
 static const char passphrase_label[] = "svoice file 1 passphrase";
 static const uint8_t rsa_label[] = "svoice file 1 rsa";
+
+static const char no_such_file[] = "svoice makes no such file: ask the sender for another copy";
 
 /* Each wrapping key is used once. */
 static const uint8_t zero_nonce[SV_GCM_NONCE];
@@ -106,6 +112,37 @@ static bool unwrap_hybrid(const struct sv_identity *identity, const struct sv_en
 	return unwrap_and_wipe(&wrapper, file_key, entry->body + HYBRID_WRAPPED_AT);
 }
 
+static bool wrap_xwing(const struct sv_public_key *key, const uint8_t *file_key, uint8_t *body)
+{
+	uint8_t coins[SV_XWING_COINS_BYTES], shared[SV_XWING_SHARED_BYTES];
+	struct sv_gcm_key wrapper;
+
+	randombytes_buf(coins, sizeof coins);
+
+	bool ok = sv_xwing_encaps(body, shared, key->file_xwing, coins);
+	if (ok) {
+		derive_wrapper(&wrapper, NULL, 0, shared, sizeof shared, xwing_label);
+		wrap_and_wipe(&wrapper, body + SV_XWING_CIPHERTEXT_BYTES, file_key);
+	}
+	sv_wipe(coins, sizeof coins);
+	sv_wipe(shared, sizeof shared);
+	return ok;
+}
+
+static bool unwrap_xwing(const struct sv_identity *identity, const struct sv_entry *entry,
+                         uint8_t *file_key)
+{
+	uint8_t shared[SV_XWING_SHARED_BYTES];
+	struct sv_gcm_key wrapper;
+
+	if (entry->len != XWING_BODY ||
+	    !sv_xwing_decaps(shared, entry->body, &identity->file_xwing_secret))
+		return false;
+	derive_wrapper(&wrapper, NULL, 0, shared, sizeof shared, xwing_label);
+	sv_wipe(shared, sizeof shared);
+	return unwrap_and_wipe(&wrapper, file_key, entry->body + SV_XWING_CIPHERTEXT_BYTES);
+}
+
 struct sv_passphrase *sv_passphrase_new(const char *text, size_t len)
 {
 	struct sv_passphrase *passphrase = sodium_malloc(sizeof *passphrase);
@@ -114,14 +151,46 @@ struct sv_passphrase *sv_passphrase_new(const char *text, size_t len)
 		return NULL;
 	*passphrase = (struct sv_passphrase){ .len = len,
 		                              .memory_kib = DEFAULT_MEMORY_KIB,
-		                              .passes = DEFAULT_PASSES };
+		                              .passes = DEFAULT_PASSES,
+		                              .lock = PTHREAD_MUTEX_INITIALIZER };
 	memcpy(passphrase->text, text, len);
 	return passphrase;
 }
 
 void sv_passphrase_free(struct sv_passphrase *passphrase)
 {
+	if (passphrase)
+		sodium_free(passphrase->as_typed);
 	sodium_free(passphrase);
+}
+
+void sv_passphrase_recipe(struct sv_passphrase *passphrase, uint8_t recipe[static SV_ARGON2_RECIPE])
+{
+	pthread_mutex_lock(&passphrase->lock);
+	if (sodium_is_zero(passphrase->recipe, ARGON2_SALT))
+		randombytes_buf(passphrase->recipe, ARGON2_SALT);
+	memcpy(recipe, passphrase->recipe, ARGON2_SALT);
+	pthread_mutex_unlock(&passphrase->lock);
+	sv_store_be32(recipe + ARGON2_MEMORY_AT, passphrase->memory_kib);
+	sv_store_be32(recipe + ARGON2_PASSES_AT, passphrase->passes);
+}
+
+static bool check_recipe(const uint8_t *recipe, const char *name, struct sv_error *err)
+{
+	uint32_t memory_kib = sv_load_be32(recipe + ARGON2_MEMORY_AT);
+	uint32_t passes = sv_load_be32(recipe + ARGON2_PASSES_AT);
+
+	if (memory_kib < SV_ARGON2_KIB_MIN || memory_kib > SV_ARGON2_KIB_MAX)
+		return sv_fail(err, SV_EXIT_AUTH, no_such_file,
+		               "%s asks for %" PRIu32 " KiB of memory to try a passphrase; "
+		               "the limits are %d KiB and %d MiB",
+		               name, memory_kib, SV_ARGON2_KIB_MIN, SV_ARGON2_KIB_MAX >> 10);
+	if (passes < 1 || passes > SV_ARGON2_PASSES_MAX)
+		return sv_fail(err, SV_EXIT_AUTH, no_such_file,
+		               "%s asks for %" PRIu32 " passes to try a passphrase; "
+		               "the limits are 1 and %d",
+		               name, passes, SV_ARGON2_PASSES_MAX);
+	return true;
 }
 
 static bool stretch(struct sv_passphrase *passphrase, const uint8_t *recipe, struct sv_error *err)
@@ -141,14 +210,30 @@ static bool stretch(struct sv_passphrase *passphrase, const uint8_t *recipe, str
 	               memory_kib >> 10);
 }
 
+bool sv_passphrase_stretch(struct sv_passphrase *passphrase,
+                           const uint8_t recipe[static SV_ARGON2_RECIPE],
+                           uint8_t stretched[static SV_FILE_KEY], const char *name,
+                           struct sv_error *err)
+{
+	pthread_mutex_lock(&passphrase->lock);
+
+	bool ok = check_recipe(recipe, name, err) && stretch(passphrase, recipe, err);
+	memcpy(stretched, passphrase->stretched, SV_FILE_KEY);
+	pthread_mutex_unlock(&passphrase->lock);
+	return ok;
+}
+
 static bool passphrase_wrapper(struct sv_gcm_key *wrapper, struct sv_passphrase *passphrase,
                                const uint8_t *body, struct sv_error *err)
 {
-	if (!stretch(passphrase, body, err))
-		return false;
-	derive_wrapper(wrapper, body, PASSPHRASE_WRAPPED_AT, passphrase->stretched,
-	               sizeof passphrase->stretched, passphrase_label);
-	return true;
+	uint8_t stretched[SV_FILE_KEY];
+	bool ok = sv_passphrase_stretch(passphrase, body, stretched, "the file", err);
+
+	if (ok)
+		derive_wrapper(wrapper, body, PASSPHRASE_WRAPPED_AT, stretched, sizeof stretched,
+		               passphrase_label);
+	sv_wipe(stretched, sizeof stretched);
+	return ok;
 }
 
 static bool wrap_passphrase(struct sv_passphrase *passphrase, const uint8_t *file_key,
@@ -156,15 +241,45 @@ static bool wrap_passphrase(struct sv_passphrase *passphrase, const uint8_t *fil
 {
 	struct sv_gcm_key wrapper;
 
-	randombytes_buf(body, PASSPHRASE_WRAPPED_AT);
-	if (passphrase->is_stretched)
-		memcpy(body, passphrase->recipe, ARGON2_SALT);
-	sv_store_be32(body + ARGON2_MEMORY_AT, passphrase->memory_kib);
-	sv_store_be32(body + ARGON2_PASSES_AT, passphrase->passes);
+	sv_passphrase_recipe(passphrase, body);
+	randombytes_buf(body + SV_ARGON2_RECIPE, PASSPHRASE_NONCE);
 	if (!passphrase_wrapper(&wrapper, passphrase, body, err))
 		return false;
 	wrap_and_wipe(&wrapper, body + PASSPHRASE_WRAPPED_AT, file_key);
 	return true;
+}
+
+static enum sv_unlock unwrap_passphrase(struct sv_passphrase *passphrase,
+                                        const struct sv_entry *entry, uint8_t *file_key,
+                                        struct sv_error *err)
+{
+	struct sv_gcm_key wrapper;
+
+	for (; passphrase; passphrase = passphrase->as_typed) {
+		if (!passphrase_wrapper(&wrapper, passphrase, entry->body, err))
+			return SV_UNLOCK_FAILED;
+		if (unwrap_and_wipe(&wrapper, file_key, entry->body + PASSPHRASE_WRAPPED_AT))
+			return SV_UNLOCKED;
+	}
+	return SV_UNLOCK_NO_MATCH;
+}
+
+unsigned sv_recipient_entry_type(const struct sv_recipient *recipient)
+{
+	bool is_xwing = recipient->type == SV_RECIPIENT_HYBRID && recipient->hybrid.has_v2_keys;
+
+	return is_xwing ? SV_ENTRY_XWING : recipient->type;
+}
+
+bool sv_entry_is_for(const struct sv_entry *entry, enum sv_recipient_type type)
+{
+	return type == (entry->type == SV_ENTRY_XWING ? SV_RECIPIENT_HYBRID : entry->type);
+}
+
+bool sv_recipient_fail_unusable(struct sv_error *err)
+{
+	return sv_fail(err, SV_EXIT_FAILURE, "ask its owner to export it again",
+	               "a recipient's public key is not a usable key");
 }
 
 bool sv_recipient_wrap(const struct sv_recipient *recipient,
@@ -181,56 +296,42 @@ bool sv_recipient_wrap(const struct sv_recipient *recipient,
 		*len = recipient->rsa.bytes;
 		wrapped = sv_rsa_encrypt(&recipient->rsa, body, file_key, SV_FILE_KEY, rsa_label,
 		                         sizeof rsa_label - 1);
+	} else if (recipient->hybrid.has_v2_keys) {
+		*len = XWING_BODY;
+		wrapped = wrap_xwing(&recipient->hybrid, file_key, body);
 	} else {
 		*len = HYBRID_BODY;
 		wrapped = wrap_hybrid(&recipient->hybrid, file_key, body);
 	}
-	return wrapped || sv_fail(err, SV_EXIT_FAILURE, "ask its owner to export it again",
-	                          "a recipient's public key is not a usable key");
+	return wrapped || sv_recipient_fail_unusable(err);
 }
 
 bool sv_entry_check(const struct sv_entry *entry, const char *name, struct sv_error *err)
 {
-	static const char remedy[] = "svoice makes no such file: ask the sender for another copy";
-
 	if (entry->type != SV_RECIPIENT_PASSPHRASE)
 		return true;
 	if (entry->len != PASSPHRASE_BODY)
-		return sv_fail(err, SV_EXIT_AUTH, remedy, "%s has a malformed passphrase entry",
-		               name);
-
-	uint32_t memory_kib = sv_load_be32(entry->body + ARGON2_MEMORY_AT);
-	uint32_t passes = sv_load_be32(entry->body + ARGON2_PASSES_AT);
-	if (memory_kib < SV_ARGON2_KIB_MIN || memory_kib > SV_ARGON2_KIB_MAX)
-		return sv_fail(err, SV_EXIT_AUTH, remedy,
-		               "%s asks for %" PRIu32 " KiB of memory to try a passphrase; "
-		               "the limits are %d KiB and %d MiB",
-		               name, memory_kib, SV_ARGON2_KIB_MIN, SV_ARGON2_KIB_MAX >> 10);
-	if (passes < 1 || passes > SV_ARGON2_PASSES_MAX)
-		return sv_fail(err, SV_EXIT_AUTH, remedy,
-		               "%s asks for %" PRIu32 " passes to try a passphrase; "
-		               "the limits are 1 and %d",
-		               name, passes, SV_ARGON2_PASSES_MAX);
-	return true;
+		return sv_fail(err, SV_EXIT_AUTH, no_such_file,
+		               "%s has a malformed passphrase entry", name);
+	return check_recipe(entry->body, name, err);
 }
 
 enum sv_unlock sv_entry_unwrap(const struct sv_entry *entry,
                                const struct sv_recipient_secret *secret,
                                uint8_t file_key[static SV_FILE_KEY], struct sv_error *err)
 {
-	struct sv_gcm_key wrapper;
 	bool opened;
 
-	if (entry->type != secret->type)
+	if (!sv_entry_is_for(entry, secret->type))
 		return SV_UNLOCK_NO_MATCH;
-	if (secret->type == SV_RECIPIENT_HYBRID)
-		opened = unwrap_hybrid(secret->identity, entry, file_key);
-	else if (secret->type == SV_RECIPIENT_RSA)
+	if (secret->type == SV_RECIPIENT_PASSPHRASE)
+		return unwrap_passphrase(secret->passphrase, entry, file_key, err);
+	if (secret->type == SV_RECIPIENT_RSA)
 		opened = sv_rsa_decrypt(secret->rsa, file_key, SV_FILE_KEY, entry->body, entry->len,
 		                        rsa_label, sizeof rsa_label - 1);
-	else if (passphrase_wrapper(&wrapper, secret->passphrase, entry->body, err))
-		opened = unwrap_and_wipe(&wrapper, file_key, entry->body + PASSPHRASE_WRAPPED_AT);
+	else if (entry->type == SV_ENTRY_XWING)
+		opened = unwrap_xwing(secret->identity, entry, file_key);
 	else
-		return SV_UNLOCK_FAILED;
+		opened = unwrap_hybrid(secret->identity, entry, file_key);
 	return opened ? SV_UNLOCKED : SV_UNLOCK_NO_MATCH;
 }

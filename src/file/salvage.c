@@ -1,5 +1,6 @@
 #include "file/file.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -7,35 +8,43 @@
 #include "file/scan.h"
 #include "file/sink.h"
 
-static bool spool(const struct sv_file_end *in, struct sv_scan *scan, struct sv_error *err)
+static const char copy_name[] = "a temporary copy of the ciphertext";
+
+static bool spool(const struct sv_file_end *in, int copy, struct sv_error *err)
 {
 	uint8_t bytes[16384];
 
-	for (size_t got = 1; got > 0; scan->end += got)
+	for (size_t got = 1; got > 0;)
 		if (!sv_read_some(in->fd, in->name, bytes, sizeof bytes, &got, err) ||
-		    !sv_write_full(scan->file.fd, scan->file.name, bytes, got, err))
+		    !sv_write_full(copy, copy_name, bytes, got, err))
 			return false;
-	return true;
+	return lseek(copy, 0, SEEK_SET) == 0 || sv_fail_errno(err, "rewind", copy_name);
 }
 
-/* `*copy` is the caller's to close, if it is made. */
-static bool make_seekable(const struct sv_file_end *in, struct sv_scan *scan, FILE **copy,
-                          struct sv_error *err)
+int sv_file_open_seekable(const struct sv_file_end *in, struct sv_error *err)
 {
-	off_t start = lseek(in->fd, 0, SEEK_CUR), end = lseek(in->fd, 0, SEEK_END);
+	bool can_seek = lseek(in->fd, 0, SEEK_CUR) >= 0;
+	FILE *copy = can_seek ? NULL : tmpfile();
+	int fd = can_seek || copy ? fcntl(copy ? fileno(copy) : in->fd, F_DUPFD_CLOEXEC, 0) : -1;
 
-	if (start >= 0 && end >= start) {
-		scan->file = *in;
-		scan->start = (uint64_t)start;
-		scan->end = (uint64_t)end;
-		return true;
+	if (fd < 0) {
+		sv_error_from_errno(err, "open", can_seek ? in->name : copy_name);
+	} else if (copy && !spool(in, fd, err)) {
+		close(fd);
+		fd = -1;
 	}
-	scan->file.name = "a temporary copy of the ciphertext";
-	*copy = tmpfile();
-	if (!*copy)
-		return sv_fail_errno(err, "create", scan->file.name);
-	scan->file.fd = fileno(*copy);
-	return spool(in, scan, err);
+	if (copy)
+		fclose(copy);
+	return fd;
+}
+
+static bool find_extent(struct sv_scan *scan, struct sv_error *err)
+{
+	off_t start = lseek(scan->file.fd, 0, SEEK_CUR), end = lseek(scan->file.fd, 0, SEEK_END);
+
+	scan->start = (uint64_t)start;
+	scan->end = (uint64_t)SV_MAX(start, end);
+	return (start >= 0 && end >= 0) || sv_fail_errno(err, "seek in", scan->file.name);
 }
 
 /* With the last chunk gone, the ciphertext that is left over shows how much to fill. */
@@ -48,7 +57,8 @@ static bool fill_lost_end(const struct sv_scan *scan, struct sv_sink *sink,
 	for (size_t i = 0; i < scan->run_count; i++)
 		found_end = SV_MAX(found_end, scan->runs[i].end);
 
-	uint64_t whole = (scan->end - found_end) / stride, part = (scan->end - found_end) % stride;
+	uint64_t left = scan->end - SV_MIN(found_end + scan->header->signature_len, scan->end);
+	uint64_t whole = left / stride, part = left % stride;
 	salvage->chunks_lost += whole + 1;
 	return sv_sink_put_gap(
 		sink, whole * sv_file_chunk_bytes(sink->kind) + SV_MAX(part, overhead) - overhead,
@@ -85,7 +95,8 @@ static bool is_flawless(const struct sv_scan *scan)
 	const struct sv_chunk_run *run = scan->runs;
 
 	return !scan->header->is_damaged && !scan->mended_a_head && scan->found_last &&
-	       run->first == 0 && run->start == scan->start && run->end == scan->end;
+	       run->first == 0 && run->start == scan->start &&
+	       run->end + scan->header->signature_len == scan->end;
 }
 
 static bool recover(struct sv_file_job *job, struct sv_scan *scan, struct sv_salvage *salvage,
@@ -109,13 +120,16 @@ static bool recover(struct sv_file_job *job, struct sv_scan *scan, struct sv_sal
 bool sv_file_salvage(struct sv_file_job *job, const struct sv_file_header *header,
                      struct sv_salvage *salvage, struct sv_error *err)
 {
-	struct sv_scan scan = { .job = job, .header = header };
-	FILE *copy = NULL;
-	bool ok = make_seekable(&job->in, &scan, &copy, err) && sv_scan_run(&scan, err) &&
-	          recover(job, &scan, salvage, err);
+	struct sv_scan scan = { .job = job,
+		                .header = header,
+		                .file = { sv_file_open_seekable(&job->in, err), job->in.name } };
 
+	if (scan.file.fd < 0)
+		return false;
+
+	bool ok = find_extent(&scan, err) && sv_scan_run(&scan, err) &&
+	          recover(job, &scan, salvage, err);
 	sv_scan_free(&scan);
-	if (copy)
-		fclose(copy);
+	close(scan.file.fd);
 	return ok;
 }

@@ -5,9 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audio/file/wav_writer.h"
 #include "base/io.h"
-#include "frame/codec.h"
+#include "file/voice.h"
 
 #define WINDOW_STRIDES 4
 /* Stray bytes pass for a head now and then, and a forged file can be all heads or ask for endless
@@ -22,7 +21,8 @@ static size_t stride_of(const struct sv_scan *scan)
 
 static uint64_t missing_chunks_max(const struct sv_file_kind *kind)
 {
-	uint64_t voice_bytes = sv_wav_writer_offset((uint64_t)SV_CHUNK_FRAMES * SV_FRAME_SAMPLES);
+	uint64_t voice_bytes =
+		sv_voice_wav_offset(kind, sv_file_chunk_frames(kind) * SV_FRAME_SAMPLES);
 
 	return MISSING_BYTES_MAX / (kind->is_voice ? voice_bytes : SV_CHUNK_BYTES);
 }
@@ -124,7 +124,10 @@ static bool find_chunk(struct sv_scan *scan, uint64_t offset, const uint8_t *sto
 	}
 	if (skipped % stride != 0)
 		return false;
-	*head = sv_chunk_head_for(kind, next + skipped / stride, len);
+
+	uint64_t left = scan->end - SV_MIN(offset + scan->header->signature_len, scan->end);
+	*head = sv_chunk_head_for(kind, next + skipped / stride,
+	                          (size_t)SV_CLAMP(left, SV_CHUNK_HEAD + SV_SUITE_TAG, len));
 
 	bool mended = opens_as(scan, head, stored, &plain_len);
 	scan->mended_a_head |= mended;

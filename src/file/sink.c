@@ -51,7 +51,7 @@ static struct sv_file_gap position(const struct sv_sink *sink)
 	uint64_t samples = sv_voice_reader_position(&sink->voice);
 
 	if (sink->kind->is_voice)
-		return (struct sv_file_gap){ .offset = sv_wav_writer_offset(samples),
+		return (struct sv_file_gap){ .offset = sv_voice_wav_offset(sink->kind, samples),
 			                     .start = (double)samples / SV_SAMPLE_RATE };
 	return (struct sv_file_gap){ .offset = sink->bytes,
 		                     .start = sv_sniff_seconds_at(&sink->sniff, sink->bytes) };

@@ -12,9 +12,13 @@ bool sv_voice_reader_open(struct sv_voice_reader *reader, const struct sv_file_k
 		                            .lead_in = kind->lead_in };
 	if (job->out.fd < 0)
 		return true;
-	reader->decoder = sv_decoder_new(&kind->voice, err);
-	return reader->decoder &&
-	       sv_wav_writer_attach(&reader->wav, job->out.fd, job->out.name, 1, err);
+	for (size_t i = 0; i < sv_file_channels(kind); i++) {
+		reader->decoders[i] = sv_decoder_new(&kind->voice, err);
+		if (!reader->decoders[i])
+			return false;
+	}
+	return sv_wav_writer_attach(&reader->wav, job->out.fd, job->out.name,
+	                            sv_file_channels(kind), err);
 }
 
 static bool release_held(struct sv_voice_reader *reader, struct sv_error *err)
@@ -25,8 +29,9 @@ static bool release_held(struct sv_voice_reader *reader, struct sv_error *err)
 	reader->lead_in -= skipped;
 	reader->held_count = 0;
 	reader->samples += count;
-	return !reader->decoder ||
-	       sv_wav_writer_write(&reader->wav, reader->held + skipped, count, err);
+	return !reader->decoders[0] ||
+	       sv_wav_writer_write(&reader->wav, reader->held + skipped * reader->wav.channels,
+	                           count, err);
 }
 
 static bool read_trailer(struct sv_voice_reader *reader, const uint8_t *trailer, size_t len,
@@ -39,17 +44,31 @@ static bool read_trailer(struct sv_voice_reader *reader, const uint8_t *trailer,
 	return true;
 }
 
+static void decode(struct sv_voice_reader *reader, const uint8_t *frames)
+{
+	size_t channels = sv_file_channels(reader->kind);
+	float sound[SV_FRAME_SAMPLES];
+
+	for (size_t channel = 0; channel < channels; channel++) {
+		sv_decode(reader->decoders[channel],
+		          frames + channel * reader->kind->voice.frame_bytes, sound);
+		for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
+			reader->held[i * channels + channel] = sound[i];
+	}
+	sv_wipe(sound, sizeof sound);
+}
+
 bool sv_voice_read_chunk(struct sv_voice_reader *reader, const uint8_t *plain, size_t len,
                          struct sv_error *err)
 {
-	size_t frame_bytes = reader->kind->voice.frame_bytes, at = 0;
+	size_t frame_bytes = sv_file_frame_bytes(reader->kind), at = 0;
 
 	for (; len - at >= frame_bytes; at += frame_bytes) {
 		if (!release_held(reader, err))
 			return false;
-		if (plain && reader->decoder)
-			sv_decode(reader->decoder, plain + at, reader->held);
-		else if (reader->decoder)
+		if (plain && reader->decoders[0])
+			decode(reader, plain + at);
+		else if (reader->decoders[0])
 			memset(reader->held, 0, sizeof reader->held);
 		reader->held_count = SV_FRAME_SAMPLES;
 	}
@@ -65,11 +84,12 @@ uint64_t sv_voice_reader_position(const struct sv_voice_reader *reader)
 bool sv_voice_reader_finish(struct sv_voice_reader *reader, struct sv_error *err)
 {
 	return release_held(reader, err) &&
-	       (!reader->decoder || sv_wav_writer_finish(&reader->wav, err));
+	       (!reader->decoders[0] || sv_wav_writer_finish(&reader->wav, err));
 }
 
 void sv_voice_reader_close(struct sv_voice_reader *reader)
 {
-	sv_decoder_free(reader->decoder);
+	for (size_t i = 0; i < SV_FILE_CHANNELS_MAX; i++)
+		sv_decoder_free(reader->decoders[i]);
 	sv_wipe(reader, sizeof *reader);
 }

@@ -7,10 +7,12 @@
 struct sv_voice_reader {
 	const struct sv_file_kind *kind;
 	const char *name;
-	struct sv_decoder *decoder; /* NULL if samples are only counted */
+	struct sv_decoder *decoders[SV_FILE_CHANNELS_MAX]; /* NULL if samples are only counted */
 	struct sv_wav_writer wav;
-	float held[SV_FRAME_SAMPLES]; /* the latest frame, which may turn out to end in padding */
-	size_t held_count, lead_in;
+	/* The latest frame, which may turn out to end in padding. */
+	float held[SV_FILE_CHANNELS_MAX * SV_FRAME_SAMPLES];
+	size_t held_count;
+	size_t lead_in; /* samples still to be dropped */
 	uint64_t samples;
 };
 

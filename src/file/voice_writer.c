@@ -1,106 +1,94 @@
 #include "file/voice_writer.h"
 
-#include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/bytes.h"
 
-#define LOSS_NOTICED_DB 2.5
-#define INAUDIBLE_POWER 1e-7 /* -70 dB */
-
-bool sv_voice_writer_open(struct sv_voice_writer *writer, const struct sv_file_kind *kind,
-                          const struct sv_file_job *job, struct sv_error *err)
+static const struct sv_file_kind *kind_of(const struct sv_voice_writer *writer)
 {
-	*writer = (struct sv_voice_writer){ .kind = kind, .job = job };
-	writer->reader = sv_sound_reader_attach(job->in.fd, job->in.name, 1, 0, err);
-	if (writer->reader)
-		writer->encoder = sv_encoder_new(&kind->voice, err);
-	if (writer->encoder)
-		writer->monitor = sv_decoder_new(&kind->voice, err);
-	return writer->monitor != NULL;
+	return &writer->chunks.header->kind;
 }
 
-static void measure(struct sv_voice_level *level, const float sound[static SV_FRAME_SAMPLES])
+bool sv_voice_writer_open(struct sv_voice_writer *writer, struct sv_file_job *job,
+                          const struct sv_file_header *header, struct sv_error *err)
 {
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++) {
-		level->sum += sound[i];
-		level->squares += sound[i] * sound[i];
+	*writer = (struct sv_voice_writer){ .chunk = malloc(sv_file_stride(&header->kind)) };
+	sv_chunk_writer_init(&writer->chunks, job, header);
+	for (size_t i = 0; i < sv_file_channels(&header->kind); i++) {
+		writer->encoders[i] = sv_encoder_new(&header->kind.voice, err);
+		if (!writer->encoders[i])
+			return false;
 	}
+	return writer->chunk || sv_fail_memory(err);
 }
 
-/* Frames go on past the sound until the codec has given up what it holds. */
-static bool owes_frames(const struct sv_voice_writer *writer)
+static bool write_chunk(struct sv_voice_writer *writer, struct sv_error *err)
 {
-	return !writer->sound_ended ||
-	       writer->frames * SV_FRAME_SAMPLES < writer->samples + writer->kind->lead_in;
+	size_t len = sv_chunk_seal(writer->chunks.header, writer->chunk_index++, writer->chunk,
+	                           writer->chunk_len);
+	uint8_t digest[SV_FILE_DIGEST];
+
+	writer->chunk_len = 0;
+	sv_sha256(digest, writer->chunk, len);
+	return sv_chunk_writer_put(&writer->chunks, writer->chunk, len, digest, err);
 }
 
-static bool write_frame(struct sv_voice_writer *writer, uint8_t *frame, struct sv_error *err)
+static bool encode_pending(struct sv_voice_writer *writer, struct sv_error *err)
 {
-	float sound[SV_FRAME_SAMPLES] = { 0 };
-	size_t got = 0;
+	const struct sv_file_kind *kind = kind_of(writer);
 
-	if (!writer->sound_ended &&
-	    !sv_sound_reader_read(writer->reader, sound, SV_FRAME_SAMPLES, &got, err))
-		return false;
-	writer->sound_ended = got < SV_FRAME_SAMPLES;
-	writer->samples += got;
+	for (size_t i = 0; i < sv_file_channels(kind); i++) {
+		uint8_t *frame = writer->chunk + SV_CHUNK_HEAD + writer->chunk_len;
+
+		sv_encode(writer->encoders[i], writer->pending[i], frame);
+		writer->chunk_len += kind->voice.frame_bytes;
+		if (writer->on_frame)
+			writer->on_frame(writer->context, frame);
+	}
+	memset(writer->pending, 0, sizeof writer->pending);
 	writer->frames++;
-	measure(&writer->given, sound);
-	sv_encode(writer->encoder, sound, frame);
-	sv_decode(writer->monitor, frame, sound);
-	measure(&writer->kept, sound);
-	sv_wipe(sound, sizeof sound);
-	return true;
+	return writer->chunk_len < sv_file_chunk_bytes(kind) || write_chunk(writer, err);
 }
 
-bool sv_voice_write_chunk(struct sv_voice_writer *writer, uint8_t *plain, size_t *len,
-                          struct sv_error *err)
+bool sv_voice_writer_put(struct sv_voice_writer *writer, const float *samples, size_t count,
+                         struct sv_error *err)
 {
-	const struct sv_file_kind *kind = writer->kind;
+	size_t channels = sv_file_channels(kind_of(writer));
 
-	for (*len = 0; *len < sv_file_chunk_bytes(kind); *len += kind->voice.frame_bytes) {
-		if (!owes_frames(writer)) {
-			uint64_t decoded = writer->frames * SV_FRAME_SAMPLES - kind->lead_in;
+	for (size_t i = 0; i < count; i++) {
+		size_t at = (size_t)(writer->samples++ % SV_FRAME_SAMPLES);
 
-			sv_store_be16(plain + *len, (uint16_t)(decoded - writer->samples));
-			*len += SV_VOICE_TRAILER;
-			break;
-		}
-		if (!write_frame(writer, plain + *len, err))
+		for (size_t channel = 0; channel < channels; channel++)
+			writer->pending[channel][at] = *samples++;
+		if (at == SV_FRAME_SAMPLES - 1 && !encode_pending(writer, err))
 			return false;
 	}
 	return true;
 }
 
-/* Without the DC offset, which nobody hears. */
-static double power_of(const struct sv_voice_level *level, uint64_t samples)
+bool sv_voice_writer_finish(struct sv_voice_writer *writer, struct sv_error *err)
 {
-	double count = (double)SV_MAX(samples, 1), mean = level->sum / count;
+	const struct sv_file_kind *kind = kind_of(writer);
+	uint64_t owed = writer->samples + kind->lead_in;
 
-	return SV_MAX(level->squares / count - mean * mean, INAUDIBLE_POWER);
-}
-
-void sv_voice_writer_warn(struct sv_voice_writer *writer)
-{
-	double loss = 10 * log10(power_of(&writer->given, writer->samples) /
-	                         power_of(&writer->kept, writer->samples));
-	char warning[1024];
-
-	for (const char *text; (text = sv_sound_reader_warning(writer->reader));)
-		sv_file_job_warn(writer->job, text);
-	if (loss < LOSS_NOTICED_DB)
-		return;
-	snprintf(warning, sizeof warning,
-	         "%s comes out %.0f dB quieter, since much of it lies outside the band of speech; "
-	         "without --codec all of it is kept",
-	         writer->job->in.name, loss);
-	sv_file_job_warn(writer->job, warning);
+	/* Frames go on past the sound until the codec has given up what it holds. */
+	while (writer->frames * SV_FRAME_SAMPLES < owed)
+		if (!encode_pending(writer, err))
+			return false;
+	sv_store_be16(writer->chunk + SV_CHUNK_HEAD + writer->chunk_len,
+	              (uint16_t)(writer->frames * SV_FRAME_SAMPLES - owed));
+	writer->chunk_len += SV_VOICE_TRAILER;
+	sv_voice_summarise(kind, writer->samples, &writer->chunks.job->summary);
+	return write_chunk(writer, err) && sv_chunk_writer_finish(&writer->chunks, err);
 }
 
 void sv_voice_writer_close(struct sv_voice_writer *writer)
 {
-	sv_decoder_free(writer->monitor);
-	sv_encoder_free(writer->encoder);
-	sv_sound_reader_close(writer->reader);
+	for (size_t i = 0; i < SV_FILE_CHANNELS_MAX; i++)
+		sv_encoder_free(writer->encoders[i]);
+	if (writer->chunk)
+		sv_wipe(writer->chunk, sv_file_stride(kind_of(writer)));
+	free(writer->chunk);
+	sv_wipe(writer, sizeof *writer);
 }

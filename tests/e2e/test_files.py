@@ -1,10 +1,13 @@
 """svoice encrypt and svoice decrypt, as people and scripts use them."""
+import io
 import json
 import os
 import random
 import resource
+import shutil
 import signal
 import subprocess
+import wave
 
 import numpy as np
 import pytest
@@ -17,6 +20,14 @@ from sounds import decibels, likeness, read_wav, vowels, wav_bytes
 CHUNK, STRIDE = 65536, 65560
 SPEECH = vowels(3)
 WAV = wav_bytes(SPEECH)
+
+
+def stereo_wav_bytes(sound):
+    data = io.BytesIO()
+    with wave.open(data, "wb") as file:
+        file.setparams((2, 2, 48000, 0, "NONE", ""))
+        file.writeframes((sound * 32767).astype("<i2").tobytes())
+    return data.getvalue()
 
 
 def put(person, name, data=WAV):
@@ -95,6 +106,16 @@ def test_many_files_go_into_a_folder_and_one_failure_stops_no_other(alice):
     assert all((alice.home / "out" / path.name).read_bytes() == path.read_bytes() for path in names)
 
 
+def test_a_pattern_that_is_used_again_skips_the_encrypted_copies(alice):
+    put(alice, "iv/a"), put(alice, "iv/stray.svx")
+    alice.run("encrypt", "iv/a")
+    names = "iv/a", "iv/a.svx", "iv/stray.svx"
+    assert "iv/a.svx: skipped" in alice.run("encrypt", *names, status=1).stderr
+    assert alice.run("encrypt", "--force", "--quiet", *names).stderr == ""
+    assert sorted(os.listdir(alice.home / "iv")) == ["a", "a.svx", "stray.svx", "stray.svx.svx"]
+    alice.run("decrypt", "--force", "iv/stray.svx.svx")
+
+
 def test_a_file_for_two_colleagues_opens_for_them_alone(alice, bob, carol):
     alice.run("peers", "add", "bob", export(bob, alice, "b.pub"))
     export(carol, alice, "carol.pub")
@@ -140,6 +161,14 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     assert not alice.config.exists()
 
 
+def test_accents_in_a_passphrase_match_however_they_are_stored(alice):
+    put(alice, "composed", "caf\u00e9 con leche".encode())
+    put(alice, "apart", "cafe\u0301 con leche".encode())
+    data = alice.run("encrypt", "--passphrase-file", "apart", input=b"words", text=False).stdout
+    assert alice.run("decrypt", "--passphrase-file", "composed", input=data,
+                     text=False).stdout == b"words"
+
+
 @pytest.mark.parametrize("words, status, expected", [
     ("encrypt a.wav b.svx", 2, "-o b.svx"),
     ("encrypt a.wav -", 2, "-o -"),
@@ -157,6 +186,12 @@ def test_a_passphrase_comes_from_a_file_or_a_descriptor(alice):
     ("encrypt --cipher rsa-2048 a.wav", 2, "-r KEY.pem"),
     ("encrypt --cipher des a.wav", 2, "aes-128-ctr"),
     ("encrypt --bitrate 16 a.wav", 2, "--codec"),
+    ("encrypt --channel 2 a.wav", 2, "--codec"),
+    ("decrypt --start 5 a.wav", 2, "add --play"),
+    ("decrypt --play --start 1:75 a.wav", 2, "1:02:03.5"),
+    ("decrypt --from nobody a.wav", 1, "neither a saved peer nor a file"),
+    ("encrypt .", 2, "name a folder for the output"),
+    ("encrypt . -o -", 2, "cannot go to standard output"),
     ("encrypt" + " -r bob" * 257 + " a.wav", 2, "at most 256"),
     ("decrypt a.wav", 1, "not a file that svoice encrypted"),
     ("decrypt --check --play a.wav", 2, "cannot go together"),
@@ -188,6 +223,15 @@ def test_only_force_replaces_a_file_and_nothing_replaces_an_input_or_a_key(alice
     for command, name in ("encrypt", "a.wav"), ("decrypt", "a.wav.svx"):
         assert "secret key" in refused(alice, command, "--force", name, "-o",
                                        alice.config / "identity", status=1)
+
+
+def test_nothing_replaces_a_key_that_is_not_in_use_or_hides_plaintext(alice, bob):
+    path = sealed(alice)
+    bob.run("id")
+    other = put(alice, "other", (bob.config / "identity").read_bytes())
+    for command in "encrypt", "decrypt":
+        assert "a secret key" in refused(alice, command, "--force", path, "-o", other, status=1)
+    assert "would not be encrypted" in refused(alice, "decrypt", path, "-o", "b.svx", status=2)
 
 
 def test_nothing_replaces_the_passphrase_file(alice):
@@ -275,7 +319,7 @@ def test_each_fault_has_its_own_message_and_creates_nothing(alice):
         (whole[:second] + whole[second + STRIDE:], 5, "missing or out of order"),
         (whole + b"\n", 5, "extra bytes"),
         (whole.replace(b"\r\n", b"\n"), 5, "as text"),
-        (file.with_header_byte(8, 2), 1, "newer format (2)"),
+        (file.with_header_byte(8, 3), 1, "newer format (3)"),
         (file.with_header_byte(9, 99), 1, "cipher (number 99)"),
         (file.with_header_byte(10, 9), 1, "codec (number 9"),
         (file.with_header_byte(12, 1), 1, "newer"),
@@ -352,6 +396,15 @@ def test_a_voice_message_is_small_and_sounds_like_the_original(alice, codec, opt
     assert likeness(sound, SPEECH) > 0.85
 
 
+def test_a_voice_message_can_take_one_channel(alice):
+    stereo = np.stack([np.zeros(len(SPEECH)), SPEECH], axis=1)
+    for channel, is_heard in (1, False), (2, True):
+        path = sealed(alice, "--force", "--codec", "opus", "--channel", channel,
+                      data=stereo_wav_bytes(stereo[:24000]))
+        alice.run("decrypt", "--force", path, "-o", "out.wav")
+        assert (np.abs(read_wav(alice.home / "out.wav")).max() > 0.01) == is_heard
+
+
 def test_a_voice_message_needs_sound_and_warns_of_what_is_lost(alice):
     alice.run("id")
     put(alice, "cut.wav", WAV[:9001])
@@ -394,7 +447,7 @@ def test_salvage_keeps_a_voice_message_in_time(alice):
 def test_salvage_makes_no_more_than_4_gib_of_silence(alice, options, index):
     path = sealed(alice, *options)
     file = svx.File(path.read_bytes())
-    key = file.file_key(*svx.identity_opener((alice.config / "identity").read_text()))
+    key = file.file_key(svx.identity_opener((alice.config / "identity").read_text()))
     counter = 2 * index + 1
     head = (counter << 24 | 18).to_bytes(8, "big")
     path.write_bytes(file.data[:file.header_len] + head + AESGCM(
@@ -404,25 +457,58 @@ def test_salvage_makes_no_more_than_4_gib_of_silence(alice, options, index):
                                       status=5)
 
 
-@pytest.mark.parametrize("options", [[], ["--codec", "opus"]])
-def test_play_reaches_the_speaker_and_not_the_disk(alice, tmp_path, options):
-    heard = tmp_path / "heard.raw"
-    put(alice, ".asoundrc", f"""pcm.!default {{ type plug
+def play(person, *words, **options):
+    """What reaches the speaker, in two columns."""
+    heard = person.home.parent / "heard.raw"
+    put(person, ".asoundrc", f"""pcm.!default {{ type plug
         slave {{ pcm {{ type file slave.pcm null file "{heard}" }}
-                 format S16_LE rate 48000 channels 1 }} }}""".encode())
+                 format S16_LE rate 48000 channels 2 }} }}""".encode())
+    before = snapshot(person)
+    person.run("decrypt", "--play", *words, **options)
+    assert snapshot(person) == before
+    return np.frombuffer(heard.read_bytes(), "<i2").reshape(-1, 2) / 2**15
+
+
+@pytest.mark.parametrize("options", [[], ["--codec", "opus"]])
+def test_play_reaches_the_speaker_and_not_the_disk(alice, options):
     speech = vowels(0.4)
-    path = sealed(alice, *options, data=wav_bytes(speech))
-    before = snapshot(alice)
-    alice.run("decrypt", "--play", path)
-    assert snapshot(alice) == before
-    played = np.frombuffer(heard.read_bytes(), "<i2") / 2**15
-    assert np.sum(played**2) == pytest.approx(np.sum(speech**2), rel=0.25)
+    played = play(alice, sealed(alice, *options, data=wav_bytes(speech)))
+    assert np.sum(played**2, axis=0) == pytest.approx([np.sum(speech**2)] * 2, rel=0.25)
+
+
+def test_play_keeps_stereo(alice):
+    speech = vowels(0.3)
+    played = play(alice, sealed(alice, data=stereo_wav_bytes(np.stack([speech, 0 * speech], 1))))
+    assert np.sum(played**2, axis=0) == pytest.approx([np.sum(speech**2), 0], rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["wav", "opus", "flac", "pipe"])
+def test_play_starts_where_it_is_told_and_decrypts_nothing_before(alice, kind):
+    speech = vowels(0.6)
+    hiss = np.random.default_rng(1).uniform(-0.5, 0.5, 13 * 48000)
+    data = wav_bytes(np.concatenate([hiss, speech]))
+    if kind == "flac":
+        if not shutil.which("ffmpeg"):
+            pytest.skip("ffmpeg is not installed")
+        subprocess.run(["ffmpeg", "-i", put(alice, "in.wav", data), alice.home / "in.flac"],
+                       check=True, capture_output=True)
+        data = (alice.home / "in.flac").read_bytes()
+    path = sealed(alice, *["--codec", "opus"] * (kind == "opus"), data=data)
+    if kind == "pipe":
+        played = play(alice, "--start", "0:13.2", input=path.read_bytes(), text=False)
+    else:
+        flip(path, path.stat().st_size // 4)
+        played = play(alice, "--start", "0:13.2", path)
+        assert "lasts only 13.6 s" in refused(alice, "decrypt", "--play", "--start", 14, path,
+                                              status=2)
+    assert np.sum(played[:, 0]**2) == pytest.approx(np.sum(speech[9600:]**2),
+                                                    rel=0.25 if kind == "opus" else 0.001)
 
 
 def test_play_reports_what_is_wrong(alice):
     text, sound = sealed(alice, name="text", data=b"words " * 100_000), sealed(alice)
-    play = "decrypt", "--play", "--device"
-    assert "not a kind of sound" in refused(alice, *play, "none", text, status=1)
-    assert "nonesuch" in refused(alice, *play, "nonesuch", sound, status=3)
+    words = "decrypt", "--play", "--device"
+    assert "not a kind of sound" in refused(alice, *words, "none", text, status=1)
+    assert "nonesuch" in refused(alice, *words, "nonesuch", sound, status=3)
     flip(sound, 5000)
-    assert "damaged at byte" in refused(alice, *play, "none", sound, status=5)
+    assert "damaged at byte" in refused(alice, *words, "none", sound, status=5)

@@ -10,6 +10,7 @@ import termios
 import pytest
 
 from people import SVOICE
+from sounds import vowels, wav_bytes
 
 FIXTURES = pathlib.Path(__file__).parent.parent / "fixtures" / "files"
 
@@ -110,3 +111,18 @@ def test_long_work_shows_progress_and_then_clears_it(alice):
             pytest.fail(terminal.shown)
         terminal.process.stdin.close()
         terminal.ends(0, "\r\x1b[Kstandard input -> out: ")
+
+
+@pytest.mark.parametrize("last_key, status", [("q", 0), ("\x03", -signal.SIGINT)])
+def test_the_player_pauses_seeks_and_gives_the_terminal_back(alice, last_key, status):
+    (alice.home / "a.wav").write_bytes(wav_bytes(vowels(1, 8000), 8000)[:40] + b"\xff" * 4
+                                       + bytes(16000 * 200))
+    alice.run("encrypt", "a.wav")
+    with Terminal(alice, "decrypt", "--play", "--device", "none", "a.wav.svx") as terminal:
+        terminal.answer("Playing 0:00 / 3:20", " ")
+        terminal.answer("Paused", "0")
+        terminal.answer("Paused  0:00", "\x1b[A\x1b[A\x1b[C")
+        terminal.answer("Paused  2:10", "\x1b[D\x1b[B")
+        terminal.answer("Paused  1:00", " ")
+        terminal.answer("Playing 1:01", last_key)
+        terminal.ends(status, "\x1b[J")

@@ -30,7 +30,7 @@ static void read_header(const uint8_t *data, size_t size, bool salvaging)
 		if (header.len > size || (header.is_damaged && !salvaging))
 			abort();
 		if (sv_file_header_unlock(&header, secret, "input", &err) == SV_UNLOCKED &&
-		    !header.chunk_key)
+		    !header.keys)
 			abort();
 	}
 	sv_file_header_free(&header);

@@ -53,7 +53,9 @@ void sv_bar_update(struct sv_bar *bar, uint64_t done_bytes)
 		draw_share(SV_MIN((double)done_bytes / (double)bar->total, 1), seconds);
 	else
 		fprintf(stderr, "%s  ", sv_size_text(done_bytes).text);
-	fprintf(stderr, "%s/s  ", sv_size_text((uint64_t)((double)done_bytes / seconds)).text);
+	if (!bar->hides_speed)
+		fprintf(stderr, "%s/s  ",
+		        sv_size_text((uint64_t)((double)done_bytes / seconds)).text);
 	sv_write_escaped(stderr, bar->name);
 	fputs(WRAP_ON, stderr);
 	fflush(stderr);

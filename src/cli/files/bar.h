@@ -7,6 +7,7 @@ struct sv_bar {
 	const char *name;
 	uint64_t total; /* 0 if unknown */
 	sv_time start, next_drawing;
+	bool hides_speed; /* may be set after the start, if the units are not bytes */
 	bool is_showing;
 };
 

@@ -1,6 +1,7 @@
 #include "cli/files/batch.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@
 const struct sv_option sv_output_options[] = {
 	{ "output", 'o', "FILE", "write there, into that folder, or to - (stdout)" },
 	{ "force", 0, NULL, "replace files that exist (never an input or a key)" },
+	{ "quiet", 0, NULL, "print only failures and warnings" },
 	{ 0 },
 };
 
@@ -28,6 +30,18 @@ static bool ends_with(const char *text, size_t len, const char *suffix)
 	size_t suffix_len = strlen(suffix);
 
 	return len >= suffix_len && strncasecmp(text + len - suffix_len, suffix, suffix_len) == 0;
+}
+
+size_t sv_stem_len(const char *path)
+{
+	size_t len = strlen(path), stem = len - strlen(SV_FILE_SUFFIX);
+
+	return ends_with(path, len, SV_FILE_SUFFIX) && stem > 0 && path[stem - 1] != '/' ? stem : 0;
+}
+
+const char *sv_decrypted_suffix(const struct sv_file_kind *kind, const char *stem, size_t len)
+{
+	return kind->is_voice && !ends_with(stem, len, ".wav") ? ".wav" : "";
 }
 
 static bool writes_output(const struct sv_batch *batch)
@@ -76,10 +90,39 @@ static bool check_operands(const struct sv_batch *batch, struct sv_error *err)
 	return true;
 }
 
-static bool check_output(const struct sv_batch *batch, struct sv_error *err)
+/* DIR gives DIR.svx, and back. */
+static bool name_output_folder(struct sv_batch *batch, struct sv_error *err)
+{
+	const char *input = batch->inputs[0];
+	size_t len = strlen(input);
+
+	while (len > 1 && input[len - 1] == '/')
+		len--;
+	if (asprintf(&batch->derived_output, "%.*s" SV_FILE_SUFFIX, (int)len, input) < 0) {
+		batch->derived_output = NULL;
+		return sv_fail_memory(err);
+	}
+	batch->output = batch->derived_output;
+	if (batch->job == SV_BATCH_DECRYPT) {
+		batch->derived_output[len] = '\0';
+		len = sv_stem_len(batch->output);
+		batch->derived_output[len] = '\0';
+	}
+	return (len > 0 && !strchr("./", input[len - 1])) ||
+	       sv_fail(err, SV_EXIT_USAGE, "name a folder for the output with -o",
+	               "%s is a folder, and its output has no name", input);
+}
+
+static bool check_output(struct sv_batch *batch, struct sv_error *err)
 {
 	const char *output = batch->output;
 
+	if (batch->is_folder && output)
+		return !is_dash(output) ||
+		       sv_fail(err, SV_EXIT_USAGE, "name a folder with -o, or pipe tar's output in",
+		               "a folder cannot go to standard output");
+	if (batch->is_folder)
+		return !writes_output(batch) || name_output_folder(batch, err);
 	if (!output || batch->output_is_folder)
 		return true;
 	if (ends_with(output, strlen(output), "/"))
@@ -132,25 +175,67 @@ static bool guard_passphrase(struct sv_batch *batch, struct sv_error *err)
 	               "one file or stream cannot be both the passphrase and an input");
 }
 
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* As when a pattern that names a folder's files is used a second time. */
+static bool is_copy_of_an_input(const struct sv_batch *batch, const char *input)
+{
+	char original[PATH_MAX];
+	const char *wanted = original;
+
+	snprintf(original, sizeof original, "%.*s", (int)sv_stem_len(input), input);
+	return batch->job == SV_BATCH_ENCRYPT && *original &&
+	       bsearch((const void *)&wanted, (const void *)batch->sorted_inputs,
+	               batch->input_count, sizeof wanted, compare_paths);
+}
+
+static bool guard_inputs(struct sv_batch *batch, struct sv_error *err)
+{
+	size_t size = batch->input_count * sizeof *batch->inputs;
+
+	batch->sorted_inputs = (const char **)malloc(size);
+	if (!batch->sorted_inputs)
+		return sv_fail_memory(err);
+	memcpy((void *)batch->sorted_inputs, (const void *)batch->inputs, size);
+	qsort((void *)batch->sorted_inputs, batch->input_count, sizeof *batch->inputs,
+	      compare_paths);
+	for (size_t i = 0; i < batch->input_count; i++)
+		if (!is_copy_of_an_input(batch, batch->inputs[i]))
+			sv_protected_paths_add(&batch->guard, batch->inputs[i], "an input");
+	return true;
+}
+
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return path && !is_dash(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 {
 	static const char *const standard_input[] = { "-" };
 	const struct sv_args *args = batch->args;
-	struct stat status;
 
+	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
 	batch->inputs = args->operand_count ? args->operands : standard_input;
 	batch->input_count = SV_MAX(args->operand_count, 1);
 	batch->output = sv_args_value(args, "output");
-	batch->output_is_folder = batch->output && !is_dash(batch->output) &&
-	                          stat(batch->output, &status) == 0 && S_ISDIR(status.st_mode);
-	for (size_t i = 0; i < batch->input_count; i++)
-		sv_protected_paths_add(&batch->guard, batch->inputs[i], "an input");
-	return check_operands(batch, err) && check_output(batch, err) &&
+	batch->output_is_folder = is_folder(batch->output);
+	batch->is_folder = batch->input_count == 1 && is_folder(batch->inputs[0]) &&
+	                   batch->job != SV_BATCH_PLAY && !sv_args_has(args, "salvage");
+	batch->is_json = sv_args_has(args, "json");
+	batch->is_quiet = sv_args_has(args, "quiet");
+	return guard_inputs(batch, err) && check_operands(batch, err) && check_output(batch, err) &&
 	       guard_passphrase(batch, err) && guard_keys(batch, "identity", "a secret key", err) &&
-	       guard_keys(batch, "recipient", "a recipient's key", err);
+	       guard_keys(batch, "recipient", "a recipient's key", err) &&
+	       guard_keys(batch, "from", "a signer's key", err);
 }
 
-/* FILE gives FILE.svx, and back. A voice message comes back as a WAV file, whatever it was. */
+/* FILE gives FILE.svx, and back. */
 static bool derive_path(const struct sv_batch *batch, struct sv_task *task, struct sv_error *err)
 {
 	const char *slash = strrchr(task->input, '/'), *base = slash ? slash + 1 : task->input;
@@ -159,12 +244,12 @@ static bool derive_path(const struct sv_batch *batch, struct sv_task *task, stru
 	size_t len = strlen(stem);
 
 	if (batch->job == SV_BATCH_DECRYPT) {
-		if (!ends_with(stem, len, suffix) || strlen(base) == strlen(suffix))
+		len = sv_stem_len(stem);
+		if (len == 0)
 			return sv_fail(err, SV_EXIT_USAGE, "name the output with -o",
 			               "%s is not named FILE.svx, so its output has no name",
 			               task->input);
-		len -= strlen(suffix);
-		suffix = task->header.kind.is_voice && !ends_with(stem, len, ".wav") ? ".wav" : "";
+		suffix = sv_decrypted_suffix(&task->header.kind, stem, len);
 	}
 
 	bool needs_slash = *folder && !ends_with(folder, strlen(folder), "/");
@@ -196,8 +281,9 @@ bool sv_batch_open_output(struct sv_batch *batch, struct sv_task *task, struct s
 		.guard = &batch->guard,
 		.force = sv_args_has(batch->args, "force"),
 		.exists_remedy = exists_remedy(batch, task),
-		.json = sv_args_has(batch->args, "json"),
+		.json = batch->is_json,
 		.is_named = batch->output ? !batch->output_is_folder : is_dash(task->input),
+		.is_plaintext = !encrypting,
 		.contents = encrypting ? "ciphertext" : "decrypted file",
 		.terminal_remedy = encrypting ? "name a file to encrypt, or an output with -o, or "
 		                                "redirect standard output"
@@ -213,23 +299,16 @@ bool sv_batch_open_output(struct sv_batch *batch, struct sv_task *task, struct s
 	return true;
 }
 
-static void report(const struct sv_batch *batch, const struct sv_task *task,
-                   const struct sv_error *failure)
-{
-	if (sv_args_has(batch->args, "json"))
-		sv_task_print_json(task, failure);
-	else if (batch->job == SV_BATCH_CHECK)
-		sv_task_print_verdict(task, failure);
-	else if (!failure)
-		sv_task_say(task);
-	if (failure)
-		sv_report(failure);
-}
-
 static enum sv_exit run_task(struct sv_batch *batch, const char *input)
 {
 	struct sv_error err = { .status = SV_EXIT_FAILURE };
-	struct sv_task task;
+	struct sv_task task = { .input = input, .is_skipped = true };
+
+	if (is_copy_of_an_input(batch, input)) {
+		sv_task_report(&task, batch, NULL);
+		return SV_EXIT_OK;
+	}
+
 	bool ok = sv_task_open(&task, input, &err) && batch->process(batch->context, &task, &err) &&
 	          sv_output_commit(&task.output, &err);
 
@@ -241,7 +320,7 @@ static enum sv_exit run_task(struct sv_batch *batch, const char *input)
 	else if (batch->input_count > 1)
 		sv_protected_paths_add(&batch->guard, task.output_path,
 		                       "the output of an earlier file");
-	report(batch, &task, ok ? NULL : &err);
+	sv_task_report(&task, batch, ok ? NULL : &err);
 
 	enum sv_exit status = ok ? sv_task_status(&task) : err.status;
 	sv_task_close(&task);
@@ -252,7 +331,6 @@ bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
 {
 	size_t succeeded = 0;
 
-	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
 	*err = (struct sv_error){ .status = SV_EXIT_OK };
 	for (size_t i = 0; i < batch->input_count && !batch->gave_up; i++) {
 		enum sv_exit status = run_task(batch, batch->inputs[i]);
@@ -263,14 +341,20 @@ bool sv_batch_run(struct sv_batch *batch, struct sv_error *err)
 	if (succeeded < batch->input_count && batch->input_count > 1)
 		sv_say("svoice: %zu of %zu files failed%s", batch->input_count - succeeded,
 		       batch->input_count, batch->gave_up ? " or were not tried" : "");
-	if (ferror(stdout))
-		return sv_fail(err, SV_MAX(err->status, SV_EXIT_FAILURE), "check where it leads",
-		               "cannot write the report to standard output");
-	return succeeded == batch->input_count;
+	return sv_batch_check_stdout(err) && succeeded == batch->input_count;
+}
+
+bool sv_batch_check_stdout(struct sv_error *err)
+{
+	return !ferror(stdout) ||
+	       sv_fail(err, SV_MAX(err->status, SV_EXIT_FAILURE), "check where it leads",
+	               "cannot write the report to standard output");
 }
 
 void sv_batch_free(struct sv_batch *batch)
 {
 	sv_protected_paths_free(&batch->guard);
 	sv_passphrase_forget();
+	free((void *)batch->sorted_inputs);
+	free(batch->derived_output);
 }

@@ -97,40 +97,41 @@ static bool fail_wrong_key(const struct sv_keyring *keyring, const struct sv_arg
 	return false;
 }
 
-static bool add_default_identity(struct sv_keyring *keyring, struct sv_batch *batch,
-                                 struct sv_error *err)
+bool sv_keyring_need_identity(struct sv_keyring *keyring, struct sv_batch *batch,
+                              struct sv_error *err)
 {
+	if (keyring->key_count > 0)
+		return true;
 	if (!keep_identity(keyring, sv_cli_identity(batch->args, SV_NEED_EXISTING, err)))
 		return false;
 	sv_protected_paths_add(&batch->guard, keyring->keys[0].identity->path, "your secret key");
 	return true;
 }
 
+enum sv_unlock sv_keyring_try(const struct sv_keyring *keyring, struct sv_task *task,
+                              struct sv_error *err)
+{
+	struct sv_recipient_secret passphrase = { .type = SV_RECIPIENT_PASSPHRASE,
+		                                  .passphrase = keyring->passphrase };
+	enum sv_unlock result =
+		sv_file_header_unlock(&task->header, &passphrase, task->job.in.name, err);
+
+	for (size_t i = 0; i < keyring->key_count && result == SV_UNLOCK_NO_MATCH; i++)
+		result = sv_file_header_unlock(&task->header, &keyring->keys[i], task->job.in.name,
+		                               err);
+	return result;
+}
+
 static bool unlock_with_keys(struct sv_keyring *keyring, struct sv_batch *batch,
                              struct sv_task *task, struct sv_error *err)
 {
-	if (keyring->key_count == 0 && sv_file_header_count(&task->header, SV_RECIPIENT_HYBRID) &&
-	    !add_default_identity(keyring, batch, err))
+	if (sv_file_header_count(&task->header, SV_RECIPIENT_HYBRID) &&
+	    !sv_keyring_need_identity(keyring, batch, err))
 		return false;
-	for (size_t i = 0; i < keyring->key_count; i++) {
-		enum sv_unlock result = sv_file_header_unlock(&task->header, &keyring->keys[i],
-		                                              task->job.in.name, err);
 
-		if (result != SV_UNLOCK_NO_MATCH)
-			return result == SV_UNLOCKED;
-	}
-	return fail_wrong_key(keyring, batch->args, task, err);
-}
-
-static enum sv_unlock try_passphrase(const struct sv_keyring *keyring, struct sv_task *task,
-                                     struct sv_error *err)
-{
-	struct sv_recipient_secret secret = { .type = SV_RECIPIENT_PASSPHRASE,
-		                              .passphrase = keyring->passphrase };
-
-	return secret.passphrase
-	               ? sv_file_header_unlock(&task->header, &secret, task->job.in.name, err)
-	               : SV_UNLOCK_NO_MATCH;
+	enum sv_unlock result = sv_keyring_try(keyring, task, err);
+	return result == SV_UNLOCK_NO_MATCH ? fail_wrong_key(keyring, batch->args, task, err)
+	                                    : result == SV_UNLOCKED;
 }
 
 /* The last file's passphrase is tried first. A supplied one is read only once. */
@@ -139,7 +140,7 @@ static bool unlock_with_passphrase(struct sv_keyring *keyring, struct sv_batch *
 {
 	bool is_supplied = sv_passphrase_is_supplied(batch->args);
 	unsigned tries = is_supplied ? !keyring->passphrase : TYPED_TRIES;
-	enum sv_unlock result = try_passphrase(keyring, task, err);
+	enum sv_unlock result = sv_keyring_try(keyring, task, err);
 
 	for (unsigned try = 0; try < tries && result == SV_UNLOCK_NO_MATCH; try++) {
 		if (try > 0)
@@ -150,7 +151,7 @@ static bool unlock_with_passphrase(struct sv_keyring *keyring, struct sv_batch *
 		keyring->passphrase = sv_passphrase_get(batch->args, "Passphrase: ", false, err);
 		if (!keyring->passphrase)
 			return false;
-		result = try_passphrase(keyring, task, err);
+		result = sv_keyring_try(keyring, task, err);
 	}
 	if (result != SV_UNLOCK_NO_MATCH)
 		return result == SV_UNLOCKED;
@@ -171,7 +172,7 @@ bool sv_keyring_unlock(struct sv_keyring *keyring, struct sv_batch *batch, struc
 	if (!unlock_with_keys(keyring, batch, task, err))
 		return false;
 	/* It could otherwise pass for the work of someone who knows the passphrase. */
-	if (sv_passphrase_is_wanted(batch->args))
+	if (sv_passphrase_is_wanted(batch->args) && !sv_passphrase_is_for_identity(batch->args))
 		sv_warn("%s opened with your key, not the passphrase: anyone who has your public "
 		        "key could have made it",
 		        task->job.in.name);

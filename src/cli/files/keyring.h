@@ -18,4 +18,12 @@ SV_MUST_USE bool sv_keyring_open(struct sv_keyring *keyring, const struct sv_arg
 SV_MUST_USE bool sv_keyring_unlock(struct sv_keyring *keyring, struct sv_batch *batch,
                                    struct sv_task *task, struct sv_error *err);
 
+/* Tries only the secrets that it has already, so threads may share it. */
+SV_MUST_USE enum sv_unlock sv_keyring_try(const struct sv_keyring *keyring, struct sv_task *task,
+                                          struct sv_error *err);
+
+/* Loads the default identity, unless there are keys already. */
+SV_MUST_USE bool sv_keyring_need_identity(struct sv_keyring *keyring, struct sv_batch *batch,
+                                          struct sv_error *err);
+
 void sv_keyring_free(struct sv_keyring *keyring);

@@ -62,6 +62,13 @@ static bool open_special(struct sv_output *output, const char *path, const struc
 static bool open_file(struct sv_output *output, const char *path,
                       const struct sv_output_rules *rules, struct sv_error *err)
 {
+	/* FILE.svx.svx does decrypt to an encrypted file. */
+	unsigned flags = !rules->is_plaintext ? SV_OUTPUT_ENCRYPTED
+	                 : rules->is_named    ? SV_OUTPUT_RESTORED
+	                                      : SV_OUTPUT_RESTORED | SV_OUTPUT_ENCRYPTED;
+
+	if (!sv_output_check(path, flags, err))
+		return false;
 	if (!sv_atomic_file_open(&output->file, path, rules->force, err))
 		return errno == EEXIST && fail_exists(path, rules, err);
 	output->kind = SV_OUTPUT_FILE;

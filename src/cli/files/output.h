@@ -7,7 +7,7 @@
 
 struct sv_output_rules {
 	const struct sv_protected_paths *guard;
-	bool force;
+	bool force, is_plaintext;
 	bool json;     /* standard output is taken */
 	bool is_named; /* the user gave this very path, so it may be a device or a FIFO */
 	const char *contents, *terminal_remedy; /* for the refusal to write to a terminal */

@@ -8,16 +8,16 @@
 
 #include "base/io.h"
 #include "base/text.h"
+#include "cli/files/key_file.h"
 #include "cli/files/prompt.h"
 #include "cli/files/protected_paths.h"
+#include "cli/identity.h"
 #include "cli/print.h"
 #include "file/job.h"
 #include "file/passphrase_text.h"
 
 #define SHORT_PASSPHRASE 10
 #define NO_BREAK_SPACE 0xa0
-#define COMBINING_FIRST 0x300
-#define COMBINING_LAST 0x36f
 
 const struct sv_option sv_passphrase_options[] = {
 	{ "passphrase", 'p', NULL, "use a passphrase, typed at the terminal" },
@@ -85,7 +85,27 @@ static struct sv_passphrase *copy_supplied(const struct sv_args *args, struct sv
 		supplied = sv_passphrase_read(from.fd, from.name, err);
 		close(from.fd);
 	}
-	return supplied ? sv_passphrase_accept(supplied->text, supplied->len, "", err) : NULL;
+	if (!supplied)
+		return NULL;
+
+	const struct sv_passphrase *typed = supplied->as_typed ? supplied->as_typed : supplied;
+	return sv_passphrase_accept(typed->text, typed->len, "", err);
+}
+
+bool sv_passphrase_is_for_identity(const struct sv_args *args)
+{
+	struct sv_error ignored;
+	struct sv_key_file file;
+	struct stat status;
+	char path[PATH_MAX];
+
+	if (!sv_cli_identity_path(path, args, &ignored) || stat(path, &status) != 0 ||
+	    !S_ISREG(status.st_mode) || !sv_key_file_read(&file, path, &ignored))
+		return false;
+
+	bool is_protected = file.is_protected;
+	sv_key_file_free(&file);
+	return is_protected && !sv_args_has(args, "passphrase");
 }
 
 void sv_passphrase_forget(void)
@@ -129,9 +149,6 @@ const char *sv_passphrase_oddity(const struct sv_passphrase *passphrase)
 		len = sv_utf8_decode(text, &character);
 		if (len == 0)
 			return "the passphrase is not UTF-8, which is what terminals type";
-		if (character >= COMBINING_FIRST && character <= COMBINING_LAST)
-			return "the passphrase has accents stored apart from their letters (NFD), "
-			       "which differ from typed ones";
 		if (character == NO_BREAK_SPACE || !sv_character_is_plain(character))
 			return "the passphrase holds a tab, a no-break space or an invisible "
 			       "character";

@@ -14,6 +14,9 @@ bool sv_passphrase_is_supplied(const struct sv_args *args);
 /* Supplied, or to be typed. */
 bool sv_passphrase_is_wanted(const struct sv_args *args);
 
+/* Whether one that is supplied may be meant to unlock the identity, since that is protected. */
+bool sv_passphrase_is_for_identity(const struct sv_args *args);
+
 /* Of the file or descriptor that supplies it. Ask before any file is opened, which could take the
  * number of a descriptor that was never passed. */
 SV_MUST_USE bool sv_passphrase_source_status(const struct sv_args *args, struct stat *status,

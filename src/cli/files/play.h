@@ -1,12 +1,11 @@
 /* decrypt --play: a thread decrypts into a pipe and the sound reader takes it from there, so every
- * kind of file plays and nothing touches the disk. */
+ * kind of file plays and nothing touches the disk. A seek starts both again at another place. */
 #pragma once
 
-#include "base/error.h"
+#include "cli/files/task.h"
 
-/* Writes a sound file to `fd`. It runs on a thread of its own. */
-typedef bool sv_sound_producer(void *context, int fd, struct sv_error *err);
-
-/* Plays it to its end on an ALSA device. `name` is the file's, for messages. */
-SV_MUST_USE bool sv_play(const char *device, const char *name, sv_sound_producer *produce,
-                         void *context, struct sv_error *err);
+/* Plays an unlocked file on an ALSA device from `start` seconds on. A terminal gets the position
+ * and the keys. The task's summary is filled in, and says that a signature holds only if all of
+ * the file was read in one go. */
+SV_MUST_USE bool sv_play(struct sv_task *task, const char *device, double start,
+                         struct sv_error *err);

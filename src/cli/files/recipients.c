@@ -18,13 +18,21 @@
 const struct sv_option sv_recipients_options[] = {
 	{ "recipient", 'r', "NAME|FILE", "for a saved peer or a key file; repeatable" },
 	{ "self", 0, NULL, "with -r: for you as well" },
+	{ "sign", 0, NULL, "prove to the recipients that you made it" },
 	{ 0 },
 };
 
-static bool wants_self(const struct sv_args *args)
+static bool wants_self(const struct sv_recipients *recipients, const struct sv_args *args)
 {
-	return !sv_passphrase_is_wanted(args) &&
+	return !recipients->is_for_passphrase &&
 	       (sv_args_has(args, "self") || !sv_args_has(args, "recipient"));
+}
+
+/* The journal of a folder is sealed with the passphrase, or else with the identity. */
+static bool needs_identity(const struct sv_recipients *recipients, const struct sv_batch *batch)
+{
+	return wants_self(recipients, batch->args) || sv_args_has(batch->args, "sign") ||
+	       (batch->is_folder && !recipients->is_for_passphrase);
 }
 
 static bool load_file(struct sv_recipient *recipient, const char *path, struct sv_error *err)
@@ -43,8 +51,8 @@ static bool load_file(struct sv_recipient *recipient, const char *path, struct s
 }
 
 /* A peer comes before a file, so a file that lies in the folder cannot pass for a saved key. */
-static bool load_key(struct sv_recipient *recipient, const char *word, const struct sv_peers *peers,
-                     struct sv_error *err)
+bool sv_recipient_find(struct sv_recipient *recipient, const char *word,
+                       const struct sv_peers *peers, struct sv_error *err)
 {
 	const struct sv_peer *peer = sv_peers_find_name(peers, word);
 	const struct sv_peers_problem *problem = sv_peers_find_problem(peers, word);
@@ -60,7 +68,8 @@ static bool load_key(struct sv_recipient *recipient, const char *word, const str
 		               "cannot use the peer %s: %s, line %zu: %s", word, peers->path,
 		               problem->line, problem->reason);
 	if (sv_armour_skip_prefix(word, SV_PUBLIC_KEY_PREFIX))
-		return sv_public_key_parse(&recipient->hybrid, word, "the value of -r", err);
+		return sv_public_key_parse(&recipient->hybrid, word, "the key on the command line",
+		                           err);
 	if (!sv_stat_input(word, &status) && !strchr(word, '/'))
 		return sv_fail(err, SV_EXIT_FAILURE,
 		               "svoice peers lists the names; svoice id --export makes a key file",
@@ -68,37 +77,36 @@ static bool load_key(struct sv_recipient *recipient, const char *word, const str
 	return load_file(recipient, word, err);
 }
 
-static bool has_key(const struct sv_recipients *audience, const struct sv_public_key *key)
+static bool has_key(const struct sv_recipients *recipients, const struct sv_public_key *key)
 {
-	for (size_t i = 0; i < audience->count; i++) {
-		const struct sv_recipient *other = &audience->recipients[i];
+	for (size_t i = 0; i < recipients->count; i++) {
+		const struct sv_recipient *other = &recipients->list[i];
 
 		if (other->type == SV_RECIPIENT_HYBRID &&
-		    !memcmp(other->hybrid.file_x25519, key->file_x25519, sizeof key->file_x25519) &&
-		    !memcmp(other->hybrid.file_ntru, key->file_ntru, sizeof key->file_ntru))
+		    sv_public_key_compare(&other->hybrid, key) <= SV_KEYS_MORE)
 			return true;
 	}
 	return false;
 }
 
-static bool add_named(struct sv_recipients *audience, const char *word,
+static bool add_named(struct sv_recipients *recipients, const char *word,
                       const struct sv_peers *peers, struct sv_error *err)
 {
-	struct sv_recipient *recipient = &audience->recipients[audience->count];
+	struct sv_recipient *recipient = &recipients->list[recipients->count];
 
-	if (!load_key(recipient, word, peers, err))
+	if (!sv_recipient_find(recipient, word, peers, err))
 		return false;
 	if (recipient->type == SV_RECIPIENT_HYBRID && !recipient->hybrid.has_file_keys)
 		return sv_fail(err, SV_EXIT_FAILURE,
 		               "ask for the output of svoice id --export, and save it with svoice "
 		               "peers add",
 		               "the key of %s is for calls only", word);
-	audience->count +=
-		recipient->type == SV_RECIPIENT_RSA || !has_key(audience, &recipient->hybrid);
+	recipients->count +=
+		recipient->type == SV_RECIPIENT_RSA || !has_key(recipients, &recipient->hybrid);
 	return true;
 }
 
-static bool add_all_named(struct sv_recipients *audience, const struct sv_args *args,
+static bool add_all_named(struct sv_recipients *recipients, const struct sv_args *args,
                           struct sv_error *err)
 {
 	struct sv_peers peers;
@@ -106,41 +114,36 @@ static bool add_all_named(struct sv_recipients *audience, const struct sv_args *
 	bool ok = sv_folder_load_peers(&peers, err);
 
 	for (size_t i = 0; ok && (word = sv_args_nth(args, "recipient", i)); i++)
-		ok = add_named(audience, word, &peers, err);
+		ok = add_named(recipients, word, &peers, err);
 	sv_peers_free(&peers);
 	return ok;
 }
 
-static void open_identity(struct sv_recipients *audience, struct sv_batch *batch,
-                          enum sv_identity_need need, struct sv_error *err)
-{
-	audience->identity = sv_cli_identity(batch->args, need, err);
-	if (audience->identity)
-		sv_protected_paths_add(&batch->guard, audience->identity->path, "your secret key");
-}
-
-bool sv_recipients_gather(struct sv_recipients *audience, struct sv_batch *batch,
+bool sv_recipients_gather(struct sv_recipients *recipients, struct sv_batch *batch,
                           struct sv_error *err)
 {
 	const struct sv_args *args = batch->args;
 	bool has_named = sv_args_has(args, "recipient");
 	struct sv_error ignored;
 	char own[PATH_MAX];
+	bool has_keys = has_named || sv_args_has(args, "self");
 
-	if (sv_passphrase_is_wanted(args) && (has_named || sv_args_has(args, "self")))
+	recipients->is_for_passphrase =
+		sv_passphrase_is_wanted(args) && !(has_keys && sv_passphrase_is_for_identity(args));
+	if (recipients->is_for_passphrase && has_keys)
 		return sv_fail(err, SV_EXIT_USAGE, "make one file for each, or use only one kind",
 		               "a passphrase cannot be mixed with other recipients");
-	if (sv_args_nth(args, "recipient", SV_FILE_RECIPIENTS_MAX - wants_self(args)))
+	if (sv_args_nth(args, "recipient", SV_FILE_RECIPIENTS_MAX - wants_self(recipients, args)))
 		return sv_fail(err, SV_EXIT_USAGE, "make one file for each group",
 		               "a file can have at most %d recipients", SV_FILE_RECIPIENTS_MAX);
-	audience->recipients = calloc(SV_FILE_RECIPIENTS_MAX, sizeof *audience->recipients);
-	if (!audience->recipients)
+	recipients->list = calloc(SV_FILE_RECIPIENTS_MAX, sizeof *recipients->list);
+	if (!recipients->list)
 		return sv_fail_memory(err);
-	/* Only to tell whether the user is among the recipients, which is not worth a passphrase.
-	 */
-	if (!wants_self(args) && sv_cli_identity_path(own, args, &ignored) && strcmp(own, "-") != 0)
-		audience->identity = sv_identity_open(own, SV_IDENTITY_EXISTING, &ignored);
-	return !has_named || add_all_named(audience, args, err);
+	/* Only to tell whether the user is a recipient, which is not worth a passphrase. */
+	if (!needs_identity(recipients, batch) && sv_cli_identity_path(own, args, &ignored) &&
+	    strcmp(own, "-") != 0)
+		recipients->identity = sv_identity_open(own, SV_IDENTITY_EXISTING, &ignored);
+	return !has_named || add_all_named(recipients, args, err);
 }
 
 /* A call may have made the key, so a mark beside it records that this has been said. */
@@ -160,65 +163,79 @@ static bool backup_advice_is_due(const struct sv_identity *identity, bool is_def
 	return true;
 }
 
-static bool add_self(struct sv_recipients *audience, struct sv_batch *batch, struct sv_error *err)
+static bool open_identity(struct sv_recipients *recipients, struct sv_batch *batch,
+                          struct sv_error *err)
 {
-	if (!audience->identity)
-		open_identity(audience, batch, SV_NEED_SAVED, err);
-
-	const struct sv_identity *identity = audience->identity;
-	if (!identity)
+	recipients->identity = sv_cli_identity(batch->args, SV_NEED_SAVED, err);
+	if (!recipients->identity)
 		return false;
+	sv_protected_paths_add(&batch->guard, recipients->identity->path, "your secret key");
+	if (sv_args_has(batch->args, "sign"))
+		recipients->author = recipients->identity;
+	if (recipients->author && recipients->identity->is_new)
+		sv_warn("signing with a new key, which nobody knows yet: see svoice id --export");
+	return true;
+}
+
+static void add_self(struct sv_recipients *recipients, const struct sv_batch *batch)
+{
+	const struct sv_identity *identity = recipients->identity;
+
 	if (backup_advice_is_due(identity, !sv_args_has(batch->args, "identity"))) {
 		sv_say("Encrypting to your %skey, which is in %s", identity->is_new ? "new " : "",
 		       identity->path);
 		sv_say("Keep a backup of that file: without it, nobody can decrypt these files.");
 	}
-	if (!has_key(audience, &identity->public_key))
-		audience->recipients[audience->count++] =
+	if (!has_key(recipients, &identity->public_key))
+		recipients->list[recipients->count++] =
 			(struct sv_recipient){ .type = SV_RECIPIENT_HYBRID,
 			                       .hybrid = identity->public_key };
-	return true;
 }
 
-static void advise_on_others(const struct sv_recipients *audience)
+static void advise_on_others(const struct sv_recipients *recipients, const struct sv_batch *batch)
 {
 	size_t rsa_count = 0;
 
-	for (size_t i = 0; i < audience->count; i++)
-		rsa_count += audience->recipients[i].type == SV_RECIPIENT_RSA;
+	for (size_t i = 0; i < recipients->count; i++)
+		rsa_count += recipients->list[i].type == SV_RECIPIENT_RSA;
 	if (rsa_count > 0)
-		sv_say("Note: with an RSA recipient, a file is not safe from quantum computers.");
-	if (!audience->identity || !has_key(audience, &audience->identity->public_key))
+		sv_warn("an RSA recipient ends post-quantum safety for the whole file, whoever "
+		        "else "
+		        "it is for: a quantum computer could open it through that key");
+	if (!batch->is_quiet &&
+	    (!recipients->identity || !has_key(recipients, &recipients->identity->public_key)))
 		sv_say("Note: you will not be able to open the result with your own key; --self "
 		       "adds it.");
 }
 
-bool sv_recipients_complete(struct sv_recipients *audience, struct sv_batch *batch,
+bool sv_recipients_complete(struct sv_recipients *recipients, struct sv_batch *batch,
                             struct sv_error *err)
 {
 	const struct sv_args *args = batch->args;
 
-	if (audience->is_complete)
+	if (recipients->is_complete)
 		return true;
-	if (sv_passphrase_is_wanted(args)) {
-		audience->passphrase = sv_passphrase_get(args, "Passphrase: ", true, err);
-		if (!audience->passphrase)
-			return false;
-		audience->recipients[audience->count++] =
-			(struct sv_recipient){ .type = SV_RECIPIENT_PASSPHRASE,
-			                       .passphrase = audience->passphrase };
-	} else if (!wants_self(args) || add_self(audience, batch, err)) {
-		advise_on_others(audience);
-	} else {
+	if (needs_identity(recipients, batch) && !open_identity(recipients, batch, err))
 		return false;
+	if (wants_self(recipients, args))
+		add_self(recipients, batch);
+	if (recipients->is_for_passphrase) {
+		recipients->passphrase = sv_passphrase_get(args, "Passphrase: ", true, err);
+		if (!recipients->passphrase)
+			return false;
+		recipients->list[recipients->count++] =
+			(struct sv_recipient){ .type = SV_RECIPIENT_PASSPHRASE,
+			                       .passphrase = recipients->passphrase };
+	} else {
+		advise_on_others(recipients, batch);
 	}
-	audience->is_complete = true;
+	recipients->is_complete = true;
 	return true;
 }
 
-void sv_recipients_free(struct sv_recipients *audience)
+void sv_recipients_free(struct sv_recipients *recipients)
 {
-	sv_passphrase_free(audience->passphrase);
-	sv_identity_free(audience->identity);
-	free(audience->recipients);
+	sv_passphrase_free(recipients->passphrase);
+	sv_identity_free(recipients->identity);
+	free(recipients->list);
 }

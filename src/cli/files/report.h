@@ -1,12 +1,13 @@
 /* How a task ended. `failure` is NULL after a success. */
 #pragma once
 
-#include "cli/files/task.h"
+#include "cli/files/batch.h"
+#include "cli/files/units.h"
+#include "cli/json.h"
 
-/* The closing line, on standard error. */
-void sv_task_say(const struct sv_task *task);
+/* As the batch's options ask: a closing line, a verdict, a description or a JSON object. */
+void sv_task_report(const struct sv_task *task, const struct sv_batch *batch,
+                    const struct sv_error *failure);
 
-/* The line of decrypt --check, on standard output. */
-void sv_task_print_verdict(const struct sv_task *task, const struct sv_error *failure);
-
-void sv_task_print_json(const struct sv_task *task, const struct sv_error *failure);
+/* The keys `signer` and `date`. */
+void sv_task_add_origin(struct sv_json *json, const struct sv_task *task);

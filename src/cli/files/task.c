@@ -58,23 +58,36 @@ bool sv_task_open(struct sv_task *task, const char *input, struct sv_error *err)
 	return task->job.in.fd >= 0;
 }
 
-void sv_task_begin(struct sv_task *task)
+void sv_task_begin(struct sv_task *task, bool is_quiet)
 {
 	struct stat *status = &task->input_status;
 	bool is_file = fstat(task->job.in.fd, status) == 0 && S_ISREG(status->st_mode);
 
 	sv_bar_start(&task->bar, task->job.in.name, is_file ? (uint64_t)status->st_size : 0);
+	if (is_quiet)
+		task->bar.next_drawing = SV_NEVER;
 }
 
-void sv_task_notice_change(struct sv_task *task)
+bool sv_task_decrypt(struct sv_task *task, struct sv_error *err)
+{
+	return task->is_salvaged ? sv_file_salvage(&task->job, &task->header, &task->salvage, err)
+	                         : sv_file_decrypt(&task->job, &task->header, err);
+}
+
+bool sv_task_input_has_changed(const struct sv_task *task)
 {
 	const struct stat *before = &task->input_status;
 	struct stat after;
 
-	task->input_changed = S_ISREG(before->st_mode) && fstat(task->job.in.fd, &after) == 0 &&
-	                      (after.st_size != before->st_size ||
-	                       after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
-	                       after.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+	return S_ISREG(before->st_mode) && fstat(task->job.in.fd, &after) == 0 &&
+	       (after.st_size != before->st_size ||
+	        after.st_mtim.tv_sec != before->st_mtim.tv_sec ||
+	        after.st_mtim.tv_nsec != before->st_mtim.tv_nsec);
+}
+
+void sv_task_notice_change(struct sv_task *task)
+{
+	task->input_changed = sv_task_input_has_changed(task);
 	if (task->input_changed)
 		sv_warn("%s changed while it was read; do this again once it is finished",
 		        task->job.in.name);

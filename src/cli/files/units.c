@@ -2,6 +2,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
 
 struct sv_short_text sv_size_text(uint64_t bytes)
 {
@@ -49,4 +52,49 @@ struct sv_short_text sv_duration_text(double seconds)
 struct sv_short_text sv_instant_text(double seconds)
 {
 	return clock_text(round(seconds * 100) / 100, 2);
+}
+
+struct sv_short_text sv_clock_text(double seconds)
+{
+	return clock_text(floor(seconds), 0);
+}
+
+bool sv_parse_instant(const char *text, double *seconds)
+{
+	*seconds = 0;
+	for (int part = 0; part < 3; part++) {
+		size_t len = strspn(text, "0123456789.");
+		char *end;
+		double value = strtod(text, &end);
+
+		if (len == 0 || len > 16 || end != text + len || (part > 0 && value >= 60))
+			return false;
+		*seconds = *seconds * 60 + value;
+		if (*end != ':')
+			return *end == '\0';
+		if (memchr(text, '.', len))
+			return false;
+		text = end + 1;
+	}
+	return false;
+}
+
+struct sv_short_text sv_date_text(int64_t date)
+{
+	struct sv_short_text text = { "an impossible date" };
+	struct tm parts;
+
+	if (localtime_r(&(time_t){ (time_t)date }, &parts))
+		strftime(text.text, sizeof text.text, "%Y-%m-%d %H:%M", &parts);
+	return text;
+}
+
+struct sv_short_text sv_utc_date_text(int64_t date)
+{
+	struct sv_short_text text = { "" };
+	struct tm parts;
+
+	if (gmtime_r(&(time_t){ (time_t)date }, &parts))
+		strftime(text.text, sizeof text.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+	return text;
 }
