@@ -43,6 +43,7 @@ unit_tests = [
   'dsp/stretch',
   'engine/paths',
   'engine/probe',
+  'engine/recorder',
   'engine/send_delay',
   'file/file',
   'file/manifest',

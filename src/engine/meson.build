@@ -1,4 +1,5 @@
 library_sources += files(
+  'call_recording.c',
   'downlink.c',
   'file_source.c',
   'latency/measure.c',
@@ -6,6 +7,7 @@ library_sources += files(
   'latency/stages.c',
   'line.c',
   'loopback.c',
+  'output_file.c',
   'paths.c',
   'paths/inviting.c',
   'paths/servers.c',

@@ -30,7 +30,9 @@ bool sv_media_open(struct sv_media *media, const struct sv_settings *settings, b
 	if (mirrors && !(media->mirror = calloc(1, sizeof *media->mirror)))
 		return sv_fail_memory(err);
 	return open_input(media, err) &&
-	       (!settings->output || (media->recorder = sv_recorder_open(settings->output, err)));
+	       (!settings->output ||
+	        (media->recorder = sv_recorder_open(
+			 &(struct sv_recorder_config){ .output = settings->output }, err)));
 }
 
 static void speak(void *context, float *samples, size_t count, unsigned channels,
@@ -50,18 +52,19 @@ bool sv_media_hooks(struct sv_media *media, struct sv_hooks *hooks, struct sv_er
 		return false;
 	if (media->file_source)
 		hooks->source = (struct sv_pcm_source){ media->file_source, speak };
-	return (!media->file_source || sv_file_source_start(media->file_source, err)) &&
-	       (!media->recorder || sv_recorder_start(media->recorder, &hooks->sink, err));
+	if (media->recorder) {
+		sv_recorder_begin_call(media->recorder, "", 1);
+		hooks->sink = sv_recorder_heard(media->recorder);
+	}
+	return !media->file_source || sv_file_source_start(media->file_source, err);
 }
 
 enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)
 {
-	const struct sv_error *failure =
-		media->recorder ? sv_recorder_failure(media->recorder) : NULL;
+	struct sv_error problem;
 
-	if (failure && !media->has_told_output_failure)
-		sv_warn("%s; the call goes on unrecorded", failure->cause);
-	media->has_told_output_failure = failure != NULL;
+	while (media->recorder && sv_recorder_take_warning(media->recorder, &problem))
+		sv_warn("%s", problem.cause);
 	if (!media->file_source || media->has_told_input_end ||
 	    !sv_file_source_is_over(media->file_source))
 		return SV_MEDIA_NO_NEWS;
@@ -74,6 +77,8 @@ enum sv_media_news sv_media_tend(struct sv_media *media, struct sv_error *err)
 
 void sv_media_rewind(struct sv_media *media)
 {
+	if (media->recorder)
+		sv_recorder_end_call(media->recorder);
 	sv_file_source_close(media->file_source);
 	media->file_source = NULL;
 	media->has_told_input_end = false;
