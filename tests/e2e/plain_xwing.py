@@ -74,7 +74,7 @@ class MlKemKey:
         return compress(u, 10) + compress(v + decompress(message, 1), 4)
 
     def decapsulate(self, ciphertext):
-        u = [transform(FORWARD, part) for part in decompress(ciphertext[:960], 10).reshape(RANK, -1)]
+        u = [transform(FORWARD, it) for it in decompress(ciphertext[:960], 10).reshape(RANK, -1)]
         message = compress(decompress(ciphertext[960:], 4) -
                            transform(BACKWARD, dot(self.secret, u)), 1)
         derived = hashlib.sha3_512(message + hashlib.sha3_256(self.public).digest()).digest()
