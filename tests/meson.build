@@ -86,8 +86,8 @@ other_tests = [
   'real_time',
   'sample_sounds',
   'second_peer',
-  'signatures',
   'secrets',
+  'signatures',
   'sound_files',
   'terminal',
 ]
