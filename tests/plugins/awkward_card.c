@@ -9,6 +9,7 @@
  * power_of_two 1           periods are powers of two
  * planar 1                 channels are not interleaved
  * bursts 1                 it moves a period at a time, and fetches a period ahead
+ * step N                   its position moves this many frames at a time (1)
  * gulp N                   it fetches this many frames ahead from the start, as PulseAudio does
  * voice_channel N          the microphone is on this channel alone, counting from 1
  * ppm N                    its clock is this much fast
@@ -44,7 +45,7 @@ struct mapping {
 struct card {
 	snd_pcm_ioplug_t plug;
 	struct mapping microphone, speaker, fault;
-	int64_t period_needed, bursts, gulp, voice_channel, ppm, epoch_us, echo_percent;
+	int64_t period_needed, bursts, step, gulp, voice_channel, ppm, epoch_us, echo_percent;
 	bool is_running, is_dead;
 	int64_t first;                      /* the tape's sample at which the stream started */
 	int64_t written;                    /* frames, since the stream was prepared */
@@ -157,7 +158,7 @@ static snd_pcm_sframes_t on_pointer(snd_pcm_ioplug_t *plug)
 	if (card->is_dead || !card->is_running || has_fault(card, STUCK))
 		return (snd_pcm_sframes_t)plug->hw_ptr;
 
-	int64_t step = card->bursts ? (int64_t)plug->period_size : 1;
+	int64_t step = card->bursts ? (int64_t)plug->period_size : card->step;
 	int64_t position = (sample_now(card) - card->first) / step * step;
 	int64_t limit = plays(card) ? card->written - (step - 1) - card->gulp
 	                            : (int64_t)(plug->appl_ptr + plug->buffer_size);
@@ -320,6 +321,7 @@ static void configure(struct card *card, snd_config_t *config)
 	card->fault = map_file(text(config, "fault", ""));
 	card->period_needed = number(config, "period_needed", 0);
 	card->bursts = number(config, "bursts", 0);
+	card->step = number(config, "step", 1);
 	card->gulp = number(config, "gulp", 0);
 	card->voice_channel = number(config, "voice_channel", 0);
 	card->ppm = number(config, "ppm", 0);

@@ -15,9 +15,10 @@
 static struct {
 	sv_time now;
 	sv_time oversleep_max; /* each sleep ends up to this much late */
+	sv_time poll_max;
 	unsigned long waits;
 	struct sv_prng prng;
-} made_up = { .now = 1000 * SV_SECOND };
+} made_up = { .now = 1000 * SV_SECOND, .poll_max = SV_MS };
 
 static sv_time from_timespec(const struct timespec *time)
 {
@@ -48,7 +49,7 @@ int ppoll(struct pollfd *fds, nfds_t count, const struct timespec *timeout, cons
 {
 	(void)fds, (void)count, (void)mask;
 	made_up.waits++;
-	made_up.now += SV_MIN(from_timespec(timeout), SV_MS);
+	made_up.now += SV_MIN(from_timespec(timeout), made_up.poll_max);
 	return 0;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -124,6 +124,23 @@ static void every_card_gives_the_same_tone(void **state)
 	}
 }
 
+/* As dsnoop does. */
+static void a_card_that_wakes_us_late_is_read_on_time(void **state)
+{
+	struct bench bench = start(TEST_CARD, "period_min 1024 step 48", 48000);
+
+	(void)state;
+	made_up.poll_max = SV_SECOND;
+	read_for(&bench, 1);
+
+	struct findings found = read_for(&bench, 2);
+
+	made_up.poll_max = SV_MS;
+	assert_hears_tone(found);
+	assert_true(found.lateness < 2 * SV_MS);
+	sv_capture_close(bench.capture);
+}
+
 static void frames_keep_the_cards_time(void **state)
 {
 	static const char *const cards[] = { "ppm 1000", "ppm -1000" };
@@ -284,6 +301,32 @@ static void music_is_unfiltered_keeps_its_sides_and_wakes_about_once_a_frame(voi
 	}
 }
 
+static void music_is_flat_through_a_card_of_another_rate(void **state)
+{
+	static const double pitches[] = { 30, 18000 };
+	float frame[2 * 120];
+
+	(void)state;
+	for (size_t p = 0; p < SV_COUNT(pitches); p++) {
+		struct test_card card = test_card_install("rate 44100 channels 2");
+		struct sv_error err;
+		struct sv_capture *capture = sv_capture_open(FOR_MUSIC(TEST_CARD), &err);
+		double power = 0;
+
+		for (size_t i = 0; i < 44100; i++)
+			card.microphone[i] =
+				(int16_t)(16384 * sin(2 * M_PI * pitches[p] * (double)i / 44100));
+		sv_capture_start(capture);
+		for (int frames = -40; frames < 200; frames++) {
+			sv_capture_read(capture, frame);
+			for (size_t i = 0; i < SV_COUNT(frame) && frames >= 0; i++)
+				power += frame[i] * frame[i] / (200.0 * 240);
+		}
+		assert_float_equal(10 * log10(power / 0.125), 0, 0.25);
+		sv_capture_close(capture);
+	}
+}
+
 static void a_missing_or_busy_device_is_named(void **state)
 {
 	struct sv_error err;
@@ -305,6 +348,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_card_gives_the_same_tone),
+		cmocka_unit_test(a_card_that_wakes_us_late_is_read_on_time),
+		cmocka_unit_test(music_is_flat_through_a_card_of_another_rate),
 		cmocka_unit_test(frames_keep_the_cards_time),
 		cmocka_unit_test(a_broken_card_is_reported_once_and_comes_back),
 		cmocka_unit_test(a_stopped_process_skips_what_it_missed),
