@@ -2,53 +2,45 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
-#include <stdatomic.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/io.h"
 
 #define OWNER_ONLY 0600
 #define LINKS_MAX 40
 #define NO_REPLACE 1 /* RENAME_NOREPLACE: musl has neither the name nor renameat2() */
 
-/* The latest file to have a temporary name. */
-static struct sv_atomic_file *_Atomic unfinished;
+#define DESCRIPTORS_MAX 4096 /* far more than the program ever has open */
 
-static void remove_unfinished(int signal_number)
+/* A signal handler can work this name out again, so no list of unfinished files is kept. The
+ * kernel's random bytes for this process keep it apart from those of other machines and runs. */
+static void make_part_name(char name[static SV_PART_NAME_SIZE], int folder)
 {
-	const struct sv_atomic_file *file = unfinished;
+	const uint8_t *key = (const uint8_t *)getauxval(AT_RANDOM); /* NOLINT(*-no-int-to-ptr) */
+	const int owner[] = { getpid(), folder };
+	uint8_t tag[crypto_shorthash_BYTES];
+	char *digits = stpcpy(name, ".svoice-");
 
-	if (file)
-		unlinkat(file->folder, file->part_name, 0);
-	raise(signal_number);
+	crypto_shorthash(tag, (const uint8_t *)owner, sizeof owner, key);
+	sodium_bin2hex(digits, 2 * sizeof tag + 1, tag, sizeof tag);
+	memcpy(digits + 2 * sizeof tag, ".part", sizeof ".part");
 }
 
-static void remove_on_signals(struct sv_atomic_file *file)
+void sv_atomic_files_abandon(void)
 {
-	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-	struct sigaction removal = { .sa_handler = remove_unfinished,
-		                     .sa_flags = (int)SA_RESETHAND };
-	struct sigaction current;
+	char name[SV_PART_NAME_SIZE];
 
-	unfinished = file;
-	for (size_t i = 0; i < SV_COUNT(fatal); i++)
-		if (sigaction(fatal[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
-			sigaction(fatal[i], &removal, NULL);
-}
-
-static void choose_part_name(struct sv_atomic_file *file)
-{
-	snprintf(file->part_name, sizeof file->part_name, ".svoice-%016" PRIx64 ".part",
-	         (uint64_t)sv_now() ^ (uint64_t)getpid() << 40);
-	remove_on_signals(file);
+	for (int folder = 0; folder < DESCRIPTORS_MAX; folder++) {
+		make_part_name(name, folder);
+		unlinkat(folder, name, 0);
+	}
 }
 
 static const char *base_name(const char *path)
@@ -96,7 +88,7 @@ static bool create_contents(struct sv_atomic_file *file)
 		file->fd = openat(file->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, OWNER_ONLY);
 	if (file->fd >= 0)
 		return true;
-	choose_part_name(file);
+	make_part_name(file->part_name, file->folder);
 	file->fd = openat(file->folder, file->part_name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC,
 	                  OWNER_ONLY);
 	return file->fd >= 0;
@@ -157,7 +149,7 @@ static bool give_name(struct sv_atomic_file *file)
 		return true;
 	if (errno != EEXIST || !file->replace)
 		return false;
-	choose_part_name(file);
+	make_part_name(file->part_name, file->folder);
 	return link_nameless(file, file->part_name) && rename_part(file, name);
 }
 
@@ -190,10 +182,8 @@ void sv_atomic_file_discard(struct sv_atomic_file *file)
 
 	if (file->fd >= 0)
 		close(file->fd);
-	if (file->part_name[0]) {
+	if (file->part_name[0])
 		unlinkat(file->folder, file->part_name, 0);
-		unfinished = NULL;
-	}
 	if (file->folder >= 0)
 		close(file->folder);
 	*file = (struct sv_atomic_file){ .fd = -1, .folder = -1 };

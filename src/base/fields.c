@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "base/bytes.h"
-
 void sv_write_field(struct sv_writer *out, unsigned type, const void *value, size_t len)
 {
 	sv_write_uint(out, type, 1);

@@ -84,6 +84,8 @@ def test_an_encrypted_backup_serves_as_the_identity(alice):
 WRITERS = {
     "call": ("call", "127.0.0.1:9", "--output"),
     "listen": ("listen", "127.0.0.1:0", "--output"),
+    "decrypt": ("decrypt", "data.svx", "--force", "-o"),
+    "encrypt": ("encrypt", "data.svx", "--force", "-o"),
 }
 
 
@@ -102,6 +104,12 @@ def test_no_writer_replaces_a_key_or_a_list(alice, writer):
         before = (alice.home / name).read_bytes()
         done = alice.run(*WRITERS[writer], name, status=1, timeout=30)
         assert "will not write over" in done.stderr and (alice.home / name).read_bytes() == before
+
+
+def test_a_backup_is_restored_where_no_identity_is(alice):
+    alice.config.mkdir(parents=True)
+    alice.run("decrypt", FIXTURES_V2 / "identity.svx", *SUPPLIED, "-o", alice.config / "identity")
+    assert identity(alice)["fingerprint"] == FINGERPRINT
 
 
 @pytest.mark.parametrize("writer", ["call", "listen"])

@@ -215,12 +215,31 @@ static bool is_folder(const char *path)
 	return path && !is_dash(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static void die_cleanly(int signal_number)
+{
+	sv_atomic_files_abandon();
+	raise(signal_number);
+}
+
+static void leave_no_unfinished_files(void)
+{
+	static const int fatal[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+	struct sigaction action = { .sa_handler = die_cleanly, .sa_flags = (int)SA_RESETHAND };
+	struct sigaction current;
+
+	for (size_t i = 0; i < SV_COUNT(fatal); i++)
+		if (sigaction(fatal[i], NULL, &current) == 0 && current.sa_handler == SIG_DFL)
+			sigaction(fatal[i], &action, NULL);
+}
+
 bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 {
 	static const char *const standard_input[] = { "-" };
 	const struct sv_args *args = batch->args;
 
 	signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
+	if (batch->job != SV_BATCH_PLAY)
+		leave_no_unfinished_files();
 	batch->inputs = args->operand_count ? args->operands : standard_input;
 	batch->input_count = SV_MAX(args->operand_count, 1);
 	batch->output = sv_args_value(args, "output");

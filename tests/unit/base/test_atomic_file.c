@@ -2,7 +2,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -115,18 +114,30 @@ static void bad_places_are_named(void **state)
 	assert_int_equal(count_files(false), 0);
 }
 
-static void a_signal_leaves_nothing(void **state)
+static void abandoning_removes_every_unfinished_file_and_no_other(void **state)
 {
-	struct sv_atomic_file file;
-	pid_t child = fork();
-	int status;
+	struct sv_atomic_file first, second;
 
 	(void)state;
-	if (child == 0)
-		_exit(sv_atomic_file_open(&file, "a", false, &err) && raise(SIGTERM));
-	assert_int_equal(waitpid(child, &status, 0), child);
-	assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
-	assert_int_equal(count_files(false), 0);
+	assert_true(sv_atomic_file_save(".svoice-0123456789abcdef.part", "", 0, false, &err));
+	assert_true(sv_atomic_file_open(&first, "a", false, &err));
+	assert_true(sv_atomic_file_open(&second, "a", false, &err));
+	assert_int_equal(count_files(false), without_nameless_files ? 3 : 1);
+	sv_atomic_files_abandon();
+	assert_int_equal(count_files(false), 1);
+	sv_atomic_file_discard(&first);
+	sv_atomic_file_discard(&second);
+}
+
+static void links_are_followed_to_a_file_that_is_not_there_yet(void **state)
+{
+	char target[PATH_MAX];
+
+	(void)state;
+	assert_int_equal(symlink("b", "a") | symlink("missing/c", "b") | symlink("d", "d"), 0);
+	assert_true(sv_follow_links(target, "./a", &err));
+	assert_string_equal(target, "./missing/c");
+	assert_false(sv_follow_links(target, "d", &err));
 }
 
 static void a_descriptor_that_would_block_is_waited_for(void **state)
@@ -159,7 +170,8 @@ int main(void)
 		IN_FOLDER(a_file_appears_only_when_committed),
 		IN_FOLDER(a_file_is_replaced_only_on_request),
 		IN_FOLDER(bad_places_are_named),
-		IN_FOLDER(a_signal_leaves_nothing),
+		IN_FOLDER(abandoning_removes_every_unfinished_file_and_no_other),
+		IN_FOLDER(links_are_followed_to_a_file_that_is_not_there_yet),
 		cmocka_unit_test(a_descriptor_that_would_block_is_waited_for),
 	};
 	int failures = cmocka_run_group_tests(tests, NULL, NULL);
