@@ -24,11 +24,11 @@
 
 #define OWN_CERTIFICATE "certificate.pem"
 #define START_PATIENCE (60 * SV_SECOND)
+#define SWEEP_PATIENCE (5 * SV_SECOND)
 #define START_POLL_INTERVAL (20 * SV_MS)
 
 enum {
 	SWEEP_INTERVAL_SECONDS = 60 * 60,
-	SWEEP_WAIT_MS = 1000,
 	NOT_INSTALLED = 127,
 };
 
@@ -247,16 +247,26 @@ static void announce(const struct server *server, bool as_json)
 	}
 }
 
+static void on_swept(struct mosquitto *client, void *context, int id, int count, const int *granted)
+{
+	(void)context, (void)id, (void)count, (void)granted;
+	mosquitto_disconnect(client);
+}
+
 /* Mosquitto frees an expired message only when someone subscribes to it. This subscribes to all of
  * them, through a socket on which nothing may be read. */
 static void sweep(void)
 {
 	struct mosquitto *client = mosquitto_new(NULL, true, NULL);
+	sv_time deadline = sv_now() + SWEEP_PATIENCE;
 
-	if (client && mosquitto_connect(client, SV_SWEEP_SOCKET, 0, 60) == MOSQ_ERR_SUCCESS &&
+	if (!client)
+		return;
+	mosquitto_subscribe_callback_set(client, on_swept);
+	if (mosquitto_connect(client, SV_SWEEP_SOCKET, 0, 60) == MOSQ_ERR_SUCCESS &&
 	    mosquitto_subscribe(client, NULL, "sv/+", 0) == MOSQ_ERR_SUCCESS)
-		for (int reply = 0; reply < 2; reply++)
-			mosquitto_loop(client, SWEEP_WAIT_MS, 1);
+		while (mosquitto_loop(client, -1, 1) == MOSQ_ERR_SUCCESS && sv_now() < deadline)
+			continue;
 	mosquitto_destroy(client);
 }
 

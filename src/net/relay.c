@@ -15,7 +15,7 @@
 #define CLOSING_TIME (500 * SV_MS)
 
 struct routes {
-	struct sv_route *at; /* the thread's are sorted by `in` */
+	struct sv_topic_pair *at; /* the thread's are sorted by `in` */
 	size_t count;
 };
 
@@ -57,7 +57,8 @@ static int compare_routes(const void *a, const void *b)
 	return memcmp(a, b, sizeof(struct sv_topic));
 }
 
-static const struct sv_route *find_route(const struct routes *routes, const struct sv_topic *in)
+static const struct sv_topic_pair *find_route(const struct routes *routes,
+                                              const struct sv_topic *in)
 {
 	return routes->count
 	               ? bsearch(in, routes->at, routes->count, sizeof *routes->at, compare_routes)
@@ -96,7 +97,7 @@ static void on_message(void *context, const struct sv_topic *topic, const uint8_
                        size_t len, bool was_retained)
 {
 	struct relay *relay = context;
-	const struct sv_route *route = find_route(&relay->routes, topic);
+	const struct sv_topic_pair *route = find_route(&relay->routes, topic);
 
 	(void)was_retained;
 	if (route && len > 0 && len <= SV_DATAGRAM_MAX) {
@@ -317,7 +318,7 @@ struct sv_relay *sv_relay_new(const struct sv_server *server, const struct sv_ho
 	return NULL;
 }
 
-void sv_relay_set_routes(struct sv_relay *handle, struct sv_route *routes, size_t count,
+void sv_relay_set_routes(struct sv_relay *handle, struct sv_topic_pair *routes, size_t count,
                          bool is_urgent)
 {
 	struct relay *relay = (struct relay *)handle;
@@ -331,7 +332,7 @@ void sv_relay_set_routes(struct sv_relay *handle, struct sv_route *routes, size_
 	sv_wakeup_signal(&relay->changed);
 }
 
-struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_route *route)
+struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_topic_pair *route)
 {
 	struct sv_path path = { .remote.port = relay->number,
 		                .transport = SV_TRANSPORT_SERVER,
@@ -341,7 +342,7 @@ struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_route
 	return path;
 }
 
-void sv_relay_check(struct sv_relay *relay, const struct sv_route *route)
+void sv_relay_check(struct sv_relay *relay, const struct sv_topic_pair *route)
 {
 	struct sv_path path = sv_relay_path(relay, route);
 

@@ -7,7 +7,7 @@
 #include "net/transport.h"
 
 /* A pair of topics is a path. */
-struct sv_route {
+struct sv_topic_pair {
 	struct sv_topic in, out;
 };
 
@@ -34,13 +34,13 @@ SV_MUST_USE struct sv_relay *sv_relay_new(const struct sv_server *server,
 
 /* Replaces the routes with these, from malloc(), which it takes over. `is_urgent`: someone is
  * waiting, so it does not back off far. */
-void sv_relay_set_routes(struct sv_relay *relay, struct sv_route *routes, size_t count,
+void sv_relay_set_routes(struct sv_relay *relay, struct sv_topic_pair *routes, size_t count,
                          bool is_urgent);
 
-struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_route *route);
+struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_topic_pair *route);
 
 /* Asks whether anyone listens to the route. If not, its `out` becomes the status's `unheard`. */
-void sv_relay_check(struct sv_relay *relay, const struct sv_route *route);
+void sv_relay_check(struct sv_relay *relay, const struct sv_topic_pair *route);
 
 /* The network has changed: reconnects at once, unless the connection is still good. */
 void sv_relay_reroute(struct sv_relay *relay);

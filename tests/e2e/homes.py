@@ -3,6 +3,8 @@
     home "a" 10.1.0.2 - router 198.51.100.11 -+- router 198.51.100.12 - home "b" 10.2.0.2
                                     coturn 198.51.100.1
 """
+import contextlib
+import ctypes
 import os
 import shutil
 import subprocess
@@ -17,8 +19,10 @@ table ip home {
     chain leave { type nat hook postrouting priority 100; oifname "wan" masquerade %s; }
     chain enter { type filter hook input priority 0; iifname "wan" ct state new drop; }
     chain cross { type filter hook forward priority 0; iifname "wan" ct state new drop; }
+    chain restrict { type filter hook forward priority 1; %s }
 }
 """
+CLONE_NEWNET = 0x40000000
 
 
 def why_impossible():
@@ -35,12 +39,28 @@ def why_impossible():
 class Homes:
     NAMES = "internet", "router-a", "router-b", "a", "b"
 
-    def __init__(self, folder):
-        self.folder, self.coturn = folder, None
+    def __init__(self, folder, has_coturn=True):
+        self.folder, self.has_coturn, self.coturn = folder, has_coturn, None
+        self._outside = {"a": "198.51.100.11/24", "b": "198.51.100.12/24"}
+        self._changes = 0
 
     def inside(self, name):
         """The words that run a command in that namespace."""
         return "ip", "netns", "exec", self._namespace(name)
+
+    @contextlib.contextmanager
+    def entered(self, name):
+        """Sockets that this thread makes meanwhile are in that namespace."""
+        def enter(file):
+            assert ctypes.CDLL(None).setns(file.fileno(), CLONE_NEWNET) == 0
+
+        with open("/proc/thread-self/ns/net") as before, \
+             open(f"/run/netns/{self._namespace(name)}") as inside:
+            enter(inside)
+            try:
+                yield
+            finally:
+                enter(before)
 
     def _namespace(self, name):
         return f"svoice-{os.getpid()}-{name}"
@@ -73,11 +93,11 @@ class Homes:
         self.ip("internet", "link add net type bridge", f"address add {SERVER}/24 dev net",
                 "link set net up", "route add default via 198.51.100.254")
         for number, home in enumerate("ab", 1):
-            router, outside = f"router-{home}", self._namespace("internet")
+            router = f"router-{home}"
+            self.lay_cable(home)
             self.ip(router,
-                    f"link add wan type veth peer name to-{home} netns {outside}",
                     f"link add lan type veth peer name eth netns {self._namespace(home)}",
-                    f"address add 198.51.100.1{number}/24 dev wan", "link set wan up",
+                    f"address add {self._outside[home]} dev wan", "link set wan up",
                     f"address add 10.{number}.0.1/24 dev lan", "link set lan up",
                     f"route add default via {SERVER}")
             self.ip("internet", f"link set to-{home} master net up")
@@ -86,12 +106,33 @@ class Homes:
             subprocess.run([*self.inside(router), "sh", "-c",
                             "echo 1 >/proc/sys/net/ipv4/ip_forward"], check=True)
         self.set_routers(randomise_ports=False)
-        self._start_coturn()
+        if self.has_coturn:
+            self._start_coturn()
 
-    def set_routers(self, randomise_ports):
+    def lay_cable(self, home):
+        self.ip(f"router-{home}", f"link add wan type veth peer name to-{home} "
+                                  f"netns {self._namespace('internet')}")
+
+    def rebind(self, home):
+        """Its router gets another address, and forgets all mappings. The home sees nothing."""
+        self._changes += 1
+        old, self._outside[home] = self._outside[home], f"198.51.100.{20 + self._changes}/24"
+        self.ip(f"router-{home}", f"address delete {old} dev wan",
+                f"address add {self._outside[home]} dev wan", f"route replace default via {SERVER}")
+
+    def move(self, home):
+        """As if it had joined another network: other addresses, inside and outside."""
+        self.rebind(home)
+        network = f"10.{20 + self._changes}.0"
+        self.ip(f"router-{home}", "address flush dev lan", f"address add {network}.1/24 dev lan")
+        self.ip(home, "address flush dev eth", f"address add {network}.2/24 dev eth",
+                f"route add default via {network}.1")
+
+    def set_routers(self, randomise_ports=False, drop_udp=False):
         for router in "router-a", "router-b":
             subprocess.run([*self.inside(router), "nft", "-f", "-"], text=True, check=True,
-                           input=RULES % ("fully-random" if randomise_ports else ""))
+                           input=RULES % ("fully-random" if randomise_ports else "",
+                                          "meta l4proto udp drop;" if drop_udp else ""))
 
     def _start_coturn(self):
         self.coturn = subprocess.Popen(

@@ -1,6 +1,7 @@
 """Calls between two homes, through real NAT routers and a real coturn."""
 import base64
 import hashlib
+import ipaddress
 import os
 import time
 
@@ -158,3 +159,40 @@ def test_a_listener_answers_from_the_address_that_was_dialled(homes, alice, bob)
         calling = call(alice, f"198.51.100.2:{end.port}", "--duration", "0.3",
                        prefix=homes.inside("a"))
         assert calling.finish().last("summary")["packets_received"] > 0
+
+
+def addresses_in(code):
+    """The candidates of an invitation, as docs/protocol.md lays them out."""
+    letters = code.split("-")[2].upper()
+    rest, found = base64.b32decode(letters + "=" * (-len(letters) % 8))[40:-4], set()
+    while rest:
+        size = 16 if rest[0] & 128 else 4
+        found.add(str(ipaddress.ip_address(rest[1:1 + size])))
+        rest = rest[size + 3:]
+    return found
+
+
+def test_behind_a_full_tunnel_an_invitation_holds_only_the_tunnels_addresses(homes, bob):
+    """The routing rules are wg-quick's. The tunnel is a cable to the internet."""
+    homes.ip("b", "link add tunnel type veth peer name exit netns " + homes.inside("internet")[-1],
+             "address add 10.99.0.2/24 dev tunnel", "link set tunnel up",
+             "route add default via 10.99.0.1 table 51820",
+             "rule add not fwmark 51820 table 51820", "rule add table main suppress_prefixlength 0")
+    try:
+        homes.ip("internet", "address add 10.99.0.1/24 dev exit", "link set exit up")
+        with invite(homes, bob, *STUN) as inviting:
+            assert addresses_in(inviting.expect("invite")["code"]) == {"10.99.0.2"}
+    finally:
+        homes.ip("b", "link delete tunnel", "rule delete not fwmark 51820 table 51820",
+                 "rule delete table main suppress_prefixlength 0")
+
+
+def test_many_ipv6_addresses_leave_room_for_ipv4(homes, bob):
+    homes.ip("b", *(f"address add 2001:db8::{n}/64 dev eth nodad" for n in range(1, 10)))
+    try:
+        with invite(homes, bob) as inviting, \
+             End(bob, "listen", "0", "--device", "none", prefix=homes.inside("b")) as listener:
+            assert "10.2.0.2" in addresses_in(inviting.expect("invite")["code"])
+            assert "10.2.0.2" in str(listener.expect("listening")["addresses"])
+    finally:
+        homes.ip("b", "address flush dev eth to 2001:db8::/64")

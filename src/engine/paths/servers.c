@@ -80,7 +80,7 @@ void sv_server_set_listen(struct sv_server_set *set, const struct sv_peers *peer
 	set->listened = list;
 }
 
-static size_t pick(struct sv_route *picked, const struct sv_route_list *list,
+static size_t pick(struct sv_topic_pair *picked, const struct sv_route_list *list,
                    const struct sv_relay *relay)
 {
 	size_t count = 0;
@@ -96,7 +96,7 @@ void sv_server_set_subscribe(struct sv_server_set *set, const struct sv_route_li
 	struct sv_relay *relay;
 
 	for (size_t i = 0; i < SV_RELAYS_MAX && (relay = set->transports->relays[i]); i++) {
-		struct sv_route *routes =
+		struct sv_topic_pair *routes =
 			calloc(set->listened.count + calls->count + 1, sizeof *routes);
 
 		if (!routes)

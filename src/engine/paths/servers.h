@@ -11,7 +11,7 @@
 /* A way to one peer through one server. */
 struct sv_server_route {
 	struct sv_relay *relay;
-	struct sv_route route;
+	struct sv_topic_pair route;
 };
 
 struct sv_route_list {
