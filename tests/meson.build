@@ -23,6 +23,7 @@ unit_tests = [
   'channel/channel_voice',
   'channel/noise',
   'cli/config',
+  'cli/pairing',
   'crypto/aes',
   'crypto/gcm',
   'crypto/keccak',
@@ -62,6 +63,8 @@ unit_tests = [
   'net/address',
   'net/impairment',
   'net/invitation',
+  'net/punch',
+  'net/server',
 ]
 
 # e2e/test_NAME.py. The first are also the suite that ThreadSanitizer runs.
@@ -82,10 +85,12 @@ other_tests = [
   'file_format',
   'files_terminal',
   'keys',
+  'pair',
   'project',
   'real_time',
   'sample_sounds',
   'second_peer',
+  'server',
   'secrets',
   'signatures',
   'sound_files',
@@ -106,6 +111,7 @@ fuzz_targets = [
   'passphrase',
   'peers',
   'playout',
+  'reach',
   'rsa_pem',
   'settings',
   'wav',

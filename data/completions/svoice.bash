@@ -9,7 +9,7 @@ _svoice() {
 	local command=${COMP_WORDS[1]} words='' options='' files='' word typed=${2//\\/}
 	[ "$COMP_CWORD" -gt 1 ] || command=''
 	case $command,$3 in
-	,*) words="listen call server latency encrypt decrypt id peers devices bench" options="--help --version" ;;
+	,*) words="listen call pair server latency encrypt decrypt id peers devices bench" options="--help --version" ;;
 	listen,--auto-answer) words="$(_svoice_peers)" ;;
 	listen,--device) words="default none" ;;
 	listen,--capture) words="default none" ;;
@@ -47,6 +47,12 @@ _svoice() {
 	call,--passphrase-fd) words="" ;;
 	call,--impl) words="" ;;
 	call,*) words="$(_svoice_peers)" options="--device --capture --playback --input --output --duration --muted --no-echo-cancel --denoise --via --turn-credentials --no-save --codec --bitrate --frames-per-packet --cipher --simulate --identity --passphrase-file --passphrase-fd --impl --no-config --json --help" ;;
+	pair,--server) words="" ;;
+	pair,--proxy) words="" ;;
+	pair,--identity | pair,-i) words="" files=yes ;;
+	pair,--passphrase-file) words="" files=yes ;;
+	pair,--passphrase-fd) words="" ;;
+	pair,*) words="$(_svoice_peers)" options="--server --proxy --identity --passphrase-file --passphrase-fd --no-config --json --help" ;;
 	server,--certificate) words="" files=yes ;;
 	server,--certificate-key) words="" files=yes ;;
 	server,*) words="" options="--certificate --certificate-key --json --help" ;;

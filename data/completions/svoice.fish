@@ -63,6 +63,17 @@ complete -c svoice -n '__fish_seen_subcommand_from call' -l no-config -d 'ignore
 complete -c svoice -n '__fish_seen_subcommand_from call' -l json -d 'machine-readable standard output'
 complete -c svoice -n '__fish_seen_subcommand_from call' -l help -s h -d 'show this help'
 
+complete -c svoice -n __fish_use_subcommand -a pair -d 'meet someone once, to call them by name'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -a '(__svoice_peers)'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l server -r -d 'meet at this server, now and for later calls'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l proxy -r -d 'reach the server only through this proxy'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l identity -s i -r -F -d 'use another identity'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l passphrase-file -r -F -d 'read the identity'\''s passphrase from this file'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l passphrase-fd -r -d 'read it from this descriptor'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l no-config -d 'ignore the configuration file'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l json -d 'machine-readable standard output'
+complete -c svoice -n '__fish_seen_subcommand_from pair' -l help -s h -d 'show this help'
+
 complete -c svoice -n __fish_use_subcommand -a server -d 'run a meeting point, for calls by name'
 complete -c svoice -n '__fish_seen_subcommand_from server' -l certificate -r -F -d 'use this PEM certificate chain, not one of its own'
 complete -c svoice -n '__fish_seen_subcommand_from server' -l certificate-key -r -F -d 'its key, if that is in another file'

@@ -17,6 +17,7 @@ library_sources += files(
   'aes/x86_avx512.c',
   'aes/x86_serial.c',
   'aes/x86_vaes.c',
+  'cpace.c',
   'cpu.c',
   'families.c',
   'gcm/arm64.c',

@@ -1,0 +1,86 @@
+"""svoice server, with the real Mosquitto, as its operator and as other clients see it."""
+import os
+import signal
+import socket
+import subprocess
+import time
+
+import pytest
+
+from servers import HAS_MOSQUITTO, NOT_AUTHORISED, Client, serve
+
+pytestmark = pytest.mark.skipif(not HAS_MOSQUITTO, reason="mosquitto is not installed")
+
+TOPIC = "sv/" + "5a" * 16
+
+
+def test_a_client_can_use_single_topics_and_nothing_else(carol):
+    with serve(carol) as server, Client(server.address) as one, Client(server.address) as other:
+        for pattern in "#", "+/+", "sv/#", "sv/+", "sv/a/#", "$SYS/#", "$share/g/sv/+", "x", "+/a":
+            assert one.subscribe(pattern) == NOT_AUTHORISED, pattern
+        for topic in "x", "sv/a/b", "$CONTROL/dynamic-security/v1":
+            assert other.publish(topic, b"{}") == NOT_AUTHORISED, topic
+        assert one.subscribe(TOPIC) == 0
+        assert other.publish(TOPIC, bytes(65 * 1024)) == 0
+        assert one.receive() == (TOPIC, bytes(65 * 1024))
+        assert other.publish(TOPIC, bytes(66 * 1024)) is None
+    assert TOPIC not in server.log and server.log.count("127.0.0.1") == 1
+    assert (carol.config / "server").stat().st_mode & 0o077 == 0
+
+
+def test_the_pin_and_waiting_messages_survive_a_restart(carol):
+    with serve(carol) as server, Client(server.address) as client:
+        client.publish(TOPIC, b"kept", retain_seconds=600)
+    with serve(carol, "127.0.0.1:%d" % server.address[1]) as again, Client(again.address) as client:
+        assert again.name == server.name
+        client.subscribe(TOPIC)
+        assert client.receive() == (TOPIC, b"kept")
+
+
+def test_expired_messages_are_swept_away(carol):
+    def saved():
+        """Mosquitto writes what it holds in memory on SIGUSR1."""
+        store.unlink(missing_ok=True)
+        os.kill(mosquitto, signal.SIGUSR1)
+        while not store.exists():
+            time.sleep(0.02)
+        return store.read_bytes()
+
+    store = carol.config / "server/messages.db"
+    with serve(carol) as server, Client(server.address) as client:
+        mosquitto = int(subprocess.check_output(["pgrep", "-P", str(server.process.pid)]))
+        client.publish(TOPIC, b"short-lived", retain_seconds=1)
+        client.publish(TOPIC + "0", b"long-lived", retain_seconds=600)
+        time.sleep(2)  # it counts whole seconds
+        assert b"short-lived" in saved()
+        server.process.send_signal(signal.SIGHUP)
+        assert any(b"short-lived" not in saved() for _ in range(200))
+        assert b"long-lived" in saved()
+        assert client.subscribe("sv/+") == NOT_AUTHORISED
+
+
+def test_a_certificate_that_is_trusted_needs_no_pin(carol):
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=localhost", "-keyout", "key",
+                    "-out", "my chain"], cwd=carol.home, check=True, capture_output=True)
+    words = "--certificate", "my chain", "--certificate-key", "key"
+    with serve(carol, "localhost:0", *words) as server:
+        assert "/" in server.name
+    carol.env["SSL_CERT_FILE"] = str(carol.home / "my chain")
+    with serve(carol, "localhost:0", *words) as server:
+        assert "/" not in server.name
+    with serve(carol, "127.0.0.1:0", *words) as server:
+        assert "/" in server.name
+    assert "not a certificate and its key" in carol.run("server", "localhost:0", *words[:2],
+                                                        status=1).stderr
+
+
+def test_what_keeps_it_from_serving_is_named(carol):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refusal = carol.run("server", "127.0.0.1:%d" % taken.getsockname()[1], status=4)
+    assert "in use" in refusal.stderr
+    with serve(carol) as server:
+        assert "another svoice server" in carol.run("server", "127.0.0.1:0", status=1).stderr
+        os.kill(int(subprocess.check_output(["pgrep", "-P", str(server.process.pid)])),
+                signal.SIGKILL)
+        assert "Mosquitto has stopped" in server.finish(1).log
