@@ -357,7 +357,7 @@ static void confirm(struct sv_connection *connection, sv_time now)
 	sodium_free(dialer);
 	connection->dialer = NULL;
 	send_datagram(connection, &connection->confirm);
-	sv_resend_start(&connection->resend, resend_after(connection), now);
+	sv_resend_start(&connection->resend, round_trip_of(connection) * 3 / 2, now);
 }
 
 static void refuse(struct sv_shared *shared, const struct sv_handshake *handshake,
@@ -569,8 +569,10 @@ static enum sv_verdict receive_voice(struct sv_connection *connection, const uin
 	config->voice(config->context, connection->id, sv_packet_counter(bytes),
 	              packet.bytes + lead, packet.len - lead);
 	sv_wipe(packet.bytes, packet.len);
+	/* A path by which the peer says that it hears nothing is alive in one direction only. */
 	if (connection->protocol > 1)
-		sv_path_table_hear(&connection->paths, from, now);
+		(connection->voice.unheard_for ? sv_path_table_learn
+		                               : sv_path_table_hear)(&connection->paths, from, now);
 	if (connection->voice.peer_hung_up)
 		end_by_peer(connection, SV_CODE_HUNG_UP, NULL, now);
 	return SV_TAKEN;

@@ -8,6 +8,7 @@
 
 /* After so many HELLOs of version 1 the path may be too small for them. */
 #define V1_TURNS 3
+#define SKIPPING_TURNS 4
 
 /* 1.0 reports the question to its user, so it is left until the end. */
 #define ASK_VERSION_BEFORE_DEADLINE (3 * SV_SECOND)
@@ -94,7 +95,7 @@ static void restart(struct sv_dial_path *path, sv_time pause, sv_time now)
 {
 	path->began = path->due = now;
 	path->pause = pause;
-	path->turn = path->next_unit = 0;
+	path->turn = path->next_unit = path->units_replied = path->skips_until = 0;
 }
 
 void sv_dialer_add_path(struct sv_dialer *dialer, const struct sv_path *path, sv_time now)
@@ -139,6 +140,21 @@ static const struct sv_attempt *choose(struct sv_dialer *dialer, const struct sv
 	return takes_v2 ? v2 : NULL;
 }
 
+static void pass_units(struct sv_dial_path *path, unsigned count)
+{
+	path->next_unit = path->next_unit + count < SV_UNITS ? path->next_unit + count : 0;
+}
+
+/* Not for long: a listener that has forgotten the handshake needs them all. */
+static void skip_replied_units(struct sv_dial_path *path, unsigned count)
+{
+	unsigned missing = ~path->units_replied & ((1u << SV_UNITS) - 1);
+
+	while (path->turn < path->skips_until && missing &&
+	       !(missing >> path->next_unit & ((1u << count) - 1)))
+		pass_units(path, count);
+}
+
 /* The first turn sends the whole HELLO. Later ones send one small part each, round and round,
  * which gets through a small path and does not flood a thin one. Returns the bytes sent. */
 static size_t send_hello(const struct sv_dialer *dialer, struct sv_dial_path *path,
@@ -151,12 +167,13 @@ static size_t send_hello(const struct sv_dialer *dialer, struct sv_dial_path *pa
 
 	if (count == SV_UNITS)
 		path->next_unit = 0;
+	skip_replied_units(path, count);
 	do {
 		sv_part_write(&datagram, &attempt->handshake, &attempt->hello,
 		              (struct sv_units){ path->next_unit, count }, path->cookie);
 		sv_shared_send(dialer->shared, &path->path, &datagram);
 		sent += datagram.len + IP_OVERHEAD;
-		path->next_unit = path->next_unit + count < SV_UNITS ? path->next_unit + count : 0;
+		pass_units(path, count);
 	} while (path->turn == 0 && path->next_unit != 0);
 	return sent;
 }
@@ -307,6 +324,17 @@ static struct sv_assembly *assembly_for(struct sv_dialer *dialer, const struct s
 	return &reply->assembly;
 }
 
+/* On a thin link the rest of a REPLY takes about as long as its first part did. */
+static void await_rest(struct sv_dial_path *path, unsigned held, sv_time now)
+{
+	if (!path)
+		return;
+	if (path->skips_until == 0)
+		path->due = SV_MAX(path->due, now + SV_MIN((now - path->began) / 2, SV_RESEND_MAX));
+	path->units_replied = held;
+	path->skips_until = path->turn + SKIPPING_TURNS;
+}
+
 static enum sv_verdict take_reply(struct sv_dialer *dialer, const uint8_t *bytes, size_t len,
                                   const struct sv_path *from, sv_time now)
 {
@@ -324,8 +352,10 @@ static enum sv_verdict take_reply(struct sv_dialer *dialer, const uint8_t *bytes
 	struct sv_assembly *assembly =
 		part.protocol > 1 ? assembly_for(dialer, &part, from) : &whole;
 
-	if (!sv_assembly_add(assembly, &part))
+	if (!sv_assembly_add(assembly, &part)) {
+		await_rest(find_path(dialer, from), assembly->held, now);
 		return SV_TAKEN;
+	}
 	assembly->held = 0;
 	dialer->replied = attempt->handshake;
 	if (!sv_reply_read(&dialer->replied, &assembly->message))

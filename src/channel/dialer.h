@@ -11,6 +11,7 @@ struct sv_dial_path {
 	struct sv_path path;
 	sv_time began, due, pause;
 	unsigned turn, next_unit;
+	unsigned units_replied, skips_until; /* those need no repeat before that turn */
 	bool has_cookie;
 	uint8_t cookie[SV_COOKIE_BYTES];
 };

@@ -177,9 +177,11 @@ static bool is_in_doubt(const struct sv_path_table *table)
 
 static sv_time probe_due(const struct sv_path_table *table, const struct sv_known_path *entry)
 {
+	/* The peer can fall back on a server or a host only if it has had a packet by it. */
+	bool is_news = entry->is_given && !entry->proved_at && !sv_path_is_udp(&entry->path);
 	bool is_wanted = is_in_doubt(table)
 	                         ? !entry->is_dropped && entry->proved_at < table->doubted_at
-	                         : entry->path.kind < table->paths[0].path.kind;
+	                         : is_news || entry->path.kind < table->paths[0].path.kind;
 	bool has_probes = entry->probes_left > 0 || (is_in_doubt(table) && entry->is_given);
 
 	return is_wanted && has_probes && table->count > 1 ? entry->resend.due : SV_NEVER;

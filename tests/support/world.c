@@ -155,7 +155,15 @@ static const struct sv_public_key *find_peer(void *context,
 		if (party->saved[i] &&
 		    memcmp(party->saved[i]->call, call_key, SV_X25519_BYTES) == 0)
 			return party->saved[i];
-	return NULL;
+	return party->saved_for_all;
+}
+
+static void on_make_frame_key(void *context, sv_connection_id id, const struct sv_suite *suite)
+{
+	struct party *party = context;
+
+	require(id == party->call && suite->calls_only, "only a per-frame suite needs a key");
+	party->frame_keys_asked++;
 }
 
 struct world *world_new(uint64_t seed)
@@ -198,6 +206,7 @@ struct party *world_add_as(struct world *world, struct sv_identity *identity, bo
 		.voice = on_voice,
 		.message = on_message,
 		.find_peer = find_peer,
+		.make_frame_key = world->has_workers ? on_make_frame_key : NULL,
 		.timeout = world->timeout,
 	};
 

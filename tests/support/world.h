@@ -36,7 +36,8 @@ struct party {
 	sv_time due, link_free_at;
 	struct sv_terms terms;
 	const struct sv_public_key *saved[WORLD_SAVED_MAX];
-	sv_connection_id call; /* the latest; only this one speaks */
+	const struct sv_public_key *saved_for_all; /* pins whoever else calls */
+	sv_connection_id call;                     /* the latest; only this one speaks */
 
 	bool answers;     /* as soon as it is called; else it only rings */
 	bool dead;        /* sends and takes nothing */
@@ -58,6 +59,7 @@ struct party {
 
 	size_t messages; /* each is checked against world_message_byte() */
 	size_t sent_bytes;
+	unsigned frame_keys_asked;
 };
 
 struct world {
@@ -69,6 +71,7 @@ struct world {
 	double bits_per_second; /* of each party's link, whose queue has no end; 0 for no limit */
 	bool is_down[WORLD_TRANSPORTS];
 	sv_time timeout;   /* of new parties */
+	bool has_workers;  /* new parties leave frame keys to the test */
 	unsigned protocol; /* the highest that new parties speak */
 
 	/* Sees each datagram as it is sent, may change it, and returns false to drop it. */
