@@ -143,6 +143,11 @@ void *sv_task_wait(struct sv_task *task, sv_time patience)
 	return task->has_ended ? task->state : NULL;
 }
 
+int sv_task_fd(const struct sv_task *task)
+{
+	return task->ended.fd;
+}
+
 void sv_task_free(struct sv_task *task)
 {
 	if (!task)

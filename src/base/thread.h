@@ -52,6 +52,9 @@ struct sv_task *sv_task_new(const char *name, void (*run)(void *), void (*releas
 /* Returns the state if the task ends within `patience`, or else NULL. */
 void *sv_task_wait(struct sv_task *task, sv_time patience);
 
+/* Polls readable once it has ended. */
+int sv_task_fd(const struct sv_task *task);
+
 /* Never waits for `run`. Takes NULL. */
 void sv_task_free(struct sv_task *task);
 

@@ -5,6 +5,7 @@
 
 #include "engine/paths/inviting.h"
 #include "engine/paths/servers.h"
+#include "net/lookup.h"
 #include "net/punch.h"
 #include "net/simulator.h"
 
@@ -42,7 +43,7 @@ struct search {
 
 	char whom[SV_HOST_TEXT_SIZE];
 	bool is_saved, uses_lan, is_lan_new, has_address, has_failed;
-	struct sv_async *lookup;
+	struct sv_task *lookup;
 	struct sv_error address_problem, server_problem; /* SV_EXIT_OK if there is none */
 	sv_time check_at;
 
@@ -107,7 +108,7 @@ void sv_paths_free(struct sv_paths *paths)
 	if (!paths)
 		return;
 	for (size_t i = 0; i < SEARCHES_MAX; i++)
-		sv_async_free(paths->searches[i].lookup);
+		sv_task_free(paths->searches[i].lookup);
 	sv_transport_close(paths->link);
 	sv_inviting_free(&paths->inviting);
 	sv_server_set_free(&paths->servers);
@@ -277,9 +278,10 @@ bool sv_paths_find(struct sv_paths *paths, uint64_t id, const char *address,
 	search->has_address = text && paths->transports.udp;
 	if (!search->has_address && !search->route_count && !search->uses_lan)
 		return explain_no_way(search, err);
-	if (search->has_address &&
-	    !(search->lookup = sv_async_resolve(&host, &paths->transports.wakeup, err)))
+	if (search->has_address && !(search->lookup = sv_lookup_start(&host, err)))
 		return false;
+	if (search->lookup)
+		sv_transports_watch_news(&paths->transports, sv_task_fd(search->lookup));
 	search->stage = DIALLING;
 	paths->transports.send_error = 0;
 	resubscribe(paths);
@@ -354,7 +356,7 @@ void sv_paths_forget(struct sv_paths *paths, uint64_t id)
 	tick_soon(paths);
 	if (!search)
 		return;
-	sv_async_free(search->lookup);
+	sv_task_free(search->lookup);
 	search->lookup = NULL;
 	search->stage = LINGERING;
 	search->since = sv_now();
@@ -465,7 +467,7 @@ static void give_server_paths(struct search *search)
 
 static void give_addresses(struct search *search, struct sv_lookup lookup)
 {
-	sv_async_free(search->lookup);
+	sv_task_free(search->lookup);
 	search->lookup = NULL;
 	if (!lookup.is_found && !search->is_saved && lookup.problem.status == SV_EXIT_NETWORK &&
 	    !strpbrk(search->whom, ".:"))
@@ -494,7 +496,7 @@ static bool is_hopeless(const struct search *search)
 static sv_time tick_dial(struct search *search, sv_time now)
 {
 	const struct sv_paths_callbacks *callbacks = &search->paths->callbacks;
-	const struct sv_lookup *lookup = search->lookup ? sv_async_result(search->lookup) : NULL;
+	const struct sv_lookup *lookup = search->lookup ? sv_task_wait(search->lookup, 0) : NULL;
 	sv_time give_up_at = search->since + (search->uses_lan ? LAN_PATIENCE : 0);
 	struct sv_path lan = sv_lan_path();
 	struct sv_error why;

@@ -1,11 +1,11 @@
 library_sources += files(
   'address.c',
-  'async.c',
   'certificate.c',
   'datagram_pipe.c',
   'impairment.c',
   'invitation.c',
   'lan.c',
+  'lookup.c',
   'mqtt.c',
   'punch.c',
   'relay.c',

@@ -12,8 +12,8 @@
 #include <sys/ioctl.h>
 
 #include "base/bytes.h"
-#include "net/async.h"
 #include "net/certificate.h"
+#include "net/lookup.h"
 #include "net/sigpipe.h"
 
 #define PATIENCE (15 * SV_SECOND)
@@ -302,34 +302,26 @@ static bool is_cancelled(const struct pollfd *cancel, struct sv_error *err)
 static bool resolve(struct sv_addresses *addresses, const struct sv_host *host,
                     struct pollfd *cancel, sv_time deadline, struct sv_error *err)
 {
-	const struct sv_lookup *lookup = NULL;
-	struct sv_wakeup done;
+	struct sv_task *task = sv_lookup_start(host, err);
+	const struct sv_lookup *lookup;
 
-	if (sv_host_is_literal(host))
-		return sv_host_resolve(addresses, host, err);
-	if (!sv_wakeup_open(&done, err))
+	if (!task)
 		return false;
-	struct sv_async *job = sv_async_resolve(host, &done, err);
-	while (job && !(lookup = sv_async_result(job)) && !is_cancelled(cancel, err)) {
-		struct pollfd fds[] = { *cancel, { done.fd, POLLIN, 0 } };
+	while (!(lookup = sv_task_wait(task, 0)) && !cancel->revents && sv_now() < deadline) {
+		struct pollfd fds[] = { *cancel, { sv_task_fd(task), POLLIN, 0 } };
 
-		if (sv_now() >= deadline) {
-			sv_error_set(err, SV_EXIT_NETWORK,
-			             "check your network, or use an IP address",
-			             "cannot find the host \"%s\": the resolver does not answer",
-			             host->name);
-			break;
-		}
 		sv_poll_until(fds, SV_COUNT(fds), deadline);
 		*cancel = fds[0];
 	}
-	bool is_found = lookup && lookup->is_found;
+	bool is_found = !is_cancelled(cancel, err) && lookup && lookup->is_found;
+
 	if (is_found)
 		*addresses = lookup->addresses;
-	else if (lookup)
-		*err = lookup->problem;
-	sv_async_free(job);
-	sv_wakeup_close(&done);
+	else if (!cancel->revents)
+		sv_error_set(err, SV_EXIT_NETWORK, "check the spelling, and your network",
+		             "cannot reach the server: %.700s",
+		             lookup ? lookup->problem.cause : "the resolver does not answer");
+	sv_task_free(task);
 	return is_found;
 }
 

@@ -206,7 +206,7 @@ static void use_connection(struct relay *relay)
 	struct sv_error problem;
 
 	/* A handshake is too much work for a real-time thread. */
-	pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){ 0 });
+	sv_priority_drop();
 	relay->mqtt = sv_mqtt_connect(&config, &problem);
 	if (relay->mqtt ? !serve(relay, &problem) : !was_interrupted(relay)) {
 		relay->status.failures++;

@@ -6,7 +6,6 @@
 #define GATHERING_PATIENCE (20 * SV_SECOND)
 #define SEARCH_PATIENCE (20 * SV_SECOND)
 #define PASTE_PATIENCE (15 * (60 * SV_SECOND))
-#define POLL_INTERVAL (20 * SV_MS)
 
 #define RELAY_ADVICE                                                                               \
 	"a relay is needed: start again with --via turn:SERVER at either end (see man svoice)"
@@ -60,7 +59,7 @@ bool sv_inviting_init(struct sv_inviting *inviting, const struct sv_paths_config
 
 void sv_inviting_free(struct sv_inviting *inviting)
 {
-	sv_async_free(inviting->locating);
+	sv_task_free(inviting->locating);
 	sv_servers_free(&inviting->servers);
 }
 
@@ -92,11 +91,11 @@ bool sv_inviting_start(struct sv_inviting *inviting, uint64_t id, const struct s
 		               "that is a reply, not an invitation");
 	memcpy(location.stun, inviting->stun, sizeof location.stun);
 	memcpy(location.turn, inviting->turn, sizeof location.turn);
-	sv_async_free(inviting->locating);
-	inviting->locating = sv_async_start(locate, &location, sizeof location,
-	                                    &inviting->transports->wakeup, err);
+	sv_task_free(inviting->locating);
+	inviting->locating = sv_task_new("lookup", locate, NULL, &location, sizeof location, err);
 	if (!inviting->locating)
 		return false;
+	sv_transports_watch_news(inviting->transports, sv_task_fd(inviting->locating));
 	if (inviting->ice)
 		sv_ice_stop(inviting->ice);
 	inviting->stage = SV_INVITING_LOCATING;
@@ -118,7 +117,7 @@ static void enter(struct sv_inviting *inviting, enum sv_inviting_stage stage, sv
 
 static bool start_gathering(struct sv_inviting *inviting, struct sv_error *err)
 {
-	const struct location *location = sv_async_result(inviting->locating);
+	const struct location *location = sv_task_wait(inviting->locating, 0);
 
 	if (!location)
 		return true;
@@ -132,6 +131,7 @@ static bool start_gathering(struct sv_inviting *inviting, struct sv_error *err)
 	if (!inviting->ice)
 		return false;
 	sv_transports_set_ice(inviting->transports, &inviting->ice->transport);
+	sv_transports_watch_news(inviting->transports, inviting->ice->news_fd);
 	enter(inviting, SV_INVITING_GATHERING, GATHERING_PATIENCE);
 	return true;
 }
@@ -175,9 +175,6 @@ static bool show_code(struct sv_inviting *inviting, struct sv_error *err)
 		enter(inviting, SV_INVITING_AWAITING_REPLY, PASTE_PATIENCE);
 	else
 		warning = search_for_inviter(inviting);
-	if (!*inviting->stun && !*inviting->turn)
-		warning = "without --via this code works only on your own network, or at a public "
-			  "address";
 	inviting->callbacks.code(inviting->callbacks.context, inviting->id, text, code.is_reply,
 	                         warning);
 	return true;
@@ -281,8 +278,6 @@ sv_time sv_inviting_tick(struct sv_inviting *inviting, sv_time now)
 		enter(inviting, SV_INVITING_OVER, SV_NEVER);
 		inviting->callbacks.failed(inviting->callbacks.context, inviting->id, &why);
 	}
-	if (inviting->stage == SV_INVITING_GATHERING || inviting->stage == SV_INVITING_SEARCHING)
-		return now + POLL_INTERVAL;
 	return inviting->deadline;
 }
 

@@ -3,7 +3,6 @@
 
 #include "engine/paths.h"
 #include "engine/paths/transports.h"
-#include "net/async.h"
 #include "net/ice.h"
 #include "net/stun.h"
 
@@ -29,7 +28,7 @@ struct sv_inviting {
 	uint64_t id;
 	bool is_inviter, is_attended, waits_for_paste;
 	sv_time deadline;
-	struct sv_async *locating;
+	struct sv_task *locating;
 	struct sv_ice *ice; /* the transports own it */
 	struct sv_code theirs;
 };

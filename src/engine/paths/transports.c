@@ -13,6 +13,13 @@ static void watch(const struct sv_transports *transports, int fd, void *source)
 	          &(struct epoll_event){ .events = EPOLLIN, .data.ptr = source });
 }
 
+void sv_transports_watch_news(struct sv_transports *transports, int fd)
+{
+	epoll_ctl(transports->all.fd, EPOLL_CTL_ADD, fd,
+	          &(struct epoll_event){ .events = EPOLLIN | EPOLLET,
+	                                 .data.ptr = &transports->wakeup });
+}
+
 static int send_udp(struct sv_transports *transports, const uint8_t *bytes, size_t len,
                     const struct sv_path *to)
 {

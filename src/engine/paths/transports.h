@@ -36,5 +36,9 @@ SV_MUST_USE struct sv_relay *sv_transports_relay(struct sv_transports *transport
                                                  const struct sv_server *server,
                                                  const struct sv_host *proxy, struct sv_error *err);
 
+/* Has the descriptor of `all` poll readable each time that `fd` is signalled, until that is closed.
+ */
+void sv_transports_watch_news(struct sv_transports *transports, int fd);
+
 /* Takes over `ice`, which may be NULL, and closes the one before. */
 void sv_transports_set_ice(struct sv_transports *transports, struct sv_transport *ice);
