@@ -1,5 +1,5 @@
 project('svoice', 'c',
-  version: '1.0.0',
+  version: '2.0.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=c11', 'buildtype=debugoptimized', 'warning_level=2', 'b_pie=true'])
@@ -46,7 +46,8 @@ libraries = [
 
 subdir('src')
 subdir('data')
-install_man('man/svoice.1')
+subdir('examples')
+install_man('man/svoice.1', 'man/libsvoice.3')
 subdir('tests')
 subdir('embedded/runner')
 subdir('bench')

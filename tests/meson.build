@@ -16,6 +16,7 @@ unit_tests = [
   'base/text',
   'base/thread',
   'bench/bench',
+  'bench/probe',
   'channel/channel_fixtures',
   'channel/channel_junk',
   'channel/channel_paths',
@@ -27,6 +28,7 @@ unit_tests = [
   'channel/noise',
   'cli/config',
   'cli/pairing',
+  'cli/key_presses',
   'crypto/aes',
   'crypto/gcm',
   'crypto/keccak',
@@ -45,9 +47,12 @@ unit_tests = [
   'dsp/fft',
   'dsp/resample',
   'dsp/stretch',
+  'engine/answer',
+  'engine/endpoints',
+  'engine/events',
   'engine/paths',
-  'engine/probe',
   'engine/recorder',
+  'engine/roster',
   'engine/send_delay',
   'file/file',
   'file/manifest',
@@ -73,9 +78,11 @@ unit_tests = [
 # e2e/test_NAME.py. The first are also the suite that ThreadSanitizer runs.
 threaded_tests = [
   'call',
+  'controls',
   'devices',
   'files',
   'folders',
+  'group',
   'latency',
   'microphone',
   'nat',
@@ -89,6 +96,7 @@ other_tests = [
   'files_terminal',
   'keys',
   'pair',
+  'library',
   'project',
   'real_time',
   'sample_sounds',
@@ -116,6 +124,7 @@ fuzz_targets = [
   'peers',
   'playout',
   'reach',
+  'roster',
   'rsa_pem',
   'settings',
   'wav',
@@ -170,7 +179,7 @@ endforeach
 support = declare_dependency(dependencies: test_libraries,
   link_with: static_library('support', support_sources, dependencies: test_libraries))
 
-helpers = [svoice]
+helpers = [svoice, libsvoice]
 foreach name : programs
   helpers += executable(name, 'programs' / name + '.c', dependencies: support)
 endforeach

@@ -6,9 +6,9 @@
 #include "audio/trial.h"
 #include "base/text.h"
 #include "base/thread.h"
+#include "cli/call/signals.h"
 #include "cli/json.h"
 #include "cli/print.h"
-#include "cli/session/signals.h"
 
 #define LOOK_INTERVAL (50 * SV_MS)
 #define LOOKS_PER_LINE 20 /* without a terminal */

@@ -4,12 +4,12 @@
 #include "audio/device.h"
 #include "audio/negotiate.h"
 #include "base/text.h"
+#include "cli/call/settings.h"
 #include "cli/commands.h"
 #include "cli/config.h"
 #include "cli/device_test.h"
 #include "cli/json.h"
 #include "cli/print.h"
-#include "cli/session/settings.h"
 #include "dsp/downmix.h"
 
 #define NAME_COLUMN_MAX 36

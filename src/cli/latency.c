@@ -1,13 +1,12 @@
 #include <stdlib.h>
 
+#include "audio/device.h"
+#include "cli/call/settings.h"
 #include "cli/commands.h"
 #include "cli/identity.h"
 #include "cli/latency_report.h"
 #include "cli/print.h"
-#include "cli/session/ending.h"
-#include "cli/session/target.h"
 #include "cli/voice_options.h"
-#include "net/udp.h"
 
 #define LOST "the probe never came back"
 
@@ -19,14 +18,6 @@ enum {
 static const struct sv_option options[] = {
 	{ "duration", 0, "SECONDS", "measure for this long, from 1 to 120 (default: 3)" },
 	{ 0 },
-};
-
-struct setup {
-	struct sv_settings settings;
-	struct sv_peers peers;
-	struct sv_plan target;
-	struct sv_identity *identity;
-	struct sv_latency_plan plan;
 };
 
 static bool is_none(const char *device)
@@ -43,57 +34,37 @@ static const char *device_for(const struct sv_args *args, const char *side,
 	return named ? named : is_none(other_device) ? SV_DEVICE_NONE : SV_DEVICE_DEFAULT;
 }
 
-static bool find_ends(struct setup *setup, const char *host, struct sv_error *err)
+static bool prepare(struct sv_call_settings *settings, struct sv_latency_plan *plan,
+                    const struct sv_args *args, struct sv_error *err)
 {
-	if (!host)
-		return (setup->identity = sv_identity_generate()) || sv_fail_memory(err);
-	setup->plan.mirror = &setup->target.targets;
-	return sv_target_load_peers(&setup->peers, err) &&
-	       sv_target_find(&setup->target, host, &setup->peers, err) &&
-	       (setup->identity = sv_settings_identity(&setup->settings, err));
-}
-
-static bool prepare(struct setup *setup, const struct sv_args *args, struct sv_error *err)
-{
-	const struct sv_settings *settings = &setup->settings;
-	struct sv_latency_plan *plan = &setup->plan;
-	const char *host = args->operands[0];
 	double seconds = SECONDS_DEFAULT;
-	struct sv_address local;
 
+	plan->mirror = args->operands[0];
 	if (!sv_args_number(args, "duration", 1, SECONDS_MAX, &seconds, err) ||
-	    !sv_settings_read(&setup->settings, args, true, err) || !find_ends(setup, host, err) ||
-	    !sv_address_for_listening(&local, host ? "0" : "127.0.0.1:0", err))
+	    !sv_call_settings_read(settings, args, true, err) ||
+	    (plan->mirror && !sv_call_settings_open_keys(settings, args, err)))
 		return false;
 	plan->duration = (sv_time)(seconds * SV_SECOND);
-	plan->capture = device_for(args, "capture", settings->voice.playback);
-	plan->playback = device_for(args, "playback", settings->voice.capture);
-	plan->line = (struct sv_line_config){
-		.identity = setup->identity,
-		.preferences = settings->preferences,
-		.only_peer = setup->target.expects_peer ? &setup->target.peer : NULL,
-		.transport = sv_settings_impair(settings, sv_udp_open(&local, err), err),
-	};
-	return plan->line.transport != NULL;
+	plan->config = settings->endpoint;
+	plan->config.capture = device_for(args, "capture", settings->endpoint.playback);
+	plan->config.playback = device_for(args, "playback", settings->endpoint.capture);
+	return true;
 }
 
-static bool came_back(const struct setup *setup, const struct sv_latency_result *result,
+static bool came_back(const struct sv_latency_plan *plan, const struct sv_latency_result *result,
                       struct sv_error *err)
 {
-	const struct sv_latency_plan *plan = &setup->plan;
-	struct sv_ending_context context = { setup->target.whom, setup->target.saved_name,
-		                             &plan->line.preferences, 0 };
-	struct sv_error ending;
+	const struct sv_error *ending = &result->ending;
 
 	if (result->bursts_found)
 		return true;
-	if (plan->mirror && result->was_cut_off &&
-	    !sv_ending_explain(&result->ending, &context, &ending))
-		return sv_fail(err, ending.status, ending.remedy, LOST ": %s", ending.cause);
-	if (plan->mirror && !result->terms.mirror)
+	if (plan->mirror && ending->status != SV_EXIT_OK)
+		return sv_fail(err, ending->status, ending->remedy, LOST ": %s", ending->cause);
+	if (plan->mirror && !result->peer.is_mirror)
 		return sv_fail(err, SV_EXIT_NETWORK, "run svoice listen --mirror there",
-		               LOST ": %s is not a mirror", setup->target.whom);
-	if (!result->was_cut_off && !(is_none(plan->capture) && is_none(plan->playback)))
+		               LOST ": %s is not a mirror", plan->mirror);
+	if (!result->was_cut_off &&
+	    !(is_none(plan->config.capture) && is_none(plan->config.playback)))
 		return sv_fail(
 			err, SV_EXIT_AUDIO,
 			"join speaker and microphone with a cable, or turn the volume up and "
@@ -104,23 +75,23 @@ static bool came_back(const struct setup *setup, const struct sv_latency_result 
 
 static bool run(const struct sv_args *args, struct sv_error *err)
 {
-	struct setup setup = { .identity = NULL };
+	struct sv_call_settings settings = { .identity = NULL };
+	struct sv_latency_plan plan;
 	struct sv_latency_result result = { .delays_ms = NULL };
-	bool ok = prepare(&setup, args, err);
+	bool ok = prepare(&settings, &plan, args, err);
 
 	if (ok)
-		sv_say("Measuring for %g s, through %s%s.", sv_seconds(setup.plan.duration),
-		       setup.plan.mirror ? setup.target.whom : "a call to this machine",
-		       is_none(setup.plan.playback) ? ", without sound devices"
-		                                    : "; you will hear bursts of noise");
-	ok = ok && sv_latency_measure(&setup.plan, &result, err) && came_back(&setup, &result, err);
+		sv_say("Measuring for %g s, through %s%s.", sv_seconds(plan.duration),
+		       plan.mirror ? plan.mirror : "a call to this machine",
+		       is_none(plan.config.playback) ? ", without sound devices"
+		                                     : "; you will hear bursts of noise");
+	ok = ok && sv_latency_measure(&plan, &result, err) && came_back(&plan, &result, err);
+	if (ok && sv_args_has(args, "music") && result.peer.channels < 2)
+		sv_warn("this was a voice call: the mirror needs --music too");
 	if (ok)
-		(setup.settings.json ? sv_latency_print_json : sv_latency_print_text)(&result);
+		(settings.json ? sv_latency_print_json : sv_latency_print_text)(&result);
 	free(result.delays_ms);
-	sv_transport_close(setup.plan.line.transport);
-	sv_identity_free(setup.identity);
-	sv_peers_free(&setup.peers);
-	sv_settings_free(&setup.settings);
+	sv_call_settings_free(&settings);
 	return ok;
 }
 

@@ -46,11 +46,6 @@ static double unaccounted_ms(const struct sv_latency_result *result)
 	return rest;
 }
 
-static double budget_percent(double ms)
-{
-	return 100 * ms / sv_milliseconds(SV_FRAME_NS);
-}
-
 static void print_histogram(const struct sv_latency_result *result)
 {
 	struct histogram histogram = histogram_of(result);
@@ -70,13 +65,12 @@ static void print_histogram(const struct sv_latency_result *result)
 void sv_latency_print_text(const struct sv_latency_result *result)
 {
 	const struct sv_spread *total = &result->mouth_to_ear, *work = &result->parts.processing;
-	const struct sv_voice_format *format = &result->terms.format;
+	const struct svoice_peer *peer = &result->peer;
 
 	printf("Mouth to ear: %.1f ms median, %.1f p99, %.1f max%s\n", total->median, total->p99,
-	       total->max, result->terms.mirror ? " (half the way there and back)" : "");
+	       total->max, peer->is_mirror ? " (half the way there and back)" : "");
 	printf("Found %zu of %zu probe bursts; %s at %.3g kbit/s, %s.\n\n", result->bursts_found,
-	       result->bursts_sent, sv_codec_name(format->codec), sv_voice_kbit_per_s(format),
-	       result->terms.suite->name);
+	       result->bursts_sent, peer->codec, peer->codec_kbit_per_s, peer->cipher);
 	print_histogram(result);
 	printf("\n  %-12s %10s %10s\n", "stage", "median ms", "p99 ms");
 	for (size_t i = 0; i < SV_LATENCY_STAGES; i++) {
@@ -88,9 +82,10 @@ void sv_latency_print_text(const struct sv_latency_result *result)
 		putchar('\n');
 	}
 	printf("  %-12s %10.3f\n\n", "unaccounted", unaccounted_ms(result));
-	printf("Processing (encode, seal, open, decode): %.2f ms, %.1f%% of a frame's 22.5 ms;\n"
+	printf("Processing (encode, seal, open, decode): %.2f ms, %.1f%% of a frame's %g ms;\n"
 	       "at p99 %.2f ms, %.1f%%.\n",
-	       work->median, budget_percent(work->median), work->p99, budget_percent(work->p99));
+	       work->median, 100 * work->median / peer->frame_ms, peer->frame_ms, work->p99,
+	       100 * work->p99 / peer->frame_ms);
 }
 
 static void add_stages(struct sv_json *json, const struct sv_latency_result *result)
@@ -106,12 +101,12 @@ static void add_stages(struct sv_json *json, const struct sv_latency_result *res
 	sv_json_number(json, "unaccounted_ms", unaccounted_ms(result));
 	sv_json_number(json, "processing_ms", result->parts.processing.median);
 	sv_json_number(json, "processing_p99_ms", result->parts.processing.p99);
-	sv_json_number(json, "budget_ms", sv_milliseconds(SV_FRAME_NS));
+	sv_json_number(json, "budget_ms", result->peer.frame_ms);
 }
 
 void sv_latency_print_json(const struct sv_latency_result *result)
 {
-	const struct sv_voice_format *format = &result->terms.format;
+	const struct svoice_peer *peer = &result->peer;
 	struct histogram histogram = histogram_of(result);
 	struct sv_json json = sv_json_begin();
 
@@ -120,12 +115,12 @@ void sv_latency_print_json(const struct sv_latency_result *result)
 	sv_json_number(&json, "max_ms", result->mouth_to_ear.max);
 	sv_json_integer(&json, "bursts_sent", (int64_t)result->bursts_sent);
 	sv_json_integer(&json, "bursts_found", (int64_t)result->bursts_found);
-	sv_json_bool(&json, "mirror", result->terms.mirror);
-	sv_json_string(&json, "cipher", result->terms.suite->name);
-	sv_json_string(&json, "codec", sv_codec_name(format->codec));
-	sv_json_number(&json, "codec_kbit_per_s", sv_voice_kbit_per_s(format));
-	sv_json_integer(&json, "frames_per_packet", format->frames_per_packet);
-	sv_json_integer(&json, "packet_bytes", (int64_t)sv_terms_packet_bytes(&result->terms));
+	sv_json_bool(&json, "mirror", peer->is_mirror);
+	sv_json_string(&json, "cipher", peer->cipher);
+	sv_json_string(&json, "codec", peer->codec);
+	sv_json_number(&json, "codec_kbit_per_s", peer->codec_kbit_per_s);
+	sv_json_integer(&json, "frames_per_packet", peer->frames_per_packet);
+	sv_json_integer(&json, "packet_bytes", peer->packet_bytes);
 	sv_json_open(&json, "histogram", '[');
 	for (size_t bin = 0; bin < histogram.bins; bin++) {
 		sv_json_open(&json, NULL, '{');

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cli/spool.h"
 
 #define ERASE_BELOW "\033[J"
 #define ERASE_RIGHT "\033[K"
@@ -18,9 +19,9 @@ static bool has_footer;
 static void write_line(const char *prefix, const char *text)
 {
 	sv_print_hide_footer();
-	fputs(prefix, stderr);
-	sv_write_escaped(stderr, text);
-	fputc('\n', stderr);
+	fputs(prefix, sv_talk_stream());
+	sv_write_escaped(sv_talk_stream(), text);
+	fputc('\n', sv_talk_stream());
 }
 
 __attribute__((format(printf, 2, 0))) static void format_line(const char *prefix,
@@ -94,17 +95,18 @@ void sv_print_show_footer(const char *lines)
 {
 	unsigned count = 0;
 
-	fputs("\r" ERASE_RIGHT WRAP_OFF, stderr);
+	fputs("\r" ERASE_RIGHT WRAP_OFF, sv_talk_stream());
 	for (; *lines; lines++) {
 		if (*lines == '\n') {
-			fputs(ERASE_RIGHT "\r\033D", stderr); /* not a newline, which would flush */
+			fputs(ERASE_RIGHT "\r\033D",
+			      sv_talk_stream()); /* not a newline, which would flush */
 			count++;
 		} else {
-			fputc(*lines, stderr);
+			fputc(*lines, sv_talk_stream());
 		}
 	}
-	fprintf(stderr, ERASE_BELOW WRAP_ON "\r\033[%uA", count);
-	fflush(stderr);
+	fprintf(sv_talk_stream(), ERASE_BELOW WRAP_ON "\r\033[%uA", count);
+	fflush(sv_talk_stream());
 	has_footer = true;
 }
 
@@ -112,7 +114,7 @@ void sv_print_hide_footer(void)
 {
 	if (!has_footer)
 		return;
-	fputs("\r" ERASE_BELOW, stderr);
-	fflush(stderr);
+	fputs("\r" ERASE_BELOW, sv_talk_stream());
+	fflush(sv_talk_stream());
 	has_footer = false;
 }

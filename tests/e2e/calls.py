@@ -72,8 +72,8 @@ class End:
                 return [found[name] for name in names]
             time.sleep(0.01)
 
-    def type(self, line):
-        self.process.stdin.write(line + "\n")
+    def type(self, line, end="\n"):
+        self.process.stdin.write(line + end)
         self.process.stdin.flush()
 
     def finish(self, status=0):
@@ -102,6 +102,41 @@ def listen(person, *words, at="127.0.0.1:0", **options):
 
 def call(person, whom, *words, **options):
     return End(person, "call", whom, *without_devices(words), **options)
+
+
+def introduce(person, name, other, *address):
+    person.run("peers", "add", name, "-", *address, input=other.run("id", "--export").stdout)
+
+
+def status(end):
+    end.type("status")
+    return end.expect("status")
+
+
+def await_that(condition):
+    """Gives what the condition gives, once that is true."""
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+def await_level(end, loud):
+    """Waits until what this end hears from its peer is loud, or is silent."""
+    await_that(lambda: any(peer["level_db"] > -25 if loud else peer["level_db"] < -45
+                           for peer in status(end)["peers"] if peer["level_db"] is not None))
+
+
+def tone(hertz, seconds):
+    return 0.2 * np.sin(2 * np.pi * hertz * np.arange(int(seconds * RATE)) / RATE)
+
+
+def tones_in(sound, *pitches):
+    """Those that are within 20 dB of a tone() that lasts throughout."""
+    power = np.abs(np.fft.rfft(sound)) ** 2 * 4 / len(sound) ** 2
+    hertz = np.fft.rfftfreq(len(sound), 1 / RATE)
+    return {pitch for pitch in pitches if power[abs(hertz - pitch) < 20].sum() > 0.2 ** 2 / 100}
 
 
 def speech(seconds, seed=1):

@@ -202,7 +202,7 @@ def test_the_configuration_file_gives_defaults(alice, bob):
     ("call 127.0.0.1:9 --codec", 2, "needs a value"),
     ("call 127.0.0.1:9 --frames-per-packet 1.5", 2, "1.5"),
     ("call 127.0.0.1:9 --cipher ntru --frames-per-packet 8", 2, "1232"),
-    ("call -- --help 127.0.0.1:9", 2, "one peer"),
+    ("call -- --help a b c d e f g", 2, "eight people"),
     ("call svoice-invite-aaaq", 2, "damaged"),
     ("listen 127.0.0.1:0 127.0.0.1:0", 2, "did not expect"),
     ("listen 203.0.113.99:0", 4, "not an address of this machine"),
@@ -254,7 +254,7 @@ def test_commands_out_of_place_are_named_and_harmless(bob):
                                 ("x" * 9000 + "\nmute now\x1b[2J", 'cannot obey "mute now')]:
             answering.type(line)
             assert complaint in answering.expect("error")["message"]
-        assert "more than 4096 bytes" in answering.log and "\x1b" not in answering.log
+        assert "more than 8192 bytes" in answering.log and "\x1b" not in answering.log
 
 
 def test_a_listener_whose_input_has_gone_declines_and_serves_on(alice, bob):

@@ -1,9 +1,11 @@
 """New, verified and changed peers, in real calls."""
 import json
 import tempfile
+from pathlib import Path
 
-from calls import call, listen
+from calls import call, introduce, listen
 
+FIXTURES = Path(__file__).parent.parent / "fixtures"
 ANYONE = ("--auto-answer", "anyone")
 BRIEFLY = ("--duration", "0.05")
 
@@ -23,11 +25,6 @@ def meet(alice, answering, *words):
         return calling.expect("verified")
 
 
-def introduce(person, name, other, *address):
-    (person.home / "key").write_text(other.run("id", "--export").stdout)
-    person.run("peers", "add", name, "key", *address)
-
-
 def test_a_verified_peer_can_be_called_by_name_and_sent_files(alice, bob):
     with listen(bob, *ANYONE) as answering:
         assert meet(alice, answering)["saved"]
@@ -42,7 +39,8 @@ def test_a_verified_peer_can_be_called_by_name_and_sent_files(alice, bob):
 
 def test_a_peer_who_only_called_gets_an_address_at_the_first_call_back(alice, bob):
     introduce(alice, "bob", bob)
-    assert "bob@HOST" in alice.run("call", "bob", status=2).stderr
+    alice.run("peers", "add", "old", FIXTURES / "keys-v1" / "public-key")
+    assert "old@HOST" in alice.run("call", "old", status=2).stderr
     with listen(bob, *ANYONE) as answering:
         call(alice, f"bob@{answering.address}", *BRIEFLY).finish()
         assert call(alice, "bob", *BRIEFLY).finish().last("connected")["peer"] == "bob"

@@ -12,9 +12,9 @@
 #include "audio/playback.h"
 #include "base/io.h"
 #include "base/thread.h"
+#include "cli/call/terminal.h"
 #include "cli/files/units.h"
 #include "cli/print.h"
-#include "cli/session/terminal.h"
 #include "file/excerpt.h"
 
 #define CHANNELS 2
@@ -144,7 +144,7 @@ static void take_terminal(struct player *player)
 	if (!player->has_keys)
 		return;
 	pthread_sigmask(SIG_BLOCK, &player->signals, &player->usual_signals);
-	sv_terminal_take_keys();
+	sv_terminal_take();
 }
 
 static void release_terminal(struct player *player)
@@ -153,7 +153,7 @@ static void release_terminal(struct player *player)
 		return;
 	player->has_keys = false;
 	sv_print_hide_footer();
-	sv_terminal_restore();
+	sv_terminal_give_back();
 	pthread_sigmask(SIG_SETMASK, &player->usual_signals, NULL);
 }
 

@@ -1,8 +1,10 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/landlock.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
@@ -57,8 +59,10 @@ static void only_the_named_folders_can_be_written(void **state)
 	assert_true(rmdir("inside") == 0 && chdir("/") == 0 && rmdir(folder) == 0);
 
 	assert_true(tried.has_no_new_privileges && tried.saved_inside && tried.read_outside);
-	if (!tried.is_limited)
+	/* Only a kernel without Landlock excuses it, and that is asked apart from the code. */
+	if (syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) < 0)
 		skip();
+	assert_true(tried.is_limited);
 	assert_int_equal(tried.write_outside, EACCES);
 	assert_int_equal(tried.make_outside, EACCES);
 	assert_int_equal(tried.remove_outside, EACCES);
