@@ -39,7 +39,7 @@ def test_a_verified_peer_can_be_called_by_name_and_sent_files(alice, bob):
 
 def test_a_peer_who_only_called_gets_an_address_at_the_first_call_back(alice, bob):
     introduce(alice, "bob", bob)
-    alice.run("peers", "add", "old", FIXTURES / "keys-v1" / "public-key")
+    alice.run("peers", "add", "old", FIXTURES / "keys-v1" / "ada.pub")
     assert "old@HOST" in alice.run("call", "old", status=2).stderr
     with listen(bob, *ANYONE) as answering:
         call(alice, f"bob@{answering.address}", *BRIEFLY).finish()
