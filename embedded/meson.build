@@ -6,6 +6,8 @@ names = [
   'cpu.c', 'kernel.c', 'secret.c',
   'aes/aes.c', 'aes/generic.c', 'aes/reference.c', 'aes/same.c', 'aes/sbox.c',
   'aes/sliced_scalar.c', 'aes/sliced_vector.c', 'aes/table.c',
+  'keccak/permute.c', 'keccak/sponge.c',
+  'mlkem/mlkem.c', 'mlkem/portable.c', 'mlkem/reference.c', 'mlkem/roots.c',
   'sha256/hmac.c', 'sha256/portable.c', 'sha256/sha256.c',
   'speedy/constants.c', 'speedy/portable.c', 'speedy/reference.c', 'speedy/speedy.c',
 ]
@@ -15,7 +17,7 @@ if family == 'arm'
   image_sources += files('image/known_cycles.S')
 elif family == 'aarch64'
   # Only here is there GCM: its portable kernel needs a constant-time multiplier.
-  names += ['aes/armv8.c', 'aes/sliced_neon.c', 'sha256/armv8.c',
+  names += ['aes/armv8.c', 'aes/sliced_neon.c', 'mlkem/neon.c', 'sha256/armv8.c',
     'gcm/arm64.c', 'gcm/gcm.c', 'gcm/generic.c', 'gcm/portable.c', 'gcm/reference.c']
 endif
 sources = files('svoice_crypto.c')

@@ -3,7 +3,7 @@
 #include "svoice_crypto.h"
 
 #include "crypto/aes/kernels.h"
-#include "crypto/aes/thumb2.h"
+#include "crypto/mlkem/kernels.h"
 #include "crypto/sha256/hmac.h"
 #include "crypto/sha256/kernels.h"
 #include "crypto/speedy/kernels.h"
@@ -22,6 +22,12 @@ HOLDS(svoice_speedy, sv_speedy);
 #define SHA256_KERNEL (&sv_sha256_rolled.base)
 #else
 #define SHA256_KERNEL (&sv_sha256_portable.base)
+#endif
+
+#if defined(__AARCH64EL__)
+#define MLKEM_KERNEL (&sv_mlkem_neon)
+#else
+#define MLKEM_KERNEL (&sv_mlkem_portable)
 #endif
 
 void svoice_wipe(void *secret, size_t len)
@@ -62,21 +68,6 @@ void svoice_aes_cbc_decrypt(const struct svoice_aes *key, uint8_t *out, const ui
 	sv_aes_cbc_decrypt((const void *)key, out, in, len, iv);
 }
 
-#if defined(SVOICE_HAS_AES128_TABLE)
-HOLDS(svoice_aes128_table, sv_aes128_thumb2);
-
-void svoice_aes128_table_init(struct svoice_aes128_table *key, const uint8_t secret[16])
-{
-	sv_aes128_thumb2_init((void *)key, secret);
-}
-
-void svoice_aes128_table_ctr(const struct svoice_aes128_table *key, uint8_t *out, const uint8_t *in,
-                             size_t len, const uint8_t counter[16])
-{
-	sv_aes128_thumb2_ctr((const void *)key, out, in, len, counter);
-}
-#endif
-
 void svoice_sha256_init(struct svoice_sha256 *hash)
 {
 	sv_sha256_init_with((void *)hash, SHA256_KERNEL);
@@ -109,6 +100,27 @@ void svoice_hmac_update(struct svoice_hmac *hmac, const void *data, size_t len)
 void svoice_hmac_final(struct svoice_hmac *hmac, uint8_t mac[32])
 {
 	sv_hmac_final((void *)hmac, mac);
+}
+
+void svoice_mlkem_keygen(uint8_t public_key[SVOICE_MLKEM_PUBLIC_BYTES],
+                         uint8_t secret_key[SVOICE_MLKEM_SECRET_BYTES],
+                         const uint8_t seed[SVOICE_MLKEM_SEED_BYTES])
+{
+	sv_mlkem_keygen_with(MLKEM_KERNEL, public_key, secret_key, seed);
+}
+
+bool svoice_mlkem_encaps(uint8_t ciphertext[SVOICE_MLKEM_CIPHERTEXT_BYTES], uint8_t shared[32],
+                         const uint8_t public_key[SVOICE_MLKEM_PUBLIC_BYTES],
+                         const uint8_t coins[32])
+{
+	return sv_mlkem_encaps_with(MLKEM_KERNEL, ciphertext, shared, public_key, coins);
+}
+
+void svoice_mlkem_decaps(uint8_t shared[32],
+                         const uint8_t ciphertext[SVOICE_MLKEM_CIPHERTEXT_BYTES],
+                         const uint8_t secret_key[SVOICE_MLKEM_SECRET_BYTES])
+{
+	sv_mlkem_decaps_with(MLKEM_KERNEL, shared, ciphertext, secret_key);
 }
 
 void svoice_speedy_init(struct svoice_speedy *key, const uint8_t secret[24], unsigned rounds)

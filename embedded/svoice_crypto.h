@@ -1,4 +1,4 @@
-/* svoice's symmetric ciphers for firmware: link with libsvoice-crypto.a, which needs only memcpy,
+/* svoice's ciphers for firmware: link with libsvoice-crypto.a, which needs only memcpy,
  * memset and the compiler's own support library. Link with --gc-sections to keep only what you use.
  *
  * Nothing here allocates, blocks or has state of its own. The structures are opaque plain data: you
@@ -83,6 +83,29 @@ struct svoice_hmac {
 void svoice_hmac_init(struct svoice_hmac *hmac, const void *secret, size_t secret_len);
 void svoice_hmac_update(struct svoice_hmac *hmac, const void *data, size_t len);
 void svoice_hmac_final(struct svoice_hmac *hmac, uint8_t mac[32]);
+
+/* ---- ML-KEM-768 (FIPS 203). Each function takes 16 KB of stack, which it wipes. ---- */
+
+#define SVOICE_MLKEM_SEED_BYTES 64
+#define SVOICE_MLKEM_PUBLIC_BYTES 1184
+#define SVOICE_MLKEM_SECRET_BYTES 2400
+#define SVOICE_MLKEM_CIPHERTEXT_BYTES 1088
+
+/* `seed` is random and secret: d, then z. Store that, rather than the secret key. */
+void svoice_mlkem_keygen(uint8_t public_key[SVOICE_MLKEM_PUBLIC_BYTES],
+                         uint8_t secret_key[SVOICE_MLKEM_SECRET_BYTES],
+                         const uint8_t seed[SVOICE_MLKEM_SEED_BYTES]);
+
+/* `coins` are fresh, random and secret. Returns false, with zeros for output, if the key fails the
+ * standard's check. */
+__attribute__((warn_unused_result)) bool
+svoice_mlkem_encaps(uint8_t ciphertext[SVOICE_MLKEM_CIPHERTEXT_BYTES], uint8_t shared[32],
+                    const uint8_t public_key[SVOICE_MLKEM_PUBLIC_BYTES], const uint8_t coins[32]);
+
+/* A damaged ciphertext yields an unrelated secret, not an error. */
+void svoice_mlkem_decaps(uint8_t shared[32],
+                         const uint8_t ciphertext[SVOICE_MLKEM_CIPHERTEXT_BYTES],
+                         const uint8_t secret_key[SVOICE_MLKEM_SECRET_BYTES]);
 
 /* ---- SPEEDY-r-192, bit-sliced. It is not standardised: use it for study, not for secrets. ---- */
 

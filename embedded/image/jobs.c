@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "crypto/gcm/gcm.h"
+#include "crypto/mlkem/mlkem.h"
 #include "crypto/sha256/hmac.h"
 #include "crypto/speedy/speedy.h"
 #include "example/seal_frame.h"
@@ -33,6 +34,10 @@ static union {
 	struct svoice_hmac api_hmac;
 	struct svoice_speedy api_speedy;
 	struct frame_key frame;
+	struct {
+		uint8_t public[SVOICE_MLKEM_PUBLIC_BYTES], secret[SVOICE_MLKEM_SECRET_BYTES];
+		uint8_t ciphertext[SVOICE_MLKEM_CIPHERTEXT_BYTES];
+	} kem;
 #if defined(SVOICE_HAS_AES128_TABLE)
 	struct svoice_aes128_table table;
 #endif
@@ -65,6 +70,36 @@ STEP(library_speedy_decrypt, svoice_speedy_decrypt(&key.api_speedy, OUT, IN, SPE
 STEP(library_speedy_ctr, svoice_speedy_ctr(&key.api_speedy, OUT, IN, job->len, job->start))
 STEP(library_equal, *OUT = svoice_equal(IN, OUT, job->len))
 STEP(nothing, (void)0)
+
+#if __STDC_HOSTED__ /* on its own default kernel */
+#define svoice_mlkem_keygen sv_mlkem_keygen
+#define svoice_mlkem_encaps sv_mlkem_encaps
+#define svoice_mlkem_decaps sv_mlkem_decaps
+#endif
+
+/* The public key comes from what is public, since its matrix may steer branches. */
+static void kem_key(struct job *job)
+{
+	uint8_t seed[SVOICE_MLKEM_SEED_BYTES] = { 0 };
+
+	__builtin_memcpy(seed, job->start, sizeof job->start);
+	svoice_mlkem_keygen(key.kem.public, key.kem.secret, seed);
+}
+
+/* Variant 1 then adds the input to the secret key: unless that is zeros, it will reject. */
+static void kem_ciphertext(struct job *job)
+{
+	kem_key(job);
+	OUT[JOB_LEN_MAX] =
+		svoice_mlkem_encaps(key.kem.ciphertext, OUT, key.kem.public, job->secret);
+	for (size_t i = 0; job->variant && i < 1024; i++)
+		key.kem.secret[i] ^= IN[i];
+}
+
+STEP(kem_keygen, svoice_mlkem_keygen(OUT, OUT + SVOICE_MLKEM_PUBLIC_BYTES, job->secret))
+STEP(kem_encaps, OUT[JOB_LEN_MAX] = svoice_mlkem_encaps(OUT, OUT + SVOICE_MLKEM_CIPHERTEXT_BYTES,
+                                                        key.kem.public, job->secret))
+STEP(kem_decaps, svoice_mlkem_decaps(OUT, key.kem.ciphertext, key.kem.secret))
 
 STEP(example_key, frame_key_init(&key.frame, job->secret))
 STEP(example_seal,
@@ -131,6 +166,9 @@ static const struct operation {
 	{ "speedy-decrypt", library_only, 24, 3, library_speedy_key, library_speedy_decrypt },
 	{ "speedy-ctr", sv_speedy_kernels, 1, 3, speedy_key, speedy_ctr },
 	{ "speedy-ctr", library_only, 1, 3, library_speedy_key, library_speedy_ctr },
+	{ "ml-kem-keygen", library_only, 0, 1, nothing, kem_keygen },
+	{ "ml-kem-encaps", library_only, 0, 1, kem_key, kem_encaps },
+	{ "ml-kem-decaps", library_only, 0, 2, kem_ciphertext, kem_decaps },
 	{ "example", library_only, 1, 1, example_key, example_seal },
 };
 
@@ -143,6 +181,7 @@ static void describe(struct job *job)
 	job->unit = chosen->unit;
 	job->variants = chosen->variants;
 	job->constant_time = kernel->constant_time;
+	job->has_public_result = chosen->run == kem_keygen;
 }
 
 bool job_select(struct job *job, uint32_t index)

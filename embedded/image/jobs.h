@@ -12,9 +12,11 @@
 struct job {
 	/* What job_select() says of the task. */
 	char operation[JOB_NAME], kernel[JOB_NAME];
-	uint32_t unit;     /* lengths are multiples of this */
+	uint32_t unit;     /* lengths are multiples of this; 0 if it takes no length */
 	uint32_t variants; /* how many key lengths, or numbers of rounds, there are */
 	uint32_t constant_time;
+	uint32_t
+		has_public_result; /* that comes of the secret and may steer it, so traces differ */
 
 	uint32_t variant, len;
 	uint32_t in_at, out_at; /* in `memory`: the same or apart, with room for a tag */

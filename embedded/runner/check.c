@@ -45,12 +45,17 @@ static size_t choose_len(const struct job *job, struct sv_prng *prng, unsigned t
 	return trial == TRIALS - 1 ? LONG_LEN : sv_prng_below(prng, 300);
 }
 
+static uint32_t whole_units(const struct job *job, size_t len)
+{
+	return job->unit ? (uint32_t)len / job->unit * job->unit : 0;
+}
+
 static void make_job(struct job *job, struct sv_prng *prng, unsigned trial)
 {
 	fill_secrets(job, prng);
 	choose_start(job, prng, trial);
 	job->variant = trial % job->variants;
-	job->len = (uint32_t)choose_len(job, prng, trial) / job->unit * job->unit;
+	job->len = whole_units(job, choose_len(job, prng, trial));
 	job->in_at = (uint32_t)sv_prng_below(prng, 4);
 	job->out_at =
 		sv_prng_below(prng, 3) ? JOB_SLOT + (uint32_t)sv_prng_below(prng, 4) : job->in_at;
@@ -84,19 +89,21 @@ static bool agrees(struct machine *machine, struct job *job)
 	return !memcmp(job, &on_host, sizeof on_host);
 }
 
-/* Whether other keys and data take the same instructions to the same addresses. */
+/* Whether other keys and data take the same instructions to the same addresses. A task with no
+ * length takes millions of them, and so gets few trials, here and below. */
 static bool hides_secrets(struct machine *machine, struct job *job, struct sv_prng *prng)
 {
-	job->len = (TRACED_LEN + 1) / job->unit * job->unit;
+	job->len = whole_units(job, TRACED_LEN + 1);
 	job->in_at = 0;
 	job->out_at = JOB_SLOT;
-	for (job->variant = 0; job->variant < job->variants; job->variant++) {
+	for (job->variant = job->unit ? 0 : job->variants - 1; job->variant < job->variants;
+	     job->variant++) {
 		memset(job->secret, 0, sizeof job->secret);
 		memset(job->memory, 0, sizeof job->memory);
 
 		struct cost zeros = task_do(machine, job);
 
-		for (unsigned trial = 0; trial < 3; trial++) {
+		for (unsigned trial = 0; trial < (job->unit ? 3U : 1U); trial++) {
 			fill_secrets(job, prng);
 
 			struct cost other = task_do(machine, job);
@@ -111,7 +118,7 @@ static bool hides_secrets(struct machine *machine, struct job *job, struct sv_pr
 
 static bool check_task(struct machine *machine, struct job *job, struct sv_prng *prng)
 {
-	for (unsigned trial = 0; trial < TRIALS; trial++) {
+	for (unsigned trial = 0; trial < (job->unit ? TRIALS : job->variants); trial++) {
 		make_job(job, prng, trial);
 		if (!agrees(machine, job)) {
 			printf("FAILED: %s on %s differs from the host at %" PRIu32
@@ -120,6 +127,8 @@ static bool check_task(struct machine *machine, struct job *job, struct sv_prng 
 			return false;
 		}
 	}
+	if (job->has_public_result)
+		return true;
 	/* The kernels that do leak prove that the trace can see it. */
 	if (hides_secrets(machine, job, prng) != (bool)job->constant_time) {
 		printf("FAILED: %s on %s %s\n", job->operation, job->kernel,

@@ -14,7 +14,7 @@ struct symbol {
 
 struct elf_image {
 	unsigned machine; /* EM_ARM and so on */
-	uint8_t flash[FLASH_SIZE];
+	_Alignas(4) uint8_t flash[FLASH_SIZE];
 	struct symbol symbols[1024];
 	size_t symbol_count;
 };

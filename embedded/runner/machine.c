@@ -34,11 +34,14 @@ static const struct core {
 	uc_mode mode;
 	int model;
 	const struct registers *registers;
+	enum thumb_rules rules; /* on a Cortex-M */
 } cores[] = {
-	{ "cortex-m3", EM_ARM, UC_ARCH_ARM, UC_MODE_THUMB, UC_CPU_ARM_CORTEX_M3, &arm },
-	{ "cortex-m4", EM_ARM, UC_ARCH_ARM, UC_MODE_THUMB, UC_CPU_ARM_CORTEX_M4, &arm },
-	{ "rv32i", EM_RISCV, UC_ARCH_RISCV, UC_MODE_RISCV32, UC_CPU_RISCV32_BASE32, &riscv },
-	{ "armv8-a", EM_AARCH64, UC_ARCH_ARM64, UC_MODE_ARM, UC_CPU_ARM64_A72, &arm64 },
+	{ "cortex-m3", EM_ARM, UC_ARCH_ARM, UC_MODE_THUMB, UC_CPU_ARM_CORTEX_M3, &arm, THUMB_M3 },
+	{ "cortex-m4", EM_ARM, UC_ARCH_ARM, UC_MODE_THUMB, UC_CPU_ARM_CORTEX_M4, &arm, THUMB_M4 },
+	{ "cortex-m4-basic", EM_ARM, UC_ARCH_ARM, UC_MODE_THUMB, UC_CPU_ARM_CORTEX_M4, &arm,
+	  THUMB_BASIC },
+	{ "rv32i", EM_RISCV, UC_ARCH_RISCV, UC_MODE_RISCV32, UC_CPU_RISCV32_BASE32, &riscv, 0 },
+	{ "armv8-a", EM_AARCH64, UC_ARCH_ARM64, UC_MODE_ARM, UC_CPU_ARM64_A72, &arm64, 0 },
 };
 
 struct machine {
@@ -130,11 +133,14 @@ static void on_access(uc_engine *engine, uc_mem_type type, uint64_t address, int
 	struct machine *machine = context;
 	bool strict = machine->core->arch == UC_ARCH_RISCV || machine->model.needs_alignment;
 
-	(void)engine, (void)type, (void)value;
+	(void)engine, (void)value;
 	if (strict && address % (unsigned)SV_MIN(size, 4))
 		errx(1, "a real core would fault on the unaligned access at %#" PRIx64, address);
 	if (!machine->in_library)
 		return;
+	if (is_thumb(machine) && type == UC_MEM_READ)
+		machine->meter.cycles +=
+			thumb_model_load_penalty(&machine->model, address, (unsigned)size);
 	note_address(machine, address);
 	if (address >= STACK_AT && address < machine->entry_stack)
 		machine->meter.stack = SV_MAX(machine->meter.stack, machine->entry_stack - address);
@@ -212,7 +218,7 @@ uint32_t machine_call(struct machine *machine, const char *function, uint32_t fi
 	uint64_t entry = elf_image_address(&machine->image, function);
 
 	machine->meter = (struct meter){ 0 };
-	machine->model = (struct thumb_model){ 0 };
+	machine->model = (struct thumb_model){ .rules = machine->core->rules };
 	machine->instructions = 0;
 	set(machine, registers->first, first);
 	set(machine, registers->second, second);

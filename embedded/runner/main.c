@@ -12,6 +12,7 @@ static const char usage[] =
 	"       runner limits CORE IMAGE               hold the figures to the papers'\n"
 	"       runner measure CORE IMAGE [OPERATION]  print cycles and sizes\n"
 	"CORE is cortex-m3, cortex-m4, rv32i or armv8-a; IMAGE is its embedded/image.elf.\n"
+	"cortex-m4-basic counts without stalls, for comparing with figures counted so.\n"
 	"OPERATION is a prefix of names such as aes-128-ctr, sha-256 and speedy-7-encrypt.\n";
 
 static bool is_cortex_m(const struct machine *machine)
@@ -21,8 +22,7 @@ static bool is_cortex_m(const struct machine *machine)
 
 static bool check(struct machine *machine, const char *core, const char *seed)
 {
-	(void)core;
-	return (!is_cortex_m(machine) || check_model(machine)) &&
+	return (!is_cortex_m(machine) || strstr(core, "basic") || check_model(machine)) &&
 	       check_tasks(machine, seed ? strtoull(seed, NULL, 0) : 1);
 }
 

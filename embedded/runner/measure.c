@@ -1,6 +1,7 @@
 #include "measure.h"
 
 #include <err.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,9 +36,9 @@ static const struct limit {
 	enum figure figure;
 	double most;
 } limits[] = {
-	{ "cortex-m4", "aes-ctr", "thumb2", 0, PER_AES_BLOCK, 527.9 },
-	{ "cortex-m4", "aes-ctr", "thumb2", 0, ONE_BLOCK, 789 },
-	{ "cortex-m4", "aes-ctr", "thumb2", 0, SET_UP, 272 },
+	{ "cortex-m4", "aes-ctr", "thumb2", 0, PER_AES_BLOCK, 502.8 },
+	{ "cortex-m4", "aes-ctr", "thumb2", 0, ONE_BLOCK, 667 },
+	{ "cortex-m4", "aes-ctr", "thumb2", 0, SET_UP, 237 },
 	{ "cortex-m4", "aes-ctr", "thumb2", 0, FLASH, 2872 },
 	{ "cortex-m3", "speedy-encrypt", "library", 0, PER_BYTE, 0.9 * 65.7 },
 	{ "cortex-m3", "speedy-encrypt", "library", 1, PER_BYTE, 0.9 * 75.25 },
@@ -98,6 +99,20 @@ static const char *full_name(void)
 	return name;
 }
 
+/* Its set-up makes the keys, so only the run counts. */
+static void print_fixed_size(struct machine *machine)
+{
+	struct cost cost = task_do(machine, &job);
+
+	machine_take_footprint(machine);
+	machine_call(machine, "job_run", MACHINE_JOB_AT, 0, NULL);
+	struct footprint footprint = machine_take_footprint(machine);
+
+	printf("%-20s %-14s %8s %8" PRIu64 " %26s %8zu %8zu %8zu %8" PRIu64 "  yes\n",
+	       job.operation, job.kernel, "", cost.run.cycles, "", footprint.code, footprint.tables,
+	       footprint.code + footprint.tables, cost.run.stack);
+}
+
 static void print_row(struct machine *machine)
 {
 	double figures[FIGURES];
@@ -120,7 +135,7 @@ void measure_tasks(struct machine *machine, const char *prefix)
 			bool is_distinct = !job.variant || full_name() != job.operation;
 
 			if (is_distinct && !strncmp(full_name(), prefix, strlen(prefix)))
-				print_row(machine);
+				(job.unit ? print_row : print_fixed_size)(machine);
 		}
 }
 
@@ -150,7 +165,7 @@ bool measure_limits(struct machine *machine, const char *core)
 	bool all = true;
 
 	for (size_t i = 0; i < SV_COUNT(limits); i++)
-		if (!strcmp(limits[i].core, core))
+		if (!strncmp(limits[i].core, core, strlen(limits[i].core)))
 			all &= holds(machine, &limits[i]);
 	return all;
 }

@@ -1,8 +1,8 @@
-/* AES-128-CTR for the Cortex-M3 and M4; thumb2.h has the contracts.
+/* AES-128-CTR for the Cortex-M3 and M4; embedded/svoice_crypto.h has the contracts.
  *
  * A word is a column, row 0 in its low byte. One table serves all four rows, since the barrel
  * shifter rotates for free. Loads come in runs, because only the first of a run takes two cycles.
- * Instructions in the rounds are all 32 bits wide and aligned, so that fetching keeps up. */
+ * The 32-bit instructions of a block are all aligned, so that fetching keeps up. */
 	.syntax unified
 	.thumb
 
@@ -126,221 +126,248 @@ sv_aes128_thumb2_table:
 	add_row	\load, 3, \to3, \to3, \row3
 	.endm
 
-/* A round on x0 to x3, with the round key `index` places on from `keys`: 55 cycles. With `ldrb`
- * for `load`, it leaves out MixColumns. */
+	.set FIRST, 0		/* column 0 after round 1, less the last byte's share; rotated */
+	.set SECOND, 4		/* the state after round 2, less that column's share */
+	.set KEY_BYTE, 20	/* what the counter's last byte is added to */
+	.set COUNTER, 24
+	.set BYTE_LESS_IN, 40	/* a block's counter byte, less a sixteenth of its address */
+	.set LAST, 44		/* 16 bytes before the end of the run's input */
+	.set KEY, 48		/* these four are pushed from r0 to r3 */
+	.set OUT, 52
+	.set IN, 56
+	.set VERY_LAST, 60	/* 16 bytes before the end of all input */
+	.set FRAME, 64
+	.set FIFTH_ARGUMENT, FRAME + 9 * 4
+
+/* A round on x0 to x3, with the round key `index` places on from `keys`: 55 cycles. The third of
+ * three moves `keys` there. With `ldrb` for `load` it is the last round, which leaves out
+ * MixColumns, compares LAST with IN, and leaves IN in `keys`. */
 	.macro round index, load=ldr
 	split	x0, t0, t1, t2, t3
-	each_word ldr.w, keys, (16 * \index), y0, y1, y2, y3
+	each_word ldr.w, keys, (16 * \index + 4), y1, y2, y3
+	.if \index == 3
+	ldr.w	y0, [keys, #48]!
+	.else
+	ldr.w	y0, [keys, #16 * \index]
+	.endif
 	look_up	\load, t0, t1, t2, t3
 	spread	\load, y0, y3, y2, y1, t0, t1, t2, t3
 
 	split	x1, t0, t1, t2, t3
 	look_up	\load, t0, t1, t2, t3
+	.ifc \load, ldrb
+	ldr.w	keys, [sp, #IN]
+	ldr	x0, [sp, #LAST]
+	cmp	x0, keys
+	.endif
 	spread	\load, y1, y0, y3, y2, t0, t1, t2, t3
 
-	split	x2, t0, t1, t2, t3
-	uxtb.w	x0, x3, ror #24		/* each byte goes where its column will end up */
+	uxtb.w	t1, x2, ror #8
+	uxtb.w	t2, x2, ror #16
+	lsr.w	t3, x2, #24
+	uxtb.w	t0, x3, ror #8
+	lsr.w	x0, x3, #24		/* these four bytes go where their columns will end up */
 	uxtb.w	x1, x3, ror #16
-	uxtb.w	x2, x3, ror #8
-	uxtb.w	x3, x3
+	uxtb.n	x2, x2
+	uxtb.n	x3, x3
 	look_up	\load, t0, t1, t2, t3, x0, x1, x2, x3
-	spread	\load, y2, y1, y0, y3, t0, t1, t2, t3
+	add_row	\load, 1, y2, y2, t0
+	add_row	\load, 1, y1, y1, t1
+	add_row	\load, 2, y0, y0, t2
+	add_row	\load, 3, y3, y3, t3
 	add_row	\load, 3, x0, y0, x0
 	add_row	\load, 2, x1, y1, x1
-	add_row	\load, 1, x2, y2, x2
+	add_row	\load, 0, x2, y2, x2
 	add_row	\load, 0, x3, y3, x3
 	.endm
 
 /* ---- Key expansion ---- */
 
-/* Turns the round key in y0 to y3 into the next, and stores that `index` places on from r0, which
- * moves after each pair. The pair's second round constant is twice its first, which `keys` points
- * to and t1 keeps. */
-	.macro next_round_key index
+/* r0: the key, r1: the secret. A round takes 21 cycles, and any loop would add a tenth. */
+function svoice_aes128_table_init
+	push	{r4-r7, lr}
+	load	r1, 0, y0, y1, y2, y3
+	ldr	table, =sv_aes128_thumb2_table
+	store	r0, 0, y0, y1, y2, y3
+	.set .Lat, 0
+	.irp constant, 0x01, 0x02, 0x04, 0x08, 0x10, 0x20, 0x40, 0x80, 0x1b, 0x36
+	lsrs	r2, y3, #24
 	uxtb	r1, y3, ror #8
-	uxtb	r2, y3, ror #16
-	lsrs	r3, y3, #24
-	uxtb	t0, y3
-	look_up	ldrb, r1, r2, r3, t0
-	.if \index == 1
-	ldrb	t1, [keys], #1
-	.endif
-	eor	y0, y0, t1, lsl #\index - 1
-	spread	ldrb, y0, y0, y0, y0, r1, r2, r3, t0
+	uxtb	r12, y3, ror #16
+	uxtb	r3, y3
+	look_up	ldrb, r1, r12, r2, r3
+	eor	y0, #\constant
+	eor	y0, y0, r12, lsl #8
+	eor	y0, y0, r2, lsl #16
+	eor	y0, y0, r3, lsl #24
+	eors	y0, r1
 	eors	y1, y0
 	eors	y2, y1
 	eors	y3, y2
-	.if \index == 1
-	store	r0, 16, y0, y1, y2, y3
+	.set .Lat, (.Lat + 16) % 128	/* as far as a narrow store reaches */
+	.if .Lat
+	store	r0, .Lat, y0, y1, y2, y3
 	.else
-	str	y0, [r0, #32]!
+	str	y0, [r0, #128]!
 	store	r0, 4, y1, y2, y3
 	.endif
-	.endm
-
-/* r0: the key, r1: the secret. */
-function sv_aes128_thumb2_init
-	push	{r4-r9, lr}
-	ldr	table, =sv_aes128_thumb2_table
-	load	r1, 0, y0, y1, y2, y3
-	store	r0, 0, y0, y1, y2, y3
-	adr	keys, .Lround_constants
-1:	next_round_key 1
-	next_round_key 2
-	cmp	t1, #0x1b
-	bne	1b
-	pop	{r4-r9, pc}
+	.endr
+	pop	{r4-r7, pc}
 	.ltorg
-.Lround_constants:
-	.byte	0x01, 0x04, 0x10, 0x40, 0x1b
-	.size sv_aes128_thumb2_init, . - sv_aes128_thumb2_init
+	.size svoice_aes128_table_init, . - svoice_aes128_table_init
 
 /* ---- Counter mode ---- */
 
 /* Within a run of up to 256 blocks only the counter's last byte changes. It reaches one column in
- * round 1, and through that one byte of each column in round 2. The rest of both rounds is worked
- * out once a run, which leaves 5 of their 32 look-ups for each block. */
-
-	.set FIRST, 0		/* column 0 after round 1, less the last byte's share */
-	.set SECOND, 4		/* the state after round 2, less that column's share */
-	.set COUNTER, 20
-	.set LAST, 36		/* 16 bytes before the end of the run's input */
-	.set KEY, 44		/* these four are pushed from r0 to r3 */
-	.set OUT_LESS_IN, 48
-	.set IN, 52
-	.set END, 56
-	.set FRAME, 60
-	.set FIFTH_ARGUMENT, FRAME + 9 * 4
-
-/* XOR being its own inverse, each of these either takes a share out or puts it in.
- * `keys` points to round key 2. The first leaves the counter's last byte in y1. */
-	.macro toggle_last_byte
-	ldrb	y1, [sp, #COUNTER + 15]
-	ldrb	y2, [keys, #15 - 32]
-	ldr	y0, [sp, #FIRST]
-	eors	y2, y1
-	look_up	ldr, y2
-	eors	y0, y2
-	.endm
-
-	.macro toggle_first_column load_state
-	split	y0, t0, t1, t2, t3
-	look_up	ldr, t0, t1, t2, t3
-	.if \load_state
-	load	sp, SECOND, x0, x1, x2, x3
-	.endif
-	spread	ldr, x0, x3, x2, x1, t0, t1, t2, t3
-	.endm
+ * round 1, and through that one byte of each column in round 2. A run's first block goes through
+ * all rounds, and leaves its state after the second. If more blocks follow, that byte's share is
+ * taken out of it, and each of them starts by putting its own in: 5 look-ups in place of 32.
+ *
+ * No register is free to count rounds, so the flags do. Z has the state saved after round 2. Twice
+ * a block, N becomes the opposite of C and C is cleared, and N then ends the loop. */
 
 /* r0: the key, r1: out, r2: in, r3: the length, on the stack: the counter. */
-function sv_aes128_thumb2_ctr
-	subs	r1, r2
+function svoice_aes128_table_ctr
 	adds	r3, r2
+	subs	r3, #16
 	push	{r0-r11, lr}
 	sub	sp, #KEY
-	ldr	r0, [sp, #FIFTH_ARGUMENT]
 	ldr	table, =sv_aes128_thumb2_table
-	load	r0, 0, y0, y1, y2, y3
-	store	sp, COUNTER, y0, y1, y2, y3
+	ldr	y0, [sp, #FIFTH_ARGUMENT]
 
-.Lrun:
-	ldr	y0, [sp, #KEY]
-	load	sp, COUNTER, x0, x1, x2, x3
-	mov	keys, y0
-	ldm	y0, {y0, y1, y2, y3}
+.Lrun:				/* r2: IN, r3: VERY_LAST, y0: the counter's address */
+	subs	r3, r2
+	ands	r3, r3, r3, asr #31
+	adds	r3, r2
+	str	r3, [sp, #LAST]	/* so that it stops after one block */
+	ldr	keys, [sp, #KEY]
+	load	y0, 0, x0, x1, x2, x3
+	store	sp, COUNTER, x0, x1, x2, x3
+	ldm	keys, {y0, y1, y2, y3}
 	eors	x0, y0
 	eors	x1, y1
 	eors	x2, y2
 	eors	x3, y3
-	.balign 4
-1:	str.w	x0, [sp, #FIRST]
-	round	1
-	ldr	y0, [sp, #KEY]
-	cmp	y0, keys
-	add	keys, #16
-	beq	1b
-
-	ldr	y0, [sp, #FIRST]
-	toggle_first_column 0
-	store	sp, SECOND, x0, x1, x2, x3
-	toggle_last_byte
-	str	y0, [sp, #FIRST]
-
-	load	sp, IN, r0, r1
-	rsb	y1, y1, #256
-	subs	r1, r0
-	cmp	r1, y1, lsl #4
-	it	hi
-	lslhi	r1, y1, #4
-	subs	r0, #16
-	adds	r0, r1
-	str	r0, [sp, #LAST]
+	cmp	x0, x0
 
 	.balign 4
-.Lblock:
-	toggle_last_byte
-	adds	y1, #1		/* also clears Z, which the rounds leave alone */
-	strb	y1, [sp, #COUNTER + 15]
-	toggle_first_column 1
-
-	.balign 4
-1:	round	1		/* rounds 3 and 7 */
+1:	round	1		/* rounds 1, 4 and 7 */
 	round	2
+	beq.w	.Lsave_state
+	mvns	t0, table, rrx
+.Lthird_round:
 	round	3
-	beq.w	2f
-	round	4		/* round 6 */
-	add	keys, #64
-	cmp	keys, keys
-	b	1b
-2:	round	4, ldrb		/* round 10 */
+	bpl.w	1b
+	round	1, ldrb
 
-	load	sp, OUT_LESS_IN, y2, y3
-	ldr.w	y1, [sp, #LAST]	/* wide, to align what follows */
-	subs	y1, y3
 	bmi	.Lpart_of_a_block
-	load	y3, 0, t0, t1, t2, t3
-	eor	x0, t0		/* none of this may touch the flags */
+	ldr	y1, [sp, #OUT]
+	ldr	y2, [sp, #BYTE_LESS_IN]
+	ldr	y3, [sp, #KEY_BYTE]
+	load	keys, 4, t1, t2, t3
+	ldr	t0, [keys], #16
+	str	keys, [sp, #IN]
+	eor	x0, t0		/* nothing from here to the third round may touch the flags */
 	eor	x1, t1
 	eor	x2, t2
 	eor	x3, t3
-	add	y2, y3
-	store	y2, 0, x0, x1, x2, x3
-	add.w	y3, #16
-	str	y3, [sp, #IN]
-	sub	keys, #64
-	bne	.Lblock
+	store	y1, 4, x1, x2
+	str	x0, [y1], #16
+	str	x3, [y1, #-4]
+	str	y1, [sp, #OUT]
+	beq	.Lstop
 
-	ldr	r0, [sp, #END]
-	cmp	r0, y3
-	beq	.Ldone
-	add	r0, sp, #COUNTER
-	movs	r1, #14		/* the last byte has wrapped: carry */
-1:	ldrb	r2, [r0, r1]
-	adds	r2, #1
-	strb	r2, [r0, r1]
-	cmp	r2, #256
-	bne	.Lrun
-	subs	r1, #1
-	bpl	1b
-	b	.Lrun
+	add	y2, y2, keys, lsr #4
+.Ltoggle_share:			/* of the byte in y2. XOR being its own inverse, in or out. */
+	eor	y1, y2, y3
+	ldr	keys, [sp, #KEY]
+	look_up	ldr, y1
+	ldr.w	y0, [sp, #FIRST]
+	eor	y0, y1, y0, ror #8
+	split	y0, t0, t1, t2, t3
+	look_up	ldr, t0, t1, t2, t3
+	load	sp, SECOND, x0, x1, x2, x3
+	spread	ldr, x0, x3, x2, x1, t0, t1, t2, t3
+	bne	.Lthird_round
+	store	sp, SECOND, x0, x1, x2, x3
+	adds	y2, #1
+	cmp	y2, #0
+	b	.Ltoggle_share
 
-.Lpart_of_a_block:		/* y1 is its length less 16 */
-	mov	y0, sp
+.Lsave_state:
+	store	sp, SECOND, x0, x1, x2, x3
+	movs	y0, #1
+	b	.Lthird_round
+
+.Lpart_of_a_block:
 	stm	sp, {x0, x1, x2, x3}
-	add	y2, y3
-	adds	y1, #16
-	b	2f
-1:	ldrb	r1, [y3, y1]
-	ldrb	r2, [y0, y1]
-	eors	r1, r2
-	strb	r1, [y2, y1]
-2:	subs	y1, #1
-	bpl	1b
+	ldr	r0, [sp, #OUT]
+	ldr	r1, [sp, #LAST]
+	mov	y0, sp
+	mov	y1, keys
+	subs	r1, y1
+	adds	r1, #16
+1:	cbz	r1, .Ldone
+	subs	r1, #1
+	ldrb	r2, [y1, r1]
+	ldrb	r3, [y0, r1]
+	eors	r2, r3
+	strb	r2, [r0, r1]
+	b	1b
 
-.Ldone:
-	movs	r0, #0
-	store	sp, FIRST, r0, r0, r0, r0, r0
+.Lstop:
+	ldr	r3, [sp, #VERY_LAST]
+	ldr	r2, [sp, #IN]
+	subs	r1, r3, r2
+	adds	r1, #16
+	bne	.Lmore
+.Ldone:				/* r1: zero */
+	store	sp, FIRST, r1, r1, r1, r1, r1, r1
 	add	sp, #FRAME
 	pop	{r4-r11, pc}
+
+.Lmore:				/* r1: the length left */
+	add	y0, sp, #COUNTER
+	ldrb	y2, [y0, #15]
+	movs	r0, #255
+	strb	r0, [y0, #15]	/* as it will be when the run is over */
+	subs	r0, y2
+	bne	.Lrest_of_run
+	movs	r1, #15
+1:	ldrb	r0, [y0, r1]
+	adds	r0, #1
+	strb	r0, [y0, r1]
+	lsrs	r0, #8
+	beq	2f
+	subs	r1, #1
+	bpl	1b
+2:	b	.Lrun
+
+.Lrest_of_run:			/* r0: the blocks left in it */
+	lsls	r0, #4
+	cmp	r0, r1
+	it	hi
+	movhi	r0, r1
+	subs	r2, #16
+	adds	r0, r2
+	str	r0, [sp, #LAST]
+	lsrs	r2, #4
+	subs	r2, y2, r2
+	str	r2, [sp, #BYTE_LESS_IN]
+	ldr	r3, [sp, #KEY]
+	ldr	y1, [r3, #16]
+	movs	r2, #0
+1:	ldrb	r0, [y0, r2]	/* the three other bytes that make column 0 */
+	ldrb	r1, [r3, r2]
+	eors	r0, r1
+	look_up	ldr, r0
+	eor	y1, r0, y1, ror #8
+	adds	r2, #5
+	cmp	r2, #15
+	bne	1b
+	str	y1, [sp, #FIRST]
+	ldrb	y3, [r3, #15]
+	str	y3, [sp, #KEY_BYTE]
+	b	.Ltoggle_share
 	.ltorg
-	.size sv_aes128_thumb2_ctr, . - sv_aes128_thumb2_ctr
+	.size svoice_aes128_table_ctr, . - svoice_aes128_table_ctr

@@ -191,6 +191,62 @@ KERNEL_TEST(damage_anywhere_gives_the_rejection_secret)
 	}
 }
 
+enum {
+	STACK_SEARCHED = 64 * 1024
+};
+
+/* Whether the stack below the caller still holds 16 given bytes. It then clears that stack. */
+__attribute__((noinline, no_sanitize("address"))) static bool left_on_stack(const uint8_t *secret)
+{
+	uint8_t stack[STACK_SEARCHED];
+	bool found = false;
+
+	__asm__ volatile("" : "=m"(stack));
+	for (size_t at = 0, same = 0; at < sizeof stack && !found; at++) {
+		same = stack[at] == secret[same] ? same + 1 : stack[at] == secret[0];
+		found = same == 16;
+	}
+	sv_wipe(stack, sizeof stack);
+	return found;
+}
+
+__attribute__((noinline, no_sanitize("address"))) static void leave_on_stack(const uint8_t *secret)
+{
+	uint8_t copy[2048];
+
+	memcpy(copy, secret, 16);
+	__asm__ volatile("" : : "m"(copy));
+}
+
+KERNEL_TEST(secrets_are_wiped_from_the_stack)
+{
+	static struct exchange x;
+	static uint8_t rho_sigma[SV_SHA3_512_BYTES], noise[16], d_k[33],
+		shared[SV_MLKEM_SHARED_BYTES];
+	struct sv_prng prng = { 3 };
+
+	sv_prng_fill(&prng, (uint8_t *)&x, sizeof x);
+	leave_on_stack(x.seed);
+	assert_true(left_on_stack(x.seed));
+
+	/* The noise's last stream lies in the deepest frames. */
+	memcpy(d_k, x.seed, 32);
+	d_k[32] = MLKEM_K;
+	sv_sha3_512(rho_sigma, d_k, sizeof d_k);
+	memcpy(d_k, rho_sigma + 32, 32);
+	d_k[32] = 2 * MLKEM_K - 1;
+	sv_shake256(noise, sizeof noise, d_k, sizeof d_k);
+	assert_false(left_on_stack(noise));
+	sv_mlkem_keygen(x.public_key, x.secret_key, x.seed);
+	assert_false(left_on_stack(noise));
+
+	bool valid = sv_mlkem_encaps(x.ciphertext, x.shared, x.public_key, x.coins);
+
+	assert_false(left_on_stack(x.shared) || !valid);
+	sv_mlkem_decaps(shared, x.ciphertext, x.secret_key);
+	assert_false(left_on_stack(x.shared));
+}
+
 /* At random within the bound; or at it, with the signs in a pattern that the trial chooses. */
 static void fill(struct sv_mlkem_poly *a, int bound, unsigned trial, struct sv_prng *prng)
 {
@@ -268,6 +324,7 @@ int main(void)
 		cmocka_unit_test(an_unreduced_coefficient_is_refused_anywhere),
 		cmocka_unit_test(random_exchanges_match_the_reference),
 		cmocka_unit_test(damage_anywhere_gives_the_rejection_secret),
+		cmocka_unit_test(secrets_are_wiped_from_the_stack),
 		cmocka_unit_test(arithmetic_holds_at_its_bounds),
 		cmocka_unit_test(every_value_encodes_and_decodes_as_the_reference_does),
 	};
