@@ -296,3 +296,14 @@ def test_refusals_keep_their_reasons_and_statuses(pair):
         answering.expect("ended")
         with call(caller, answering.address, "--cipher", "rsa-1024") as calling:
             assert calling.finish(1).last("ended")["reason"] == "refused_cipher"
+
+
+def test_it_is_told_why_it_cannot_be_in_a_group(old, new, tmp_path):
+    with listen(new, *ANYONE, "--group") as room, call(Person(tmp_path / "ann"), room.address):
+        room.expect("connected")
+        assert "newer one" in call(old, room.address).finish(1).last("error")["hint"]
+        assert "no group calls" in room.log
+    with listen(old, *ANYONE) as answering, call(new, answering.address) as calling:
+        calling.expect("connected")
+        calling.type("add 127.0.0.1:9")
+        assert "too old for a group" in calling.expect("error")["message"]

@@ -6,7 +6,9 @@ import os
 import signal
 import subprocess
 import time
+import wave
 
+import numpy as np
 import pytest
 
 from calls import (PATIENCE, await_level, call, introduce, listen, read_wav, status, tone,
@@ -166,3 +168,17 @@ def test_redial_outlives_a_lost_peer_and_keeps_the_mute(alice, bob):
                 assert calling.expect("connected")["muted"]
                 second.type("hangup")
                 calling.finish()
+
+
+def test_a_recorded_call_has_a_side_on_each_channel_and_the_far_end_is_told(alice, bob):
+    with listen(bob, *ANYONE, "--once", "--record", "calls",
+                "--input", write_wav(bob.home / "tone.wav", tone(700, 9))) as answering:
+        calling = call(alice, answering.address, "--input",
+                       write_wav(alice.home / "tone.wav", tone(440, 1.5))).finish()
+        recording = answering.finish().last("summary")["recording"]
+    assert calling.last("recording")["fingerprint"] == answering.events[0]["fingerprint"]
+    assert os.listdir(bob.home / "calls") == [os.path.basename(recording)]
+    bob.run("decrypt", recording, "-o", "call.wav")
+    with wave.open(str(bob.home / "call.wav")) as file:
+        left, right = np.frombuffer(file.readframes(-1), "<i2").reshape(-1, 2).T / 32768
+    assert (tones_in(left, 440, 700), tones_in(right, 440, 700)) == ({700}, {440})

@@ -137,3 +137,29 @@ def test_a_call_outlives_its_sound_card(alice, bob):
         calling.stop()
         answering.finish()
     assert likeness(said, card.played()[-3 * RATE:]) > 0.8
+
+
+def test_a_card_that_is_busy_at_the_answer_is_named_and_nothing_is_connected(alice, bob):
+    card = Card(bob)
+    with listen(bob, "--once", "--capture", "default", "--playback", "none") as answering, \
+         call(alice, answering.address):
+        answering.expect("ringing")
+        card.set_fault("b")
+        answering.type("answer")
+        assert answering.finish(3).last("ended")["reason"] == "failed"
+    assert "in use" in answering.last("error")["message"]
+    assert "Connected" not in answering.log and "You hung up" not in answering.log
+
+
+def test_hanging_up_does_not_wait_for_a_card_that_hangs(alice, bob):
+    card = Card(bob)
+    with listen(bob, "--capture", "default", "--playback", "none") as answering, \
+         call(alice, answering.address) as calling:
+        answering.expect("ringing")
+        card.set_fault("h")
+        answering.type("answer")
+        calling.expect("connected")
+        answering.type("hangup")
+        assert answering.expect("ended")["reason"] == "hung_up"
+        assert calling.finish().last("ended")["reason"] == "peer_hung_up"
+        card.set_fault("-")

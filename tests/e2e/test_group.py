@@ -134,6 +134,8 @@ def test_members_who_cannot_reach_each_other_talk_through_the_host(stack, people
         await_peers(end, 2)
     time.sleep(2.5)
     assert [peer["path"] for peer in status(ends[0])["peers"]] == ["local", "host"]
+    # Their words come from a handshake between the two, of which the host has no secret.
+    assert ends[0].last("joined")["words"] == ends[1].last("joined")["words"]
     room.type("hangup")
     for end in ends:
         end.finish()

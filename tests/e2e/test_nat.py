@@ -8,7 +8,7 @@ import time
 import pytest
 
 import homes as world
-from calls import End, call, likeness, listen, read_wav, speech, without_devices, write_wav
+from calls import End, call, introduce, likeness, listen, read_wav, speech, without_devices, write_wav
 
 STUN, TURN = ("--via", f"stun:{world.SERVER}"), ("--via", f"turn:{world.SERVER}")
 
@@ -196,3 +196,17 @@ def test_many_ipv6_addresses_leave_room_for_ipv4(homes, bob):
             assert "10.2.0.2" in str(listener.expect("listening")["addresses"])
     finally:
         homes.ip("b", "address flush dev eth to 2001:db8::/64")
+
+
+@pytest.mark.parametrize("joint", [" ", "@"])
+def test_a_name_before_a_code_has_its_key_checked(homes, alice, bob, carol, joint):
+    introduce(alice, "jo", carol)
+    introduce(alice, "bob", bob)
+    with invite(homes, bob, *STUN) as inviting:
+        code = inviting.expect("invite")["code"]
+        assert "svoice call CODE --via " + STUN[1] in inviting.log
+        assert "NOT FROM jo" in alice.run("call", *f"jo{joint}{code}".split(), status=5).stderr
+        assert "no saved peer" in alice.run("call", *f"al{joint}{code}".split(), status=2).stderr
+        with call(alice, *f"bob{joint}{code}".split(), *STUN, prefix=homes.inside("a")) as calling:
+            inviting.type("reply " + calling.expect("reply")["code"])
+            assert calling.expect("connected")["post_quantum_auth"]

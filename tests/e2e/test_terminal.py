@@ -1,9 +1,12 @@
 """svoice on a terminal: keys, the live display, and giving the terminal back."""
+import ctypes
+import os
 import re
 import resource
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -49,9 +52,10 @@ def test_a_name_can_still_be_given_after_the_hang_up(alice, bob):
         terminal.expect("the words match")
         terminal.press("v")
         terminal.expect("Their name")
+        terminal.press("bo")
         answering.type("hangup")
-        terminal.expect("hung up(?s:.*)Their name")
-        terminal.press("bob\n")
+        terminal.expect("Talked for(?s:.*)Their name(?s:.*)bo_")
+        terminal.press("b\n")
         assert terminal.process.wait(PATIENCE) == 0
     assert "bob" in alice.run("peers").stdout
 
@@ -140,3 +144,46 @@ def test_an_idle_listener_with_no_input_sleeps(bob, stdin):
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     assert after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime < 0.6
     assert "\x1b" not in answering.log
+
+
+def test_neither_a_paste_nor_a_held_key_opens_the_microphone(alice, bob):
+    with listen(bob, "--auto-answer", "anyone") as answering, \
+         Terminal(alice, SVOICE, "call", answering.address, "--device", "none", "--muted",
+                  "--json") as terminal:
+        terminal.expect(r'\x1b\[\?2004h(?s:.*)"event":"connected"')
+        for paste in "example.org", "https://example.org", "\x1b[200~m\x1b[201~":
+            terminal.press(paste)
+            time.sleep(0.3)
+        terminal.press(":")
+        terminal.expect("Command:")
+        terminal.press("status\n")
+        terminal.expect('"state":"connected","muted":true')
+        assert "unmuted" not in terminal.screen
+        terminal.press(" " * 45)
+        terminal.expect('"event":"unmuted"')
+        terminal.press("h")
+        terminal.expect(r'"event":"summary"(?s:.*)\x1b\[\?2004l')
+        assert terminal.screen.count('muted"}') == 1
+
+
+def test_saying_that_the_words_differ_mutes_and_warns(alice, bob):
+    with listen(bob, "--auto-answer", "anyone") as answering, \
+         Terminal(alice, SVOICE, "call", answering.address, "--device", "none") as terminal:
+        terminal.expect("the words match")
+        terminal.press("v")
+        terminal.expect("Their name")
+        terminal.press("\n")
+        terminal.expect(r"THE WORDS DIFFER(?s:.*)h to hang up(?s:.*)MUTED")
+    assert "bob" not in alice.run("peers").stdout
+
+
+def test_a_crash_on_another_thread_gives_the_terminal_back(bob):
+    if os.environ.get("SVOICE_SANITIZE", "none") != "none":
+        pytest.skip("a sanitizer owns the signal")
+    with listener(bob) as terminal:
+        terminal.expect(r"Waiting for a call(?s:.*)\[q\] quit")
+        tasks = Path(f"/proc/{terminal.process.pid}/task").iterdir()
+        network = next(task for task in tasks if (task / "comm").read_text() == "network\n")
+        assert ctypes.CDLL(None).tgkill(terminal.process.pid, int(network.name),
+                                        signal.SIGSEGV) == 0
+        assert terminal.process.wait(PATIENCE) == -signal.SIGSEGV and terminal.echoes

@@ -1,11 +1,20 @@
 """New, verified and changed peers, in real calls."""
+import ctypes
 import json
+import os
+import signal
 import tempfile
+import time
 from pathlib import Path
 
-from calls import call, introduce, listen
+import pytest
+
+from calls import await_that, call, introduce, listen
+from relay import Relay
+from test_keys import fields_of, key_text, pack
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
+LANDLOCK_CREATE_RULESET = 444
 ANYONE = ("--auto-answer", "anyone")
 BRIEFLY = ("--duration", "0.05")
 
@@ -113,3 +122,88 @@ def test_another_identity_is_another_person(alice, bob):
         meet(alice, answering)
         call(alice, "bob", "-i", "second", *BRIEFLY).finish()
         assert answering.expect("connected")["trust"] == "new"
+
+
+def test_a_key_file_with_another_s_file_keys_is_caught_and_mended(alice, bob, carol):
+    his, hers = (fields_of(person.run("id", "--export").stdout) for person in (bob, carol))
+    alice.run("peers", "add", "bob", key_text(pack({1: his[1], 2: hers[2], 3: hers[3]})))
+    before = (alice.config / "peers").read_text()
+    with listen(bob, *ANYONE) as answering, call(alice, answering.address) as calling:
+        assert calling.expect("connected")["keys"] == "conflict"
+        assert await_that(lambda: "ARE NOT THEIRS" in calling.log)
+        assert (alice.config / "peers").read_text().split()[-1] == before.split()[-1]
+        calling.type("verify bob")
+        calling.expect("verified")
+    (alice.home / "note").write_text("for Bob")
+    alice.run("encrypt", "note", "-r", "bob")
+    assert bob.run("decrypt", alice.home / "note.svx", "-o", "-").stdout == "for Bob"
+    carol.run("decrypt", alice.home / "note.svx", "-o", "-", status=5)
+
+
+def test_a_peer_saved_by_the_first_release_is_pinned_by_the_words(alice, bob):
+    his = fields_of(bob.run("id", "--export").stdout)
+    with listen(bob, *ANYONE) as answering:
+        alice.run("peers", "add", "bob", key_text(pack({kind: his[kind] for kind in (1, 2, 3)})),
+                  answering.address)
+        with call(alice, "bob") as calling:
+            first = calling.expect("connected")
+            assert (first["keys"], first["protocol"], first["post_quantum_auth"]) == (
+                "newer", 2, False)
+            calling.type("verify bob")
+            calling.expect("verified")
+        second = call(alice, "bob", *BRIEFLY).finish().last("connected")
+        assert (second["keys"], second["post_quantum_auth"]) == ("agree", True)
+
+
+def test_a_stranger_s_ring_gives_way_to_a_saved_peer(alice, bob, carol):
+    introduce(bob, "mum", alice)
+    with listen(bob, "--auto-answer", "mum") as answering, \
+         call(carol, answering.address) as stranger:
+        stranger.expect("ringing")
+        with call(alice, answering.address):
+            assert answering.expect("connected")["peer"] == "mum"
+        assert stranger.finish(4).last("ended")["reason"] == "busy"
+
+
+def test_a_stranger_does_not_replace_a_saved_peer_who_pauses(alice, bob, carol):
+    introduce(bob, "mum", alice)
+    with listen(bob, *ANYONE) as answering, call(alice, answering.address) as mum:
+        answering.expect("connected")
+        mum.process.send_signal(signal.SIGSTOP)
+        assert not answering.expect("flow")["hearing"]
+        time.sleep(0.3)
+        assert call(carol, answering.address).finish(4).last("ended")["reason"] == "busy"
+        mum.process.send_signal(signal.SIGCONT)
+        assert answering.expect("flow")["hearing"]
+
+
+def test_a_saved_caller_who_is_turned_away_is_named(alice, bob, carol):
+    with listen(bob, *ANYONE) as answering, call(carol, answering.address):
+        answering.expect("connected")
+        introduce(bob, "mum", alice)
+        call(alice, answering.address).finish(4)
+        assert answering.expect("turned_away")["peer"] == "mum"
+        assert await_that(lambda: "Turned away a call from mum" in answering.log)
+
+
+def test_a_silent_listener_answers_only_those_who_have_its_key(alice, bob, carol):
+    with listen(bob, *ANYONE, "--silent") as answering, Relay(answering.port) as relay:
+        replies = []
+        relay.homeward = lambda datagram: replies.append(datagram) or [datagram]
+        with call(carol, relay.address):
+            await_that(lambda: len(relay.sent) >= 3)
+        assert not replies
+        introduce(alice, "bob", bob, relay.address)
+        assert call(alice, "bob", *BRIEFLY).finish().last("connected")["post_quantum_auth"]
+
+
+@pytest.mark.skipif(ctypes.CDLL(None).syscall(LANDLOCK_CREATE_RULESET, None, 0, 1) < 0,
+                    reason="this kernel has no Landlock")
+def test_a_listener_cannot_be_led_to_write_elsewhere(alice, bob):
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as elsewhere, \
+         listen(bob, *ANYONE) as answering, call(alice, answering.address):
+        (bob.config / "peers").symlink_to(f"{elsewhere}/victim")
+        answering.expect("connected")
+        answering.type("verify alice")
+        assert "Permission denied" in answering.expect("error")["message"]
+        assert not os.listdir(elsewhere)
