@@ -1,5 +1,7 @@
 #include "frame/arrivals.h"
 
+#include <stdlib.h>
+
 /* A silence this long is an outage or a stall. No plan would have helped, so it should teach
  * nothing, and nor should the burst that ends it. */
 #define INTERRUPTION (300 * SV_MS)
@@ -40,6 +42,19 @@ sv_time sv_arrivals_transit(const struct sv_arrivals *arrivals, int64_t counter)
 	if (counter < 0 || arrivals->transits[counter % SV_ARRIVALS_KEPT].counter != counter)
 		return SV_NEVER;
 	return arrivals->transits[counter % SV_ARRIVALS_KEPT].time;
+}
+
+static bool came_with_next(const struct sv_arrivals *arrivals, int64_t counter)
+{
+	sv_time own = sv_arrivals_transit(arrivals, counter),
+		next = sv_arrivals_transit(arrivals, counter + 1);
+
+	return own != SV_NEVER && next != SV_NEVER && llabs(own - arrivals->tick - next) < SV_MS;
+}
+
+bool sv_arrivals_is_bunched(const struct sv_arrivals *arrivals, int64_t counter)
+{
+	return came_with_next(arrivals, counter - 1) || came_with_next(arrivals, counter);
 }
 
 sv_time sv_arrivals_least_transit(const struct sv_arrivals *arrivals, int64_t from, int64_t to)

@@ -8,6 +8,9 @@
 
 #define SV_ARRIVALS_KEPT 64
 
+/* When all packets are this much overdue, the link has stalled. */
+#define SV_STALL_MIN (30 * SV_MS)
+
 struct sv_arrivals {
 	sv_time tick;
 	int64_t newest; /* counter; -1 at first */
@@ -23,6 +26,9 @@ void sv_arrivals_init(struct sv_arrivals *arrivals, sv_time tick);
 
 /* Once for each packet. */
 void sv_arrivals_note(struct sv_arrivals *arrivals, uint32_t counter, sv_time time);
+
+/* Whether a packet came in one burst with the one before or after it, as at the end of a stall. */
+bool sv_arrivals_is_bunched(const struct sv_arrivals *arrivals, int64_t counter);
 
 /* Each of these yields SV_NEVER for what has not arrived. */
 

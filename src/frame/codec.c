@@ -17,6 +17,7 @@ enum {
 	OPUS_LOOKAHEAD = 312,
 
 	WIDEBAND_BYTES_MIN = 22,
+	AMPLE_BYTES_MIN = 80,     /* from here a longer search finds nothing that can be heard */
 	FULLBAND_BYTES_MIN = 112, /* 40 kbit/s */
 	PROTECTED_FULLBAND_BYTES_MIN = 80,
 };
@@ -86,7 +87,6 @@ static OpusEncoder *create_opus_encoder(void)
 
 	if (opus) {
 		opus_encoder_ctl(opus, OPUS_SET_SIGNAL(OPUS_SIGNAL_VOICE));
-		opus_encoder_ctl(opus, OPUS_SET_COMPLEXITY(10));
 		opus_encoder_ctl(opus, OPUS_SET_VBR(0));
 		opus_encoder_ctl(opus, OPUS_SET_DTX(0));
 	}
@@ -145,6 +145,7 @@ static void encode_opus(struct sv_encoder *encoder, const float *samples, uint8_
 	 * sound than it saves. */
 	opus_encoder_ctl(opus, OPUS_SET_BITRATE(bytes * 8 * OPUS_FRAMES_PER_SECOND));
 	opus_encoder_ctl(opus, OPUS_SET_BANDWIDTH(opus_bandwidth(encoder, bytes)));
+	opus_encoder_ctl(opus, OPUS_SET_COMPLEXITY(bytes < AMPLE_BYTES_MIN ? 10 : 7));
 	opus_encoder_ctl(opus, OPUS_SET_INBAND_FEC(with_rough_copy));
 	opus_encoder_ctl(opus, OPUS_SET_PACKET_LOSS_PERC(with_rough_copy));
 

@@ -8,11 +8,18 @@
 #define DEVICE_STALL (100 * SV_MS)
 #define PULL_PER_SECOND 0.3
 #define PULL_MAX 0.001
+#define GAPS_DO_FROM 0.15 /* of the patience */
 
-/* How long to hope for a pause, in milliseconds of error times seconds. */
-#define PATIENCE_TO_SHORTEN 50
-#define PATIENCE_TO_LENGTHEN 10
+/* Speech is spliced only when no pause has come for this long, and longer if the error is small. */
+#define PATIENCE_TO_SHORTEN 0.6 /* seconds */
+#define SMALL_ERROR_MS 100
+#define PATIENCE_TO_LENGTHEN 10 /* milliseconds of error times seconds */
 #define SPLICE_ERROR_MIN_MS 8
+
+/* On a link that needs a long wait, haste would garble much of the call. */
+#define PATIENCE_PER_WAIT 70
+
+#define BACKLOG_MIN (100 * SV_MS) /* is spliced at every frame, to about twice the pace */
 
 /* Ratios of power. */
 #define INAUDIBLE 1e-7F /* to full scale */
@@ -22,7 +29,12 @@
 enum {
 	/* Speech is spliced by at most this much a frame, on average. */
 	SPLICE_RATE = SV_FRAME_SAMPLES / 4,
-	PAUSE_FRAMES = 3,
+	BACKLOG_SPLICE_MIN = 300,
+	PAUSE_CUT_MAX = SV_FRAME_SAMPLES - 120,
+
+	/* Quiet frames that are left alone: a pause between phrases, or a gap between words. */
+	PAUSE_FRAMES = 8,
+	GAP_FRAMES = 5,
 	ALLOWANCE_MAX = 2 * SV_PERIOD_MAX,
 };
 
@@ -46,20 +58,22 @@ sv_time sv_delay_control_deadline(struct sv_delay_control *control, sv_time now)
 	return played + least;
 }
 
-double sv_delay_control_haste(const struct sv_delay_control *control, sv_time excess, sv_time wait)
-{
-	double pull = SV_CLAMP(sv_seconds(excess) * PULL_PER_SECOND, -PULL_MAX, PULL_MAX);
-
-	/* The shorter the wait, the less room there is to fall behind. */
-	if (excess < 0)
-		pull *= 1 + 50 / (4 + sv_milliseconds(wait));
-	return SV_CLAMP(control->drift.gain + pull, -SV_DRIFT_MAX, SV_DRIFT_MAX);
-}
-
 /* An error in the delay that is left to resampling. */
 static sv_time slack(sv_time wait)
 {
 	return SV_MS + wait / 16;
+}
+
+double sv_delay_control_haste(const struct sv_delay_control *control, sv_time excess, sv_time wait)
+{
+	double pull = SV_CLAMP(sv_seconds(excess) * PULL_PER_SECOND, -PULL_MAX, PULL_MAX);
+	double room = 4 + sv_milliseconds(wait);
+
+	/* The shorter the wait, the less room there is to be wrong, and above all to fall behind.
+	 */
+	pull *= excess < 0 ? SV_MIN(500 / (room * room), 1 + 50 / room)
+	                   : SV_MIN(80 / (room * room), 1);
+	return SV_CLAMP(control->drift.gain + pull, -SV_DRIFT_MAX, SV_DRIFT_MAX);
 }
 
 size_t sv_delay_control_shortfall(sv_time excess, sv_time wait)
@@ -107,6 +121,17 @@ static int splice_speech(struct sv_delay_control *control, const float *frame, i
 	return splice.offset;
 }
 
+/* In seconds. */
+static double patience(sv_time excess, sv_time wait)
+{
+	double error_ms = fabs(sv_milliseconds(excess));
+
+	if (excess < 0)
+		return PATIENCE_TO_LENGTHEN / error_ms;
+	return (PATIENCE_TO_SHORTEN + PATIENCE_PER_WAIT * sv_seconds(wait)) *
+	       SV_MAX(SMALL_ERROR_MS / error_ms, 1);
+}
+
 int sv_delay_control_splice(struct sv_delay_control *control, const float *frame, bool is_concealed,
                             sv_time excess, sv_time wait)
 {
@@ -123,11 +148,13 @@ int sv_delay_control_splice(struct sv_delay_control *control, const float *frame
 	}
 	if (is_concealed)
 		return most == -SV_PERIOD_MAX ? find_periods(frame, most).offset : 0;
-	if (control->quiet_frames >= PAUSE_FRAMES)
-		return most;
-	control->impatience += error_ms * sv_seconds(SV_FRAME_NS) /
-	                       (excess > 0 ? PATIENCE_TO_SHORTEN : PATIENCE_TO_LENGTHEN);
+	if (control->quiet_frames >=
+	    (control->impatience < GAPS_DO_FROM ? PAUSE_FRAMES : GAP_FRAMES))
+		return most > 0 ? (int)SV_MIN(sv_time_to_samples(excess), PAUSE_CUT_MAX) : most;
+	control->impatience += sv_seconds(SV_FRAME_NS) / patience(excess, wait);
 	if (control->impatience < 1 || error_ms < SPLICE_ERROR_MIN_MS)
 		return 0;
+	if (excess > BACKLOG_MIN)
+		return sv_splice_find(frame, BACKLOG_SPLICE_MIN, SV_PERIOD_MAX).offset;
 	return splice_speech(control, frame, most);
 }

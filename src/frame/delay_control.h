@@ -37,6 +37,7 @@ double sv_delay_control_haste(const struct sv_delay_control *control, sv_time ex
 /* The samples to add if there is a free chance to. */
 size_t sv_delay_control_shortfall(sv_time excess, sv_time wait);
 
-/* Once a frame: the offset for sv_splice_apply(), or 0. `frame` is as that takes it. */
+/* Once a frame: the samples to leave out, or if negative to repeat; or 0. `frame` is as for
+ * sv_splice_apply(), whose limit a pause may exceed. */
 int sv_delay_control_splice(struct sv_delay_control *control, const float *frame, bool is_concealed,
                             sv_time excess, sv_time wait);

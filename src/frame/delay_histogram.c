@@ -103,11 +103,14 @@ static void judge(struct sv_delay_histogram *histogram, int64_t counter)
 	 * if it had been lost, and a real loss counts half. */
 	float imagined = (float)histogram->loss;
 
+	/* So does a packet that a stall held up, since it is played all the same. */
+	float weight = own == SV_NEVER || sv_arrivals_is_bunched(arrivals, counter) ? 0.5F : 1;
+
 	histogram->weight += 1 + imagined;
 	for (enum sv_scheme_id id = 0; id < SV_SCHEME_COUNT; id++) {
 		size_t spare = bin_of(spare_transit(histogram, id, counter), least);
 
-		enter(histogram, id, bin_of(own, least), spare, own == SV_NEVER ? 0.5F : 1);
+		enter(histogram, id, bin_of(own, least), spare, weight);
 		enter(histogram, id, NEVER_BIN, spare, imagined);
 	}
 

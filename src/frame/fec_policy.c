@@ -15,6 +15,10 @@ enum {
 #define REGRET_MAX 0.3      /* about what a change of delay costs, in points x seconds */
 #define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
+#define MARGIN (1500 * SV_US)
+#define HELD_WAIT_MAX (120 * SV_MS)
+#define TROUBLES_TO_HOLD 2 /* on a clean link, one stall may well be the last */
+#define HOLD (2 * SV_SECOND)
 
 void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder)
 {
@@ -155,8 +159,48 @@ static void replan(struct sv_fec_policy *policy, double elapsed)
 	}
 }
 
+/* A plan for parity waits on for a part of a third packet, which mends little. */
+static sv_time useful_wait(const struct sv_fec_policy *policy)
+{
+	sv_time wait = (sv_time)policy->plan.wait_ms * SV_MS;
+	sv_time two_packets = 2 * policy->histogram.arrivals.tick + 3 * (SV_MS + jitter(policy));
+
+	return policy->plan.scheme == SV_SCHEME_PLAIN ? wait : SV_MIN(wait, two_packets);
+}
+
+static sv_time planned_lag(const struct sv_fec_policy *policy)
+{
+	sv_time wait = useful_wait(policy);
+
+	/* The few packets in the jitter's tail understate it more often than not. */
+	sv_time cushion = SV_MIN(jitter(policy), CUSHION_MAX);
+
+	/* A long wait has the scheduler's noise in it already. */
+	sv_time margin = MARGIN - SV_MIN(wait / 8, MARGIN + SV_MS / 2);
+
+	return sv_delay_histogram_quickest(&policy->histogram) + wait + cushion + margin;
+}
+
+static void hold_after_stall(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival)
+{
+	const struct sv_arrivals *arrivals = &policy->histogram.arrivals;
+	sv_time transit = arrival - counter * arrivals->tick;
+
+	if (arrival > policy->held_until)
+		policy->held_lag = INT64_MIN;
+	if (policy->histogram.troubles < TROUBLES_TO_HOLD || counter <= arrivals->newest ||
+	    arrival - arrivals->last < SV_STALL_MIN + arrivals->tick ||
+	    transit < planned_lag(policy) + SV_STALL_MIN ||
+	    transit > sv_delay_histogram_quickest(&policy->histogram) + HELD_WAIT_MAX)
+		return;
+	policy->held_lag = SV_MAX(policy->held_lag, transit + CUSHION_MAX);
+	policy->held_until = arrival + HOLD;
+}
+
 void sv_fec_policy_note(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival)
 {
+	hold_after_stall(policy, counter, arrival);
+
 	double elapsed = sv_delay_histogram_note(&policy->histogram, counter, arrival);
 
 	if (elapsed > 0)
@@ -165,15 +209,11 @@ void sv_fec_policy_note(struct sv_fec_policy *policy, uint32_t counter, sv_time 
 
 sv_time sv_fec_policy_lag(const struct sv_fec_policy *policy)
 {
-	const struct sv_delay_histogram *histogram = &policy->histogram;
-	int64_t newest = histogram->arrivals.newest;
-	sv_time stepped =
-		sv_arrivals_least_transit(&histogram->arrivals, newest + 1 - STEP_PACKETS, newest);
+	const struct sv_arrivals *arrivals = &policy->histogram.arrivals;
+	sv_time stepped = sv_arrivals_least_transit(arrivals, arrivals->newest + 1 - STEP_PACKETS,
+	                                            arrivals->newest) +
+	                  MARGIN;
+	sv_time planned = planned_lag(policy);
 
-	/* The few packets in the jitter's tail understate it more often than not. */
-	sv_time cushion = SV_MIN(jitter(policy), CUSHION_MAX);
-	sv_time planned = sv_delay_histogram_quickest(histogram) +
-	                  (sv_time)policy->plan.wait_ms * SV_MS + cushion;
-
-	return SV_MAX(planned, stepped);
+	return SV_MAX(SV_MAX(planned, stepped), policy->held_lag);
 }

@@ -15,8 +15,7 @@ enum {
 	SILENT_FROM = 10,
 };
 
-#define MARGIN (1500 * SV_US)     /* beyond the planned wait */
-#define BACKLOG_MAX (750 * SV_MS) /* any more could not be caught up with soon, and is dropped */
+#define BACKLOG_MAX (1500 * SV_MS) /* any more could not be caught up with soon, and is dropped */
 
 struct sv_playout {
 	unsigned frames_per_packet; /* as agreed */
@@ -81,14 +80,15 @@ static int64_t frames_missed(const struct sv_playout *playout)
 	return playout->number - playout->last_real;
 }
 
-/* Once the stream has broken off, what was held up is played late sooner than not at all. */
+/* A packet that is late with all those after it was held up, not lost. What it holds is played late
+ * sooner than not at all, unless so little was missed that mending will do. */
 static void consider_resuming(struct sv_playout *playout, int64_t number)
 {
-	bool is_held_up = frames_missed(playout) >= FADE_FROM && number > playout->last_real &&
-	                  number < playout->number;
+	int64_t missed = (playout->number - number) * SV_FRAME_SAMPLES + (int64_t)playout->position;
+	bool is_held_up = number > playout->last_real &&
+	                  sv_samples_to_time(missed) > SV_STALL_MIN + playout->stats.target / 2;
 
-	if ((playout->number < 0 || is_held_up) &&
-	    (playout->resume_at < 0 || number < playout->resume_at))
+	if ((playout->number < 0 || is_held_up) && playout->resume_at < 0)
 		playout->resume_at = number;
 }
 
@@ -96,8 +96,8 @@ void sv_playout_put(struct sv_playout *playout, const struct sv_received_packet 
 {
 	int64_t number = packet->number;
 
-	playout->lag = packet->lag + MARGIN;
-	playout->stats.target = packet->wait + MARGIN;
+	playout->lag = packet->lag;
+	playout->stats.target = packet->wait;
 	if (!sv_frame_buffer_put(&playout->buffer, number, &packet->layout, packet->payload,
 	                         packet->arrival))
 		return;
@@ -163,10 +163,12 @@ static void take_frame(struct sv_playout *playout, int64_t number)
 {
 	if (playout->number >= 0)
 		count_frame(playout);
+	if (number <= playout->number)
+		sv_repair_decoder_rewind(&playout->repair, &playout->buffer, number);
+	else if (number != playout->number + 1)
+		sv_repair_decoder_settle(&playout->repair);
 	if (number != playout->number + 1)
 		playout->gain = 0;
-	if (playout->gain == 0)
-		sv_repair_decoder_settle(&playout->repair);
 	playout->number = number;
 	playout->resume_at = -1;
 	playout->position = 0;
@@ -226,18 +228,42 @@ static int advance(struct sv_playout *playout, sv_time now)
 	                               playout->stats.target);
 }
 
+/* In a pause, so much may go that the seam is all that is left. */
+static size_t splice(const float *frame, int offset, float *sound)
+{
+	size_t left = (size_t)(SV_FRAME_SAMPLES - offset);
+
+	if (offset <= SV_PERIOD_MAX)
+		return sv_splice_apply(frame, offset, sound);
+	sv_crossfade(frame, frame + offset, left, sound);
+	return left;
+}
+
+/* Leaves the concealment in hand for the frame that was held up, which fades in. */
+static void resume(struct sv_playout *playout, sv_time now)
+{
+	float concealment[SHORT_PIECE], *frame = frame_of(playout);
+
+	memcpy(concealment, frame + playout->position, sizeof concealment);
+	advance(playout, now);
+	for (size_t i = 0; i < SHORT_PIECE; i++)
+		frame[i] += concealment[i] * (1 - (float)i / SHORT_PIECE);
+}
+
 static size_t next_spliced(struct sv_playout *playout, float *sound, sv_time now)
 {
 	int offset = 0;
 
-	if (playout->position == SV_FRAME_SAMPLES)
+	if (playout->resume_at >= 0 && playout->position + SHORT_PIECE <= SV_FRAME_SAMPLES)
+		resume(playout, now);
+	else if (playout->position == SV_FRAME_SAMPLES)
 		offset = advance(playout, now);
 	else
 		revise(playout);
 	if (offset) {
 		count_splice(playout, offset);
 		playout->position = SV_FRAME_SAMPLES;
-		return sv_splice_apply(frame_of(playout), offset, sound);
+		return splice(frame_of(playout), offset, sound);
 	}
 
 	size_t count = SV_FRAME_SAMPLES - playout->position;

@@ -4,7 +4,7 @@
  * Only creation allocates. One thread. */
 #pragma once
 
-#include "frame/payload.h"
+#include "frame/arrivals.h"
 
 struct sv_playout;
 

@@ -57,12 +57,27 @@ static void drop_oldest(struct sv_repair_decoder *repair, const struct sv_frame_
 	        repair->doubtful_count * sizeof *repair->doubtful);
 }
 
+static bool are_all_missing(const struct sv_repair_decoder *repair)
+{
+	for (size_t i = 0; i < repair->doubtful_count; i++)
+		if (repair->doubtful[i].source != SV_SOURCE_NONE)
+			return false;
+	return true;
+}
+
 enum sv_frame_source sv_repair_decoder_render(struct sv_repair_decoder *repair,
                                               const struct sv_frame_buffer *buffer, int64_t number,
                                               float sound[static SV_FRAME_SAMPLES])
 {
 	enum sv_frame_source source = sv_frame_buffer_source(buffer, number);
 
+	if (repair->doubtful_count == SV_REPAIR_FRAMES && source == SV_SOURCE_NONE &&
+	    are_all_missing(repair)) {
+		repair->has_run_on = true;
+		return decode(repair->decoder, buffer, number, sound);
+	}
+	if (repair->has_run_on)
+		sv_repair_decoder_settle(repair);
 	if (repair->doubtful_count == SV_REPAIR_FRAMES)
 		drop_oldest(repair, buffer);
 	if (!repair->doubtful_count && !is_exact(source))
@@ -85,23 +100,39 @@ static bool can_be_bettered(const struct sv_repair_decoder *repair,
 	return false;
 }
 
-bool sv_repair_decoder_revise(struct sv_repair_decoder *repair,
-                              const struct sv_frame_buffer *buffer,
-                              float sound[static SV_FRAME_SAMPLES])
+/* Renders the doubtful frames before `end` anew; `sound` is left with the last. */
+static void render_again(struct sv_repair_decoder *repair, const struct sv_frame_buffer *buffer,
+                         int64_t end, float sound[static SV_FRAME_SAMPLES])
 {
-	if (!can_be_bettered(repair, buffer))
-		return false;
-
 	struct sv_repair_decoder before = *repair;
 
 	sv_decoder_copy(repair->decoder, repair->checkpoint);
 	sv_repair_decoder_settle(repair);
-	for (size_t i = 0; i < before.doubtful_count; i++)
+	for (size_t i = 0; i < before.doubtful_count && before.doubtful[i].number < end; i++)
 		sv_repair_decoder_render(repair, buffer, before.doubtful[i].number, sound);
+}
+
+bool sv_repair_decoder_revise(struct sv_repair_decoder *repair,
+                              const struct sv_frame_buffer *buffer,
+                              float sound[static SV_FRAME_SAMPLES])
+{
+	if (repair->has_run_on || !can_be_bettered(repair, buffer))
+		return false;
+	render_again(repair, buffer, INT64_MAX, sound);
 	return true;
+}
+
+void sv_repair_decoder_rewind(struct sv_repair_decoder *repair,
+                              const struct sv_frame_buffer *buffer, int64_t number)
+{
+	float discarded[SV_FRAME_SAMPLES];
+
+	if (repair->doubtful_count)
+		render_again(repair, buffer, number, discarded);
 }
 
 void sv_repair_decoder_settle(struct sv_repair_decoder *repair)
 {
 	repair->doubtful_count = 0;
+	repair->has_run_on = false;
 }

@@ -19,6 +19,7 @@ struct sv_repair_decoder {
 		enum sv_frame_source source;
 	} doubtful[SV_REPAIR_FRAMES];
 	size_t doubtful_count;
+	bool has_run_on; /* past them all, through a stall: it can go back, but not revise */
 };
 
 /* Free it even if this fails. */
@@ -35,6 +36,10 @@ enum sv_frame_source sv_repair_decoder_render(struct sv_repair_decoder *repair,
 bool sv_repair_decoder_revise(struct sv_repair_decoder *repair,
                               const struct sv_frame_buffer *buffer,
                               float sound[static SV_FRAME_SAMPLES]);
+
+/* Makes ready to render a frame again as if those from it on had not been, where it still can. */
+void sv_repair_decoder_rewind(struct sv_repair_decoder *repair,
+                              const struct sv_frame_buffer *buffer, int64_t number);
 
 /* Gives up revising the frames so far. */
 void sv_repair_decoder_settle(struct sv_repair_decoder *repair);

@@ -202,6 +202,35 @@ static void a_short_backlog_is_heard_and_shed_within_3_s(void **state)
 		                           1.0 / TONE_PERIOD) > 0.18);
 }
 
+static void no_speech_is_lost_to_a_stall_of_up_to_a_second_and_a_half(void **state)
+{
+	(void)state;
+	for (int stall_ms = 80; stall_ms < 1500; stall_ms *= 2) {
+		struct sim_scene scene = scene_of(10);
+
+		scene.stall = (struct sim_span){ 3.1, 3.1 + stall_ms / 1000.0 };
+
+		const struct sim_outcome *outcome = sim_run(&scene);
+
+		assert_true(outcome->stats.decoded + 2 >= outcome->stats.received);
+		expect_normal(outcome, 8, 10);
+	}
+}
+
+static void a_dead_link_shows_as_loss(void **state)
+{
+	(void)state;
+	struct sim_scene scene = scene_of(6);
+
+	scene.spell = (struct sim_span){ 3, 6 };
+	scene.spell_network.loss = 1;
+
+	struct sv_playout_stats stats = sim_run(&scene)->stats;
+
+	assert_true(stats.loss == 1);
+	assert_in_range(stats.lost, stats.received - 3, stats.received + 3);
+}
+
 static void all_is_normal_a_second_after_a_long_interruption(void **state)
 {
 	(void)state;
@@ -289,6 +318,8 @@ int main(void)
 		cmocka_unit_test(protection_follows_the_loss),
 		cmocka_unit_test(loss_that_nothing_can_repair_is_not_waited_for),
 		cmocka_unit_test(a_short_backlog_is_heard_and_shed_within_3_s),
+		cmocka_unit_test(no_speech_is_lost_to_a_stall_of_up_to_a_second_and_a_half),
+		cmocka_unit_test(a_dead_link_shows_as_loss),
 		cmocka_unit_test(all_is_normal_a_second_after_a_long_interruption),
 		cmocka_unit_test(a_new_route_is_followed_either_way),
 		cmocka_unit_test(a_peer_that_is_gone_fades_out),
