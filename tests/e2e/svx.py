@@ -152,6 +152,7 @@ class File:
                                    self.mac_at]
         self.chunks_end = len(data) - SIGNATURE * (len(self.sealed_details) > 26)
         self.step = self.frame_bytes * (2 if self.codec == CALL else 1)
+        self.full = (32 if self.codec == CALL else 256) * self.step if self.codec else 65536
         assert (magic, count) == (MAGIC, len(self.entries))
         assert self.version == (2 if self.sealed_details else 1)
         assert data[:self.header_len] == checksummed(data[:self.mac_at + 32])
@@ -205,13 +206,12 @@ class File:
 
     def plaintext(self, secret):
         keys = hkdf(self.data[:15], self.file_key(secret), b"chunks", 96)
-        full = (32 if self.codec == CALL else 256) * self.step if self.codec else 65536
         chunks, parts = list(self.chunks()), []
         for index, chunk in enumerate(chunks):
             is_last = index == len(chunks) - 1
             assert int.from_bytes(chunk[:5], "big") == 2 * index + is_last
             parts.append(open_chunk(self.suite, keys, chunk[:8], chunk[8:]))
-            assert len(parts[-1]) < full if is_last else len(parts[-1]) == full
+            assert len(parts[-1]) < self.full if is_last else len(parts[-1]) == self.full
         assert parts
         return b"".join(parts)
 
@@ -222,11 +222,14 @@ class File:
         return 1080 * frames - self.lead_in - int.from_bytes(plain[-2:], "big")
 
     def with_plaintext(self, plain, secret):
-        """The same header and signature around one other chunk, in the first suite."""
-        head = (1 << 24 | len(plain) + 16).to_bytes(8, "big")
-        cipher = AESGCM(hkdf(self.data[:15], self.file_key(secret), b"chunks"))
-        return (self.data[:self.header_len] + head + cipher.encrypt(bytes(11) + b"\1", plain, head)
-                + self.data[self.chunks_end:])
+        """The same header and signature around other chunks, in the first suite."""
+        cipher, chunks = AESGCM(hkdf(self.data[:15], self.file_key(secret), b"chunks")), []
+        for index in range(len(plain) // self.full + 1):
+            part = plain[index * self.full:(index + 1) * self.full]
+            counter = 2 * index + (len(part) < self.full)
+            head = (counter << 24 | len(part) + 16).to_bytes(8, "big")
+            chunks.append(head + cipher.encrypt(counter.to_bytes(12, "big"), part, head))
+        return self.data[:self.header_len] + b"".join(chunks) + self.data[self.chunks_end:]
 
     def without_signature(self, secret):
         cipher = self.details_cipher(secret)
