@@ -1,4 +1,4 @@
-/* libsvoice: private voice calls. libsvoice(3) is the manual; build with pkg-config svoice.
+/* libsvoice: private voice calls and files. libsvoice(3) is the manual; use pkg-config svoice.
  *
  * An endpoint has one call at a time, with up to seven peers. It runs on threads of its own, so a
  * program that is slow to read events holds nothing up. The library installs no signal handlers,
@@ -108,6 +108,8 @@ struct svoice_config {
 	const char *stun, *turn; /* HOST[:PORT], for invitations */
 	const char *turn_user, *turn_password;
 	const char *simulate; /* impairs what is sent: "loss=5,burst=2,delay=40,jitter=20,seed=1" */
+
+	const char *message_folder; /* where a listener keeps voice messages; or it fetches none */
 };
 
 struct svoice;
@@ -292,6 +294,8 @@ enum svoice_event_kind {
 	SVOICE_EVENT_NOTICE,  /* `text` is a sentence for the user */
 	SVOICE_EVENT_WARNING, /* `error`; all goes on */
 	SVOICE_EVENT_ERROR,   /* `error`: a command failed; with `peer`, svoice_verify() did */
+	SVOICE_EVENT_MESSAGE, /* `peer` has left a voice message of `seconds`, in the file `text` */
+	SVOICE_EVENT_DELIVERED, /* `peer` has received our message, whose id is `text` */
 };
 
 enum svoice_reason {
@@ -329,6 +333,8 @@ struct svoice_event {
 	/* How many events before this one were dropped, unread. A few hundred wait; past that the
 	 * oldest go, but never the latest of a kind. */
 	uint64_t dropped;
+
+	double seconds;
 };
 
 /* Polls readable when there may be events: take them until there are none. */
@@ -336,6 +342,38 @@ int svoice_fd(const struct svoice *endpoint);
 
 /* NULL at once if there is none. It is valid until the next call of this function. */
 const struct svoice_event *svoice_next_event(struct svoice *endpoint);
+
+/* ---- Files ---- */
+
+enum svoice_file_flag {
+	SVOICE_FILE_SIGN = 1 << 0, /* with `identity` */
+	SVOICE_FILE_SELF = 1 << 1, /* for `identity` as well as `recipients` */
+};
+
+/* Zero it and set `size`. A person is a name in `peers_path`, or the text of a public key. */
+struct svoice_file_config {
+	size_t size;    /* sizeof(struct svoice_file_config) */
+	unsigned flags; /* of enum svoice_file_flag, for encrypting */
+
+	const struct svoice_identity *identity;
+	const char *peers_path;
+	const char *const *recipients; /* with none, a file is for `identity` */
+	size_t recipient_count;
+	const char *passphrase; /* then this alone locks or opens the file */
+	const char *from;       /* decrypting refuses what this person did not sign */
+};
+
+/* These read `in` to its end, write to `out`, and close neither. They block, use all cores, and may
+ * run on several threads at once. Either descriptor may be a pipe; then ignore or block SIGPIPE.
+ *
+ * Decrypting writes each part once it has verified, so discard the output after a failure. With
+ * `from`, nothing is written until all has verified, and ciphertext from a pipe is first copied to
+ * a nameless temporary file. An `out` of -1 only verifies. A voice message or a recorded call is
+ * written as WAV. */
+bool svoice_encrypt_fd(int in, int out, const struct svoice_file_config *config,
+                       struct svoice_error *error);
+bool svoice_decrypt_fd(int in, int out, const struct svoice_file_config *config,
+                       struct svoice_error *error);
 
 #pragma GCC visibility pop
 

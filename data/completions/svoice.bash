@@ -9,7 +9,7 @@ _svoice() {
 	local command=${COMP_WORDS[1]} words='' options='' files='' word typed=${2//\\/}
 	[ "$COMP_CWORD" -gt 1 ] || command=''
 	case $command,$3 in
-	,*) words="listen call pair server latency encrypt decrypt id peers devices bench" options="--help --version" ;;
+	,*) words="listen call send inbox pair server latency encrypt decrypt id peers devices bench" options="--help --version" ;;
 	listen,--auto-answer) words="$(_svoice_peers)" ;;
 	listen,--device) words="default none" ;;
 	listen,--capture) words="default none" ;;
@@ -57,6 +57,22 @@ _svoice() {
 	call,--passphrase-fd) words="" ;;
 	call,--impl) words="" ;;
 	call,*) words="$(_svoice_peers)" options="--redial --device --capture --playback --server --proxy --input --output --record --duration --timeout --muted --no-echo-cancel --denoise --via --turn-credentials --no-save --codec --bitrate --channel --music --frames-per-packet --cipher --simulate --identity --passphrase-file --passphrase-fd --impl --no-config --json --help" ;;
+	send,--device) words="default none" ;;
+	send,--channel) words="" ;;
+	send,--duration) words="" ;;
+	send,--server) words="" ;;
+	send,--proxy) words="" ;;
+	send,--identity | send,-i) words="" files=yes ;;
+	send,--passphrase-file) words="" files=yes ;;
+	send,--passphrase-fd) words="" ;;
+	send,*) words="$(_svoice_peers)" files=yes options="--device --channel --duration --server --proxy --identity --passphrase-file --passphrase-fd --no-config --json --help" ;;
+	inbox,--device) words="default none" ;;
+	inbox,--server) words="" ;;
+	inbox,--proxy) words="" ;;
+	inbox,--identity | inbox,-i) words="" files=yes ;;
+	inbox,--passphrase-file) words="" files=yes ;;
+	inbox,--passphrase-fd) words="" ;;
+	inbox,*) words="" options="--device --server --proxy --identity --passphrase-file --passphrase-fd --no-config --json --help" ;;
 	pair,--server) words="" ;;
 	pair,--proxy) words="" ;;
 	pair,--identity | pair,-i) words="" files=yes ;;

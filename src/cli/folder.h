@@ -9,6 +9,7 @@
 #define SV_IDENTITY_FILE "identity"
 #define SV_PEERS_FILE "peers"
 #define SV_CONFIG_FILE "config"
+#define SV_MESSAGES_FOLDER "messages"
 #define SV_USED_CODES_FILE "used-invitations"
 #define SV_TURN_LOGIN_FILE "turn-credentials"
 

@@ -205,6 +205,11 @@ static void on_met(void *context, uint64_t search, const struct sv_path *path,
 		sv_incoming_met(context, path, other);
 }
 
+static void on_mail(void *context, const struct sv_server *server)
+{
+	sv_mail_watcher_check(&((struct svoice *)context)->mail, server);
+}
+
 /* ---- From the workers ---- */
 
 static void on_media_news(void *context, const struct sv_media_news *news)
@@ -219,6 +224,7 @@ static void on_peers_reloaded(void *context)
 	if (endpoint->saved.problem.status != SV_EXIT_OK && endpoint->role != SV_ROLE_CALLER)
 		sv_report_problem(endpoint, SVOICE_EVENT_ERROR, &endpoint->saved.problem);
 	sv_paths_set_peers(endpoint->paths, &endpoint->saved.list);
+	sv_mail_watcher_check(&endpoint->mail, NULL);
 }
 
 static void on_peer_saved(void *context, const struct sv_save *save)
@@ -369,6 +375,7 @@ static sv_time tick_parts(struct svoice *endpoint, sv_time now)
 {
 	sv_saved_peers_tick(&endpoint->saved);
 	tend_keygen(endpoint);
+	sv_mail_watcher_report(&endpoint->mail, endpoint);
 	sv_time due = sv_media_tick(&endpoint->media, now);
 
 	due = earlier(due, sv_dial_tick(endpoint, now));
@@ -473,7 +480,7 @@ static bool open_network(struct svoice *endpoint, const char *address, struct sv
 		.turn_user = config->turn_user,
 		.turn_password = config->turn_password,
 		.callbacks = { endpoint, on_found, on_failed, on_control, on_server, on_code,
-		               on_met },
+		               on_met, on_mail },
 	};
 	struct sv_channel_config channel = {
 		.identity = settings->identity,
@@ -521,6 +528,8 @@ bool sv_endpoint_start(struct svoice *endpoint, enum sv_endpoint_role role, cons
 	return sv_saved_peers_start(&endpoint->saved, wakeup, err) &&
 	       sv_worker_start(&endpoint->media.worker, "devices", wakeup, err) &&
 	       sv_worker_start(&endpoint->keygen.worker, "keygen", wakeup, err) &&
+	       (role != SV_ROLE_LISTENER || !endpoint->settings.config.message_folder ||
+	        sv_mail_watcher_start(&endpoint->mail, &endpoint->settings, wakeup, err)) &&
 	       sv_thread_start(&endpoint->thread, "network", run, endpoint, err);
 }
 
@@ -538,6 +547,7 @@ bool sv_endpoint_free(struct svoice *endpoint, struct sv_error *err)
 		sv_endpoint_command(endpoint,
 		                    &(struct sv_endpoint_command){ .kind = SV_COMMAND_CLOSE });
 		sv_thread_join(&endpoint->thread);
+		sv_mail_watcher_stop(&endpoint->mail);
 		/* A thread that is stuck in a driver or on a disk cannot be stopped, and may yet
 		 * wake up: so all that it could touch is left allocated. */
 		endpoint->media.is_abandoned = !is_settled(endpoint);
@@ -547,6 +557,7 @@ bool sv_endpoint_free(struct svoice *endpoint, struct sv_error *err)
 			               "a device or disk is stuck, and the recording was not "
 			               "closed");
 	}
+	sv_mail_watcher_stop(&endpoint->mail);
 	sv_worker_stop(&endpoint->media.worker);
 	sv_worker_stop(&endpoint->keygen.worker);
 	bool ok = sv_media_free(&endpoint->media, err);

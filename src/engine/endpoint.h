@@ -5,6 +5,7 @@
 
 #include "engine/call.h"
 #include "engine/events.h"
+#include "engine/mail_watcher.h"
 #include "engine/media.h"
 #include "engine/paths.h"
 #include "engine/saved_peers.h"
@@ -74,6 +75,7 @@ struct svoice {
 	struct sv_saved_peers saved;
 	struct sv_media media;
 	struct sv_keygen keygen;
+	struct sv_mail_watcher mail;
 
 	svoice_id last_id;
 	struct sv_call_peer *peers; /* the call's, and callers who are being screened */

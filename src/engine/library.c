@@ -12,7 +12,7 @@ const char *svoice_version(void)
 	return SV_VERSION;
 }
 
-static bool start_sodium(struct sv_error *err)
+bool sv_start_sodium(struct sv_error *err)
 {
 	return sodium_init() >= 0 ||
 	       sv_fail(err, SV_EXIT_FAILURE, "check that getrandom(2) is allowed",
@@ -23,7 +23,7 @@ struct svoice_identity *svoice_identity_open(const char *path, struct svoice_err
 {
 	struct sv_error err;
 	struct sv_identity *identity =
-		start_sodium(&err) ? sv_identity_open(path, SV_IDENTITY_CREATE, &err) : NULL;
+		sv_start_sodium(&err) ? sv_identity_open(path, SV_IDENTITY_CREATE, &err) : NULL;
 
 	if (!identity)
 		sv_error_export(error, &err);
@@ -38,7 +38,7 @@ void svoice_identity_free(struct svoice_identity *identity)
 struct svoice *svoice_open(const struct svoice_config *config, struct svoice_error *error)
 {
 	struct sv_error err;
-	struct svoice *endpoint = start_sodium(&err) ? sv_endpoint_new(config, &err) : NULL;
+	struct svoice *endpoint = sv_start_sodium(&err) ? sv_endpoint_new(config, &err) : NULL;
 
 	if (!endpoint)
 		sv_error_export(error, &err);

@@ -131,11 +131,18 @@ int sv_paths_send(struct sv_paths *paths, const struct sv_path *to, const uint8_
 	return paths->link->send(paths->link, bytes, len, to);
 }
 
-/* Takes a STUN answer, and yields true; or else sees whether the datagram came through a hole. */
+/* Takes a notice of mail or a STUN answer, and yields true; or else sees whether the datagram came
+ * through a hole. */
 static bool intercept(struct sv_paths *paths, struct sv_datagram *datagram)
 {
 	struct sv_path *path = &datagram->path;
 
+	if (path->transport == SV_TRANSPORT_SERVER && datagram->len == 1 &&
+	    datagram->bytes[0] == SV_MAIL_NOTICE && paths->callbacks.mail) {
+		paths->callbacks.mail(paths->callbacks.context,
+		                      &paths->transports.relays[path->remote.port]->server);
+		return true;
+	}
 	for (size_t i = 0; i < SEARCHES_MAX && path->transport == SV_TRANSPORT_UDP; i++) {
 		struct search *search = &paths->searches[i];
 

@@ -11,6 +11,7 @@
 #include "keys/peers.h"
 #include "net/impairment.h"
 #include "net/invitation.h"
+#include "net/server.h"
 #include "net/transport.h"
 
 #define SV_PATHS_CONTROL_MAX 256
@@ -37,6 +38,10 @@ struct sv_paths_callbacks {
 	 * waits for a call, and the other end dials. */
 	void (*met)(void *context, uint64_t id, const struct sv_path *path,
 	            const struct sv_fingerprint *peer);
+
+	/* `server` may hold voice messages or receipts: a listener has connected to it, or had a
+	 * notice. This callback may be NULL, and also comes from sv_paths_receive(). */
+	void (*mail)(void *context, const struct sv_server *server);
 };
 
 /* Text is copied, and may be NULL. */

@@ -7,7 +7,7 @@
 
 #define FLAGS_KNOWN (2 * SVOICE_UNATTENDED - 1)
 #define SECONDS_MAX 1e8
-#define FIRST_CONFIG_SIZE (offsetof(struct svoice_config, simulate) + sizeof(const char *))
+#define FIRST_CONFIG_SIZE (offsetof(struct svoice_config, message_folder) + sizeof(const char *))
 
 _Static_assert((int)SVOICE_ERROR_ARGUMENT == SV_EXIT_USAGE &&
                        (int)SVOICE_ERROR_DEVICE == SV_EXIT_AUDIO &&
@@ -51,10 +51,12 @@ static bool copy_config(struct svoice_config *copy, const struct svoice_config *
 static bool copy_text(struct sv_settings *settings, struct sv_error *err)
 {
 	struct svoice_config *c = &settings->config;
-	const char **texts[] = { &c->peers_path, &c->auto_answer, &c->capture,       &c->playback,
-		                 &c->input_file, &c->output_file, &c->record_folder, &c->codec,
-		                 &c->cipher,     &c->server,      &c->proxy,         &c->stun,
-		                 &c->turn,       &c->turn_user,   &c->turn_password, &c->simulate };
+	const char **texts[] = { &c->peers_path,    &c->auto_answer,   &c->capture,
+		                 &c->playback,      &c->input_file,    &c->output_file,
+		                 &c->record_folder, &c->codec,         &c->cipher,
+		                 &c->server,        &c->proxy,         &c->stun,
+		                 &c->turn,          &c->turn_user,     &c->turn_password,
+		                 &c->simulate,      &c->message_folder };
 	size_t size = 0;
 
 	for (size_t i = 0; i < SV_COUNT(texts); i++)

@@ -35,6 +35,9 @@ static inline const struct svoice_identity *sv_identity_handle(const struct sv_i
 	return (const struct svoice_identity *)identity;
 }
 
+/* For every function of svoice.h that may be a program's first. */
+SV_MUST_USE bool sv_start_sodium(struct sv_error *err);
+
 /* The two kinds of error have the same numbers. Each yields false. */
 bool sv_error_export(struct svoice_error *to, const struct sv_error *from);
 bool sv_error_import(struct sv_error *to, const struct svoice_error *from);

@@ -63,7 +63,7 @@ struct sv_recipient {
 struct sv_recipient_secret {
 	enum sv_recipient_type type;
 	union {
-		struct sv_identity *identity;
+		const struct sv_identity *identity;
 		struct sv_rsa_private *rsa;
 		struct sv_passphrase *passphrase;
 	};

@@ -9,6 +9,7 @@ library_sources += files(
   'mqtt.c',
   'punch.c',
   'relay.c',
+  'retained.c',
   'server.c',
   'servers.c',
   'sigpipe.c',

@@ -12,6 +12,9 @@
 /* No message on a server is larger. */
 #define SV_SERVER_MESSAGE_MAX (65 * 1024)
 
+/* A datagram of this one byte tells a listener to look for voice messages or receipts. */
+#define SV_MAIL_NOTICE 0x4d
+
 /* The start of the SHA-256 of a certificate's public key (its SubjectPublicKeyInfo). */
 struct sv_pin {
 	uint8_t bytes[SV_PIN_BYTES];

@@ -778,6 +778,32 @@ static void on_notice(const struct svoice_event *event)
 	emit("notice", "message", event->text);
 }
 
+static void on_message(const struct svoice_event *event)
+{
+	char time[32];
+	struct sv_json json;
+
+	sv_say("Message from %s (%s); svoice inbox plays it.", event->peer->name,
+	       sv_stopwatch_text(time, event->seconds + 0.5));
+	if (!begin_party(&json, "message", event->peer))
+		return;
+	sv_json_string(&json, "file", event->text);
+	sv_json_number(&json, "seconds", event->seconds);
+	sv_json_end(&json);
+}
+
+static void on_delivered(const struct svoice_event *event)
+{
+	struct sv_json json;
+
+	sv_say("Your message has reached %s.", event->peer->name);
+	if (!begin_party(&json, "sent", event->peer))
+		return;
+	sv_json_string(&json, "id", event->text);
+	sv_json_bool(&json, "delivered", true);
+	sv_json_end(&json);
+}
+
 static void announce_dropped(uint64_t count)
 {
 	struct sv_json json;
@@ -819,6 +845,8 @@ void sv_announce_event(const struct svoice_event *event)
 		[SVOICE_EVENT_NOTICE] = on_notice,
 		[SVOICE_EVENT_WARNING] = on_warning,
 		[SVOICE_EVENT_ERROR] = on_error,
+		[SVOICE_EVENT_MESSAGE] = on_message,
+		[SVOICE_EVENT_DELIVERED] = on_delivered,
 	};
 
 	if (event->dropped)

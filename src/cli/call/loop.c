@@ -1,5 +1,6 @@
 #include "cli/call/loop.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "cli/call/announce.h"
@@ -9,6 +10,7 @@
 #include "cli/call/display.h"
 #include "cli/call/signals.h"
 #include "cli/folder.h"
+#include "cli/messages.h"
 #include "cli/print.h"
 #include "cli/spool.h"
 #include "engine/settings.h"
@@ -20,6 +22,7 @@
 
 bool sv_call_loop_init(struct sv_call_loop *loop, const struct sv_args *args, struct sv_error *err)
 {
+	loop->args = args;
 	loop->redial_at = loop->reply_due_at = SV_NEVER;
 	sv_announce_for(&loop->settings);
 	return sv_call_settings_read(&loop->settings, args, sv_args_has(args, "mirror"), err);
@@ -58,6 +61,13 @@ static bool is_worth_redialling(const struct svoice_event *event)
 	       event->reason == SVOICE_TIMED_OUT || event->reason == SVOICE_NOT_HEARD;
 }
 
+static bool went_unanswered(const struct sv_call_loop *loop, const struct svoice_event *event)
+{
+	return loop->target_count == 1 && event->peer->state != SVOICE_TALKING &&
+	       (event->reason == SVOICE_NO_ANSWER || event->reason == SVOICE_UNREACHABLE ||
+	        event->reason == SVOICE_BUSY || event->reason == SVOICE_DECLINED);
+}
+
 static void on_ended(struct sv_call_loop *loop, const struct svoice_event *event)
 {
 	bool is_missed = sv_is_missed_call(event);
@@ -75,6 +85,9 @@ static void on_ended(struct sv_call_loop *loop, const struct svoice_event *event
 		loop->should_quit |= !loop->listens || loop->is_inviting ||
 		                     (is_once && event->peer->is_incoming && !is_missed);
 	}
+	if (loop->should_quit && went_unanswered(loop, event))
+		snprintf(loop->unanswered, sizeof loop->unanswered, "%.*s",
+		         (int)strcspn(loop->targets[0], "@"), loop->targets[0]);
 	if (!event->error || is_missed)
 		return;
 	sv_error_import(&failure, event->error);
@@ -159,6 +172,19 @@ static void drain(struct sv_call_loop *loop)
 		loop->was_signalled = sv_signals_take() & SV_SIGNAL_STOP;
 }
 
+/* The call has failed either way, so this leaves its outcome alone. */
+static void offer_message(const struct sv_call_loop *loop)
+{
+	const struct sv_call_settings *settings = &loop->settings;
+
+	if (!*loop->unanswered || loop->was_signalled || settings->json ||
+	    settings->endpoint.input_file || !settings->endpoint.message_folder ||
+	    !sv_print_is_live() || tcgetpgrp(STDIN_FILENO) != getpgrp())
+		return;
+	sv_signals_release();
+	sv_messages_offer(loop->args, settings->identity, loop->unanswered);
+}
+
 bool sv_call_loop_close(struct sv_call_loop *loop, bool ok, struct sv_error *err)
 {
 	struct svoice_error late_failure;
@@ -176,6 +202,7 @@ bool sv_call_loop_close(struct sv_call_loop *loop, bool ok, struct sv_error *err
 		sv_announce_problem(err);
 		err->cause[0] = '\0';
 	}
+	offer_message(loop);
 	drain(loop);
 	sv_call_settings_free(&loop->settings);
 	return ok;

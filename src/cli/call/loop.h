@@ -5,6 +5,7 @@
 
 #include "cli/call/settings.h"
 #include "engine/settings.h"
+#include "keys/peers.h"
 #include "net/invitation.h"
 
 enum sv_prompt {
@@ -15,6 +16,7 @@ enum sv_prompt {
 };
 
 struct sv_call_loop {
+	const struct sv_args *args;
 	struct sv_call_settings settings;
 	struct svoice *endpoint;
 
@@ -36,7 +38,8 @@ struct sv_call_loop {
 	sv_time reply_due_at;
 
 	bool should_quit, was_signalled;
-	bool is_busy; /* a call or its summary is under way */
+	bool is_busy;                       /* a call or its summary is under way */
+	char unanswered[SV_PEER_NAME_SIZE]; /* the saved peer who could be left a message */
 	sv_time redial_at, redial_delay;
 	struct sv_error failure; /* the outcome; its status is SV_EXIT_OK until something fails */
 };

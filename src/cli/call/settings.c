@@ -232,6 +232,9 @@ bool sv_call_settings_open_keys(struct sv_call_settings *settings, const struct 
 	settings->endpoint.identity = sv_identity_handle(identity);
 	if (sv_folder_path(settings->peers_path, SV_PEERS_FILE, &no_home))
 		settings->endpoint.peers_path = settings->peers_path;
+	if (!(settings->endpoint.flags & (SVOICE_NO_SAVE | SVOICE_MIRROR)) &&
+	    sv_folder_path(settings->message_folder, SV_MESSAGES_FOLDER, &no_home))
+		settings->endpoint.message_folder = settings->message_folder;
 	return identity != NULL;
 }
 

@@ -17,7 +17,7 @@ struct sv_call_settings {
 	struct sv_config config;
 	struct sv_identity *identity;
 	struct sv_servers servers;
-	char peers_path[PATH_MAX];
+	char peers_path[PATH_MAX], message_folder[PATH_MAX];
 };
 
 /* Takes zeroed settings; free them whatever the result. With `is_quiet`, as with --input or

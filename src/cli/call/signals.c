@@ -83,6 +83,16 @@ bool sv_signals_catch(struct sv_error *err)
 	return true;
 }
 
+void sv_signals_release(void)
+{
+	static const int caught[] = { SIGINT, SIGTERM, SIGHUP, SIGTSTP };
+	struct sigaction current;
+
+	for (size_t i = 0; i < SV_COUNT(caught); i++)
+		if (sigaction(caught[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
+			handle(caught[i], SIG_DFL);
+}
+
 int sv_signals_fd(void)
 {
 	return wakeup.fd;

@@ -13,6 +13,9 @@ enum sv_signal {
  * which is fatal if the first has not ended the program in two seconds. */
 SV_MUST_USE bool sv_signals_catch(struct sv_error *err);
 
+/* Lets the signals that stop or suspend a program do so again. */
+void sv_signals_release(void);
+
 int sv_signals_fd(void);
 
 /* The sv_signal bits that have come since the last call. */

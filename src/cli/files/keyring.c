@@ -185,7 +185,7 @@ void sv_keyring_free(struct sv_keyring *keyring)
 		if (keyring->keys[i].type == SV_RECIPIENT_RSA)
 			sodium_free(keyring->keys[i].rsa);
 		else
-			sv_identity_free(keyring->keys[i].identity);
+			sv_identity_free((struct sv_identity *)keyring->keys[i].identity);
 	}
 	free(keyring->keys);
 	sv_passphrase_free(keyring->passphrase);

@@ -181,9 +181,10 @@ static bool read_keys(struct player *player, struct sv_error *err)
 	                        : 0;
 
 	for (ssize_t i = 0; i < count; i++) {
-		if (keys[i] == '\033' && i + 2 < count) {
-			i += 2;
-			if (keys[i] >= 'A' && keys[i] <= 'D')
+		if (keys[i] == '\033') {
+			for (i += 2; i < count && keys[i] < '@';) /* a sequence's parameters */
+				i++;
+			if (i < count && keys[i] >= 'A' && keys[i] <= 'D')
 				place = SV_MAX(place + arrow_seconds[keys[i] - 'A'], 0);
 		} else if (keys[i] == '0') {
 			place = 0;

@@ -145,7 +145,12 @@ void sv_server_set_tick(struct sv_server_set *set)
 		set->callbacks.server(set->callbacks.context, name, &set->problem);
 	}
 	for (size_t i = 0; i < SV_RELAYS_MAX && (relay = set->transports->relays[i]); i++) {
-		sv_relay_update(relay, &set->states[i].status);
-		tell(set, relay, &set->states[i]);
+		struct sv_server_state *state = &set->states[i];
+		unsigned connections = state->status.connections;
+
+		sv_relay_update(relay, &state->status);
+		tell(set, relay, state);
+		if (state->status.connections != connections && set->callbacks.mail)
+			set->callbacks.mail(set->callbacks.context, &relay->server);
 	}
 }

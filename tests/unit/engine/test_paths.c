@@ -90,7 +90,7 @@ static void open_end(struct end *end, struct sv_paths_config config)
 	config.identity = end->identity;
 	config.local = "127.0.0.1:0";
 	config.callbacks = (struct sv_paths_callbacks){ end,       on_found, on_failed, on_control,
-		                                        on_server, on_code,  on_met };
+		                                        on_server, on_code,  on_met,    NULL };
 	sv_paths_free(end->paths);
 	*end = (struct end){ .identity = end->identity, .paths = sv_paths_new(&config, &err) };
 	assert_non_null(end->paths);
