@@ -263,11 +263,14 @@ struct sv_playback_turn sv_playback_wait(struct sv_playback *playback)
 		sv_card_clock_set(&playback->clock, playback->written,
 		                  sv_now() + lead_time(playback));
 	plan_turn(playback);
-	atomic_store(&playback->device.latency_us,
-	             (unsigned)((lead_time(playback) + playback->beyond.value) / SV_US));
+
+	sv_time lead = lead_time(playback) + playback->beyond.value;
+
+	atomic_store(&playback->device.latency_us, (unsigned)(lead / SV_US));
 	return (struct sv_playback_turn){
 		.samples = SV_MIN(TURN_SAMPLES, playback->device.config.block),
 		.heard_at = runs_dry_at(playback) + playback->beyond.value,
+		.lead = lead,
 	};
 }
 

@@ -16,6 +16,7 @@ struct sv_playback;
 struct sv_playback_turn {
 	size_t samples;   /* the fewest to write now: a few milliseconds, never more than a block */
 	sv_time heard_at; /* when the first will leave the speaker; steady, but jumps at an xrun */
+	sv_time lead;     /* how long before that the turn was due */
 };
 
 /* Plays nothing yet. NULL on failure. */

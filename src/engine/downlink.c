@@ -15,7 +15,10 @@ static void take_arrivals(struct sv_downlink *downlink, struct sv_voice_stream *
 		size_t counter =
 			(size_t)arrival->packet.number / stream->ladder.format.frames_per_packet;
 
-		sv_playout_put(in->playout, &arrival->packet);
+		if (in->music)
+			sv_music_playout_put(in->music, &arrival->packet);
+		else
+			sv_playout_put(in->playout, &arrival->packet);
 		in->opened_at[counter % SV_COUNT(in->opened_at)] = arrival->opened_at;
 	}
 }
@@ -36,18 +39,24 @@ static void time_packet(const struct sv_timing_hooks *timing, const struct sv_in
 }
 
 static void queue_piece(struct sv_downlink *downlink, struct sv_voice_stream *stream,
-                        sv_time turn_heard_at)
+                        const struct sv_playback_turn *turn)
 {
 	const struct sv_downlink_config *config = &downlink->config;
 	struct sv_inbound *in = &stream->in;
 	float *piece = in->input.sound + in->input.queued * config->channels;
-	sv_time heard_at = turn_heard_at + sv_samples_to_time((int64_t)in->input.queued);
+	sv_time heard_at = turn->heard_at + sv_samples_to_time((int64_t)in->input.queued);
 
 	take_arrivals(downlink, stream);
 
 	sv_time now = sv_now();
-	size_t count = sv_playout_next(in->playout, piece, now, heard_at);
-	struct sv_playout_stats stats = sv_playout_stats(in->playout);
+	sv_time deadline = heard_at - turn->lead - sv_samples_to_time((int64_t)turn->samples - 1);
+	size_t count =
+		in->music
+			? sv_music_playout_next(in->music, piece,
+	                                        &(struct sv_music_turn){ now, deadline, heard_at })
+			: sv_playout_next(in->playout, piece, now, heard_at);
+	struct sv_playout_stats stats =
+		in->music ? sv_music_playout_stats(in->music) : sv_playout_stats(in->playout);
 
 	in->input.queued += count;
 	sv_level_feed(&stream->level, piece, count, config->channels);
@@ -59,6 +68,12 @@ static void queue_piece(struct sv_downlink *downlink, struct sv_voice_stream *st
 	sv_snapshot_publish(&stream->playout_snapshot);
 }
 
+static sv_time backlog_of(const struct sv_inbound *in)
+{
+	return sv_samples_to_time((int64_t)in->input.queued) +
+	       (in->music ? sv_music_playout_backlog(in->music) : sv_playout_backlog(in->playout));
+}
+
 /* Sets the stream's gain for this turn. False if it is not to be played. */
 static bool is_audible(struct sv_downlink *downlink, struct sv_voice_stream *stream, sv_time now)
 {
@@ -66,9 +81,7 @@ static bool is_audible(struct sv_downlink *downlink, struct sv_voice_stream *str
 
 	if (in->fades_at == SV_NEVER && (stream->is_removed || downlink->is_finishing)) {
 		take_arrivals(downlink, stream);
-		in->fades_at = now + SV_MIN(sv_samples_to_time((int64_t)in->input.queued) +
-		                                    sv_playout_backlog(in->playout),
-		                            SV_VOICE_TAIL_MAX);
+		in->fades_at = now + SV_MIN(backlog_of(in), SV_VOICE_TAIL_MAX);
 	}
 	in->input.wanted_gain = now < in->fades_at ? stream->gain : 0;
 	if (now >= in->fades_at && in->input.gain == 0)
@@ -92,17 +105,18 @@ static struct sv_stream_list hold_streams(struct sv_downlink *downlink)
 
 /* Mixes all that is decided: up to the first instant at which some stream needs another piece. Each
  * is thus asked at its own last moment, as if it were alone, unless that falls within this turn. */
-static size_t mix_streams(struct sv_downlink *downlink, const struct sv_playback_turn *turn)
+static size_t mix_streams(struct sv_downlink *downlink, struct sv_playback_turn turn)
 {
 	const struct sv_pcm_sink *sink = &downlink->config.hooks.sink;
 	unsigned channels = downlink->config.channels;
 	struct sv_stream_list streams = hold_streams(downlink);
-	size_t least = streams.count > 1 ? turn->samples : 1;
-	size_t count = streams.count ? SV_BLOCK_MAX : turn->samples;
+	size_t count = streams.count ? SV_BLOCK_MAX : turn.samples;
 
+	if (streams.count == 1)
+		turn.samples = 1;
 	for (size_t i = 0; i < streams.count; i++) {
-		while (streams.at[i]->in.input.queued < least)
-			queue_piece(downlink, streams.at[i], turn->heard_at);
+		while (streams.at[i]->in.input.queued < turn.samples)
+			queue_piece(downlink, streams.at[i], &turn);
 		count = SV_MIN(count, streams.at[i]->in.input.queued);
 	}
 	memset(downlink->sound, 0, count * channels * sizeof *downlink->sound);
@@ -111,7 +125,7 @@ static size_t mix_streams(struct sv_downlink *downlink, const struct sv_playback
 	sv_stream_table_let_go(downlink->config.streams, SV_PLAYBACK_THREAD);
 	sv_limiter_run(&downlink->mix_limiter, downlink->sound, count, channels);
 	if (streams.count && sink->write)
-		sink->write(sink->context, downlink->sound, count, channels, turn->heard_at);
+		sink->write(sink->context, downlink->sound, count, channels, turn.heard_at);
 	return count;
 }
 
@@ -143,7 +157,7 @@ static void *run(void *argument)
 	sv_playback_start(config->playback);
 	while (!downlink->should_stop) {
 		struct sv_playback_turn turn = sv_playback_wait(config->playback);
-		size_t count = mix_streams(downlink, &turn);
+		size_t count = mix_streams(downlink, turn);
 
 		add_local_sound(downlink, count, turn.heard_at);
 		sv_playback_write(config->playback, downlink->sound, count);

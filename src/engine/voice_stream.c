@@ -13,6 +13,7 @@ static void free_stream(struct sv_voice_stream *stream)
 {
 	sv_sender_free(stream->config.sender);
 	sv_playout_free(stream->in.playout);
+	sv_music_playout_free(stream->in.music);
 	sv_ring_free(&stream->arrivals);
 	sv_wipe(stream, sizeof *stream);
 	free(stream);
@@ -27,7 +28,11 @@ static bool set_up(struct sv_voice_stream *stream, struct sv_error *err)
 	stream->sending_snapshot = stream->playout_snapshot = SV_SNAPSHOT_INIT;
 	for (size_t i = 0; i < SV_SNAPSHOT_COPIES; i++)
 		stream->sending[i].format = stream->ladder.format;
-	return (stream->in.playout = sv_playout_new(&stream->ladder.format, err)) &&
+	if (stream->ladder.format.codec == SV_CODEC_MUSIC)
+		stream->in.music = sv_music_playout_new(&stream->ladder.format, err);
+	else
+		stream->in.playout = sv_playout_new(&stream->ladder.format, err);
+	return (stream->in.music || stream->in.playout) &&
 	       (sv_ring_init(&stream->arrivals, sizeof(struct sv_arrival), ARRIVALS_MAX) ||
 	        sv_fail_memory(err));
 }

@@ -8,6 +8,7 @@
 #include "engine/voice.h"
 #include "frame/encoder_pool.h"
 #include "frame/mixer.h"
+#include "frame/music_playout.h"
 #include "frame/packer.h"
 #include "frame/reception.h"
 
@@ -42,7 +43,8 @@ struct sv_outbound {
 
 /* The playback thread's. */
 struct sv_inbound {
-	struct sv_playout *playout;
+	struct sv_playout *playout; /* one or the other */
+	struct sv_music_playout *music;
 	struct sv_mixer_input input;
 	sv_time opened_at[64]; /* by counter */
 	sv_time fades_at;      /* SV_NEVER until it is removed */

@@ -9,6 +9,7 @@
 #include "dsp/resample.h"
 #include "dsp/stretch.h"
 #include "frame/melp/melp.h"
+#include "frame/music_codec.h"
 
 enum {
 	/* Opus has no 22.5 ms frame, so its clock is scaled: it takes ours for one of 20 ms. */
@@ -33,8 +34,9 @@ struct clock {
 struct sv_encoder {
 	struct sv_voice_format format;
 	struct sv_resampler *resampler;
-	OpusEncoder *opus; /* one or the other */
+	OpusEncoder *opus; /* one of these three */
 	struct sv_melp_encoder *melp;
+	struct sv_music_encoder *music;
 	float sound[SV_FRAME_SAMPLES]; /* the last frame */
 };
 
@@ -63,6 +65,8 @@ size_t sv_codec_delay(const struct sv_voice_format *format)
 {
 	struct clock clock = clock_of(format);
 
+	if (format->codec == SV_CODEC_MUSIC)
+		return SV_MUSIC_DELAY;
 	return (clock.delay + 2 * clock.resampler_delay) * SV_FRAME_SAMPLES / clock.samples;
 }
 
@@ -98,7 +102,11 @@ struct sv_encoder *sv_encoder_new(const struct sv_voice_format *format, struct s
 	struct sv_encoder *encoder = calloc(1, sizeof *encoder);
 	struct clock clock = clock_of(format);
 
-	if (encoder) {
+	if (encoder && format->codec == SV_CODEC_MUSIC) {
+		encoder->format = *format;
+		if ((encoder->music = sv_music_encoder_new()))
+			return encoder;
+	} else if (encoder) {
 		encoder->format = *format;
 		encoder->resampler =
 			create_resampler(SV_FRAME_SAMPLES, clock.samples, clock.quality, err);
@@ -123,6 +131,7 @@ void sv_encoder_free(struct sv_encoder *encoder)
 		opus_encoder_destroy(encoder->opus);
 	}
 	sv_melp_encoder_free(encoder->melp);
+	sv_music_encoder_free(encoder->music);
 	sv_resampler_free(encoder->resampler);
 	sv_wipe(encoder, sizeof *encoder);
 	free(encoder);
@@ -168,6 +177,12 @@ void sv_encode_as(struct sv_encoder *encoder, const struct sv_coding *coding,
 {
 	float samples[OPUS_SAMPLES + 1];
 
+	if (encoder->music) {
+		sv_music_encoder_put(encoder->music, sound, coding->part);
+		if (coding->part + 1 == coding->frames)
+			sv_music_encode(encoder->music, coding->frames, frame, coding->bytes);
+		return;
+	}
 	clip(sound, encoder->sound);
 	resample_sound(encoder, samples);
 	if (encoder->melp)
@@ -180,7 +195,8 @@ void sv_encode_as(struct sv_encoder *encoder, const struct sv_coding *coding,
 void sv_encode(struct sv_encoder *encoder, const float sound[static SV_FRAME_SAMPLES],
                uint8_t *frame)
 {
-	struct sv_coding coding = { encoder->format.codec, encoder->format.frame_bytes, false };
+	struct sv_coding coding = { encoder->format.codec, encoder->format.frame_bytes,
+		                    .frames = 1 };
 
 	sv_encode_as(encoder, &coding, sound, frame);
 }
@@ -195,6 +211,10 @@ static void refill_resampler(struct sv_encoder *encoder)
 
 void sv_encoder_reset(struct sv_encoder *encoder)
 {
+	if (encoder->music) {
+		sv_music_encoder_reset(encoder->music);
+		return;
+	}
 	if (encoder->melp)
 		sv_melp_encoder_reset(encoder->melp);
 	else
@@ -206,6 +226,10 @@ void sv_encoder_reset(struct sv_encoder *encoder)
 /* Opus's states are documented to be single blocks that hold no pointers into themselves. */
 void sv_encoder_copy(struct sv_encoder *to, const struct sv_encoder *from)
 {
+	if (from->music) {
+		sv_music_encoder_copy(to->music, from->music);
+		return;
+	}
 	memcpy(to->opus, from->opus, (size_t)opus_encoder_get_size(1));
 	memcpy(to->sound, from->sound, sizeof to->sound);
 	refill_resampler(to);

@@ -1,5 +1,7 @@
 /* Single 22.5 ms frames of constant size, in either codec. A frame takes `format->frame_bytes`;
- * frames_per_packet plays no part. Only creation allocates. One thread per object. */
+ * frames_per_packet plays no part. Only creation allocates. One thread per object.
+ *
+ * An encoder takes a format of music too, and then frames of that format's length. */
 #pragma once
 
 #include "frame/format.h"
@@ -37,6 +39,9 @@ struct sv_coding {
 	enum sv_codec codec;
 	unsigned bytes;
 	bool has_rough_copy;
+
+	/* Music's frames are coded together: `bytes` are written at the last of a block. */
+	unsigned frames, part;
 };
 
 /* The coding's codec is the encoder's. */

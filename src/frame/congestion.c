@@ -9,16 +9,21 @@
 #define STALL_MIN (60 * SV_MS)
 #define DRAINING_SPAN (100 * SV_MS)
 #define LOSS_SPAN (1500 * SV_MS)
+#define LONG_GROUP_TIME_MAX SV_SECOND
 
 enum {
 	NOISE_PACKETS = 8,
 	LOSS_PACKETS = 100,
 	STEADY_GAPS = 10,
 	SHORT_GROUP_MAX = 5,
+	DRAINING_PACKETS_MAX = 24,
 };
 
 /* A steep rise shows in a few packets, and a gentle or noisy one only in many. */
-static const size_t group_lengths[] = { 2, SHORT_GROUP_MAX, 12, 28, SV_CONGESTION_PACKETS / 3 };
+static const size_t group_lengths[] = { 2, SHORT_GROUP_MAX, 12, 28, 64 };
+
+/* For packets as short as music's. They take long to search, so are not tried at each. */
+static const size_t long_group_lengths[] = { 160, SV_CONGESTION_PACKETS / 3 };
 
 /* Packets are indexed by age: the newest is 0. */
 static const struct sv_passage *at(const struct sv_congestion *congestion, size_t age)
@@ -156,6 +161,8 @@ static sv_time pace_of_full_queue(const struct sv_congestion *congestion)
 {
 	size_t gaps = 1, most = SV_MIN(congestion->count, SV_CONGESTION_PACKETS);
 
+	if (transit(congestion, 0) - floor_of(congestion) < QUEUE_MIN)
+		return 0;
 	while (gaps < most &&
 	       (gaps < NOISE_PACKETS ||
 	        at(congestion, 0)->arrival - at(congestion, gaps)->arrival < LOSS_SPAN))
@@ -197,6 +204,10 @@ struct sv_overload sv_congestion_overload(const struct sv_congestion *congestion
 
 	for (size_t i = 0; !pace && i < SV_COUNT(group_lengths); i++)
 		pace = pace_of_rise(congestion, group_lengths[i]);
+	for (size_t i = 0; !pace && i < SV_COUNT(long_group_lengths); i++)
+		if (congestion->count % NOISE_PACKETS == 0 &&
+		    (sv_time)long_group_lengths[i] * congestion->tick <= LONG_GROUP_TIME_MAX)
+			pace = pace_of_rise(congestion, long_group_lengths[i]);
 	if (!pace)
 		pace = pace_of_full_queue(congestion);
 	return (struct sv_overload){
@@ -222,7 +233,7 @@ bool sv_congestion_is_slower_than(const struct sv_congestion *congestion, sv_tim
 bool sv_congestion_has_stopped_draining(const struct sv_congestion *congestion)
 {
 	sv_time span = DRAINING_SPAN + 8 * congestion->noise;
-	size_t length = (size_t)SV_CLAMP(span / congestion->tick, 1, SV_CONGESTION_PACKETS / 8);
+	size_t length = (size_t)SV_CLAMP(span / congestion->tick, 1, DRAINING_PACKETS_MAX);
 
 	return congestion->count >= 2 * length &&
 	       (double)(least_transit(congestion, length, length) -

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 
-#define SV_CONGESTION_PACKETS 192
+#define SV_CONGESTION_PACKETS 1024
 
 /* Starts zeroed. */
 struct sv_congestion {

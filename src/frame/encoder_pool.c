@@ -52,7 +52,8 @@ void sv_encoder_pool_free(struct sv_encoder_pool *pool)
 static bool is_same(const struct sv_coding *a, const struct sv_coding *b)
 {
 	return a->codec == b->codec && a->bytes == b->bytes &&
-	       a->has_rough_copy == b->has_rough_copy;
+	       a->has_rough_copy == b->has_rough_copy && a->frames == b->frames &&
+	       a->part == b->part;
 }
 
 static struct sv_pooled_encoder *find_running(struct sv_encoder_pool *pool,

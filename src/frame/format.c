@@ -4,13 +4,13 @@
 #include <string.h>
 
 enum {
-	MUSIC_FRAME_SAMPLES = 120, /* 2.5 ms */
+	MUSIC_FRAMES_PER_PACKET_MAX = 2,
 };
 
 static const struct sv_codec_info codecs[] = {
 	[SV_CODEC_OPUS] = { "opus", SV_FRAME_SAMPLES, 1, SV_OPUS_BYTES_MIN, SV_OPUS_BYTES_MAX },
 	[SV_CODEC_MELP] = { "melp", SV_FRAME_SAMPLES, 1, SV_MELP_FRAME_BYTES, SV_MELP_FRAME_BYTES },
-	[SV_CODEC_MUSIC] = { "opus", MUSIC_FRAME_SAMPLES, 2, SV_MUSIC_BYTES_MIN,
+	[SV_CODEC_MUSIC] = { "opus", SV_MUSIC_FRAME_SAMPLES, 2, SV_MUSIC_BYTES_MIN,
 	                     SV_MUSIC_BYTES_MAX },
 };
 
@@ -51,6 +51,8 @@ static bool choose_melp(struct sv_voice_format *format, double kbit_per_s, struc
 
 static unsigned frames_that_fit(const struct sv_voice_format *format)
 {
+	if (format->codec == SV_CODEC_MUSIC)
+		return MUSIC_FRAMES_PER_PACKET_MAX;
 	return SV_MIN(SV_FRAMES_PER_PACKET_MAX, SV_PAYLOAD_MAX / format->frame_bytes);
 }
 
@@ -150,7 +152,9 @@ unsigned sv_voice_frame_bits(const struct sv_voice_format *format)
 
 size_t sv_voice_payload_bytes(const struct sv_voice_format *format)
 {
-	return (sv_voice_frame_bits(format) * format->frames_per_packet + 7) / 8;
+	size_t bytes = (sv_voice_frame_bits(format) * format->frames_per_packet + 7) / 8;
+
+	return format->codec == SV_CODEC_MUSIC ? 1 + 2 * bytes : bytes; /* a header, and a repeat */
 }
 
 sv_time sv_voice_tick(const struct sv_voice_format *format)

@@ -33,6 +33,8 @@ const struct sv_codec_info *sv_codec_info(enum sv_codec codec);
 #define SV_MUSIC_BYTES_MIN 30      /* 96 kbit/s */
 #define SV_MUSIC_BYTES_DEFAULT 120 /* 384 kbit/s */
 #define SV_MUSIC_BYTES_MAX 159     /* 510 kbit/s, Opus's limit */
+#define SV_MUSIC_FRAME_SAMPLES 120
+#define SV_MUSIC_FRAME_NS (2500 * SV_US)
 #define SV_FRAME_BYTES_MAX SV_OPUS_BYTES_MAX
 #define SV_FRAMES_PER_PACKET_MAX 8
 
@@ -78,7 +80,7 @@ unsigned sv_voice_channels(const struct sv_voice_format *format);
 /* The bits of a payload that each frame takes. */
 unsigned sv_voice_frame_bits(const struct sv_voice_format *format);
 
-/* The size of every payload of version 1. */
+/* The size of every payload of version 1, and of music's on its first rung. */
 size_t sv_voice_payload_bytes(const struct sv_voice_format *format);
 
 /* The time from one packet to the next. */

@@ -138,7 +138,7 @@ struct sv_coding sv_frame_buffer_read(const struct sv_frame_buffer *buffer, int6
 	const struct sv_buffered_frame *stored = sv_frame_buffer_at(buffer, number);
 	const struct sv_layout *layout = &stored->layout;
 	struct sv_coding coding = { layout->codec, sv_layout_piece_bytes(layout),
-		                    layout->scheme == SV_SCHEME_ROUGH_COPY };
+		                    .has_rough_copy = layout->scheme == SV_SCHEME_ROUGH_COPY };
 
 	memcpy(frame, stored->slot, coding.bytes);
 	sv_slot_unmark(layout, frame);

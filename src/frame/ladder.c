@@ -7,6 +7,8 @@ enum {
 
 	/* A larger frame gives a byte to version 2's header, unheard. */
 	WHOLE_FRAME_BYTES_MAX = 45,
+
+	MUSIC_RUNGS_WITH_REPEATS = 5,
 };
 
 /* Headers cost 19 kbit/s at one frame a packet, so bundling comes before coarser coding. */
@@ -21,9 +23,22 @@ static const struct sv_voice_format limits[SV_RUNGS] = {
 	{ SV_CODEC_MELP, SV_MELP_FRAME_BYTES, 8 }, /* 4.8 */
 };
 
+/* A longer block is also coded better. The rates count a repeat where there is one. */
+static const struct sv_voice_format music_limits[SV_RUNGS] = {
+	{ SV_CODEC_MUSIC, SV_MUSIC_BYTES_MAX, 1 },
+	{ SV_CODEC_MUSIC, 80, 2 }, /* 600 kbit/s on IPv4 */
+	{ SV_CODEC_MUSIC, 48, 2 }, /* 395 */
+	{ SV_CODEC_MUSIC, 32, 4 }, /* 249 */
+	{ SV_CODEC_MUSIC, 18, 4 }, /* 159 */
+	{ SV_CODEC_MUSIC, 24, 8 }, /* 99 */
+	{ SV_CODEC_MUSIC, 12, 8 }, /* 60 */
+	{ SV_CODEC_MUSIC, 6, 8 },  /* 41 */
+};
+
 struct sv_voice_format sv_rung_format(const struct sv_ladder *ladder, unsigned rung)
 {
-	struct sv_voice_format limit = limits[rung];
+	struct sv_voice_format limit =
+		(ladder->format.codec == SV_CODEC_MUSIC ? music_limits : limits)[rung];
 
 	if (rung == 0)
 		return ladder->format;
@@ -43,8 +58,23 @@ static bool suits_opus(const struct sv_layout *layout)
 	return layout->codec == SV_CODEC_OPUS && sv_layout_piece_bytes(layout) >= least;
 }
 
-struct sv_layout sv_rung_layout(const struct sv_ladder *ladder, unsigned rung,
-                                enum sv_scheme_id scheme)
+/* Music always has room for one repeat. A second takes a third of each block's bytes. */
+static struct sv_layout music_layout(const struct sv_ladder *ladder, unsigned rung,
+                                     enum sv_scheme_id scheme)
+{
+	struct sv_voice_format format = sv_rung_format(ladder, rung);
+	struct sv_layout layout = { SV_PAYLOAD_2, SV_CODEC_MUSIC, format.frames_per_packet,
+		                    format.frame_bytes, SV_SCHEME_PLAIN };
+
+	if (rung < MUSIC_RUNGS_WITH_REPEATS) {
+		layout.slot_bytes *= 2;
+		layout.scheme = scheme == SV_SCHEME_TWO_COPIES ? scheme : SV_SCHEME_COPY_1;
+	}
+	return layout;
+}
+
+static struct sv_layout speech_layout(const struct sv_ladder *ladder, unsigned rung,
+                                      enum sv_scheme_id scheme)
 {
 	struct sv_voice_format format = sv_rung_format(ladder, rung);
 	bool is_2 = ladder->version == SV_PAYLOAD_2;
@@ -70,4 +100,12 @@ struct sv_layout sv_rung_layout(const struct sv_ladder *ladder, unsigned rung,
 	if (rung == 0 && format.codec == SV_CODEC_MELP)
 		layout.slot_bytes = melp_bytes;
 	return layout.slot_bytes >= melp_bytes ? layout : plain;
+}
+
+struct sv_layout sv_rung_layout(const struct sv_ladder *ladder, unsigned rung,
+                                enum sv_scheme_id scheme)
+{
+	bool is_music = ladder->format.codec == SV_CODEC_MUSIC;
+
+	return (is_music ? music_layout : speech_layout)(ladder, rung, scheme);
 }

@@ -15,6 +15,8 @@ void sv_packer_hear_report(struct sv_packer *packer, uint16_t report)
 
 static bool can_share_parity(const struct sv_layout *a, const struct sv_layout *b)
 {
+	if (a->codec == SV_CODEC_MUSIC && a->scheme != b->scheme)
+		return false;
 	return a->codec == b->codec && a->frames == b->frames &&
 	       (a->codec == SV_CODEC_MELP || a->slot_bytes == b->slot_bytes);
 }
@@ -32,7 +34,7 @@ static void begin_packet(struct sv_packer *packer)
 
 	if (!can_share_parity(&layout, &packer->layout))
 		packer->packets = 0;
-	if (packer->packets < SV_SCHEME_REACH)
+	if (packer->packets < SV_SCHEME_REACH && layout.codec != SV_CODEC_MUSIC)
 		layout.scheme = SV_SCHEME_PLAIN;
 	packer->layout = layout;
 }
@@ -43,8 +45,11 @@ struct sv_coding sv_packer_next_coding(struct sv_packer *packer)
 
 	if (packer->frames == 0)
 		begin_packet(packer);
+	if (layout->codec == SV_CODEC_MUSIC)
+		return (struct sv_coding){ layout->codec, (unsigned)sv_music_block_bytes(layout),
+			                   .frames = layout->frames, .part = packer->frames };
 	return (struct sv_coding){ layout->codec, sv_layout_piece_bytes(layout),
-		                   layout->scheme == SV_SCHEME_ROUGH_COPY };
+		                   .has_rough_copy = layout->scheme == SV_SCHEME_ROUGH_COPY };
 }
 
 static uint8_t *slot_before(struct sv_packer *packer, unsigned back, unsigned index)
@@ -76,16 +81,38 @@ static void fill_slot(struct sv_packer *packer, const uint8_t *frame)
 		add_parity(packer, &scheme->parity[p], slot + (1 + p) * bytes, bytes);
 }
 
+static void store_slots(struct sv_packer *packer, uint8_t *payload)
+{
+	for (unsigned i = 0; i < packer->layout.frames; i++)
+		sv_slot_store(&packer->layout, payload, i, slot_before(packer, 0, i));
+}
+
+static void store_blocks(struct sv_packer *packer, const uint8_t *block, uint8_t *payload)
+{
+	const struct sv_layout *layout = &packer->layout;
+	uint64_t repeats = SV_MIN(sv_schemes[layout->scheme].parity_count, packer->packets);
+	size_t bytes = sv_music_block_bytes(layout);
+
+	memcpy(slot_before(packer, 0, 0), block, bytes);
+	sv_music_payload_clear(layout, payload);
+	for (unsigned back = 0; back <= repeats; back++)
+		memcpy(payload + sv_music_block_offset(layout, back), slot_before(packer, back, 0),
+		       bytes);
+}
+
 bool sv_packer_put(struct sv_packer *packer, const uint8_t *frame, struct sv_payload *payload)
 {
 	const struct sv_layout *layout = &packer->layout;
 	unsigned frames_per_count = layout->version == SV_PAYLOAD_1 ? layout->frames : 1;
 
-	fill_slot(packer, frame);
+	if (layout->codec != SV_CODEC_MUSIC)
+		fill_slot(packer, frame);
 	if (++packer->frames < layout->frames)
 		return false;
-	for (unsigned i = 0; i < layout->frames; i++)
-		sv_slot_store(layout, payload->bytes, i, slot_before(packer, 0, i));
+	if (layout->codec == SV_CODEC_MUSIC)
+		store_blocks(packer, frame, payload->bytes);
+	else
+		store_slots(packer, payload->bytes);
 	payload->len = sv_layout_payload_bytes(layout);
 	payload->counter = (uint32_t)(packer->first_frame / frames_per_count);
 	packer->first_frame += layout->frames;

@@ -18,6 +18,8 @@ enum {
 	MARK_PADDED = 0x01,
 	MARK_SCHEME_SHIFT = 1,
 
+	MUSIC_PIECE_BYTES_MIN = 4,
+
 	REPORT_SCHEME_BITS = 3,
 };
 
@@ -76,11 +78,35 @@ static struct sv_layout read_header(uint8_t header, unsigned len)
 		                   (len - 1) / frames, header % SV_SCHEME_COUNT };
 }
 
+size_t sv_music_block_bytes(const struct sv_layout *layout)
+{
+	return (size_t)layout->frames * sv_layout_piece_bytes(layout);
+}
+
+size_t sv_music_block_offset(const struct sv_layout *layout, unsigned back)
+{
+	return 1 + back * sv_music_block_bytes(layout);
+}
+
+static bool is_playable_music(const struct sv_layout *layout)
+{
+	bool has_only_repeats = layout->scheme == SV_SCHEME_PLAIN ||
+	                        layout->scheme == SV_SCHEME_COPY_1 ||
+	                        layout->scheme == SV_SCHEME_TWO_COPIES;
+
+	return layout->codec == SV_CODEC_MUSIC && layout->version != SV_PAYLOAD_1 &&
+	       has_only_repeats && SV_FRAMES_PER_PACKET_MAX % layout->frames == 0 &&
+	       sv_layout_piece_bytes(layout) >= MUSIC_PIECE_BYTES_MIN &&
+	       sv_music_block_bytes(layout) <= SV_FRAME_BYTES_MAX;
+}
+
 static bool is_playable(const struct sv_layout *layout, const struct sv_voice_format *format)
 {
 	bool is_stand_in = layout->codec == SV_CODEC_MELP && format->codec == SV_CODEC_OPUS;
 	unsigned pieces = 1 + sv_schemes[layout->scheme].parity_count;
 
+	if (format->codec == SV_CODEC_MUSIC)
+		return is_playable_music(layout);
 	return (layout->codec == format->codec || is_stand_in) && layout->frames >= 1 &&
 	       layout->frames <= SV_FRAMES_PER_PACKET_MAX &&
 	       layout->slot_bytes >= sv_codec_info(layout->codec)->bytes_min &&
@@ -125,6 +151,12 @@ static uint8_t header_of(const struct sv_layout *layout)
 		return 0;
 	return (uint8_t)(layout->codec << HEADER_CODEC_SHIFT |
 	                 (layout->frames - 1) << HEADER_FRAMES_SHIFT | layout->scheme);
+}
+
+void sv_music_payload_clear(const struct sv_layout *layout, uint8_t *payload)
+{
+	memset(payload, 0, sv_layout_payload_bytes(layout));
+	payload[0] = header_of(layout);
 }
 
 static size_t slot_start(const struct sv_layout *layout, unsigned index)

@@ -3,7 +3,7 @@
  *
  * A payload is a slot for each frame, after a header in version 2. A slot is cut into equal pieces:
  * the first holds the frame, and each of the rest is parity over the same slot of earlier
- * packets. */
+ * packets. Music has one slot for all its frames, whose pieces are blocks. */
 #pragma once
 
 #include "frame/format.h"
@@ -66,6 +66,14 @@ void sv_slot_load(const struct sv_layout *layout, const uint8_t *payload, unsign
 void sv_slot_mark(const struct sv_layout *layout, uint8_t *slot);
 void sv_slot_unmark(const struct sv_layout *layout, uint8_t *slot);
 enum sv_scheme_id sv_slot_scheme(const struct sv_layout *layout, const uint8_t *slot);
+
+/* A payload of music holds its own block, then those of the packets before: the one from `back`
+ * packets ago lies at this offset, and is all zeros if the sender did not have it. */
+size_t sv_music_block_offset(const struct sv_layout *layout, unsigned back);
+size_t sv_music_block_bytes(const struct sv_layout *layout);
+
+/* Writes the header, and zeros for all else. */
+void sv_music_payload_clear(const struct sv_layout *layout, uint8_t *payload);
 
 #define SV_REPORT_BITS 12
 #define SV_RUNGS 8

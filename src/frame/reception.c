@@ -4,6 +4,11 @@
 
 #define OVERDUE SV_SECOND /* a silence so long is counted as loss */
 
+static bool is_music(const struct sv_reception *reception)
+{
+	return reception->ladder.format.codec == SV_CODEC_MUSIC;
+}
+
 void sv_reception_init(struct sv_reception *reception, const struct sv_ladder *ladder, sv_time now)
 {
 	*reception = (struct sv_reception){
@@ -16,6 +21,7 @@ void sv_reception_init(struct sv_reception *reception, const struct sv_ladder *l
 	for (size_t i = 0; i < SV_COUNT(reception->seen); i++)
 		reception->seen[i] = -1;
 	sv_fec_policy_init(&reception->policy, ladder);
+	sv_music_policy_init(&reception->music);
 	sv_rate_control_init(&reception->rate, ladder);
 }
 
@@ -47,7 +53,6 @@ static void count(struct sv_reception *reception, int64_t number, unsigned frame
 static void follow_newest(struct sv_reception *reception, const struct sv_received_packet *packet)
 {
 	const struct sv_layout *layout = &packet->layout;
-	struct sv_fec_policy *policy = &reception->policy;
 	sv_time sent =
 		(packet->number + layout->frames) * sv_voice_frame_time(&reception->ladder.format);
 
@@ -55,19 +60,39 @@ static void follow_newest(struct sv_reception *reception, const struct sv_receiv
 	reception->layout = *layout;
 	sv_rate_control_note(&reception->rate, layout,
 	                     (struct sv_passage){ sent, packet->arrival });
-	if (layout->version != SV_PAYLOAD_1)
+}
+
+static void plan_speech(struct sv_reception *reception, struct sv_received_packet *packet)
+{
+	const struct sv_layout *layout = &packet->layout;
+	struct sv_fec_policy *policy = &reception->policy;
+
+	if (packet->is_newest && layout->version != SV_PAYLOAD_1)
 		policy->rung = reception->rate.rung;
-	if (layout->frames != policy->histogram.frames)
+	if (packet->is_newest && layout->frames != policy->histogram.frames)
 		sv_delay_histogram_rebundle(&policy->histogram, layout->frames);
-	if (reception->rate.is_draining)
+	if (packet->is_newest && reception->rate.is_draining)
 		sv_delay_histogram_excuse(&policy->histogram);
+	if (layout->frames == policy->histogram.frames)
+		sv_fec_policy_note(policy, (uint32_t)(packet->number / layout->frames),
+		                   packet->arrival);
+	packet->lag = sv_fec_policy_lag(policy);
+	packet->wait = packet->lag - sv_delay_histogram_quickest(&policy->histogram);
+}
+
+static void plan_music(struct sv_reception *reception, struct sv_received_packet *packet)
+{
+	if (reception->rate.is_draining)
+		sv_music_policy_excuse(&reception->music);
+	sv_music_policy_note(&reception->music, packet->number, &packet->layout, packet->arrival);
+	packet->lag = reception->music.lag;
+	packet->wait = reception->music.wait;
 }
 
 bool sv_reception_take(struct sv_reception *reception, uint32_t counter, const uint8_t *payload,
                        size_t len, sv_time arrival, struct sv_received_packet *packet)
 {
 	const struct sv_ladder *ladder = &reception->ladder;
-	struct sv_fec_policy *policy = &reception->policy;
 	struct sv_layout *layout = &packet->layout;
 
 	if (!sv_layout_read(layout, &ladder->format, ladder->version, payload, len))
@@ -81,20 +106,24 @@ bool sv_reception_take(struct sv_reception *reception, uint32_t counter, const u
 	count(reception, packet->number, layout->frames);
 	if (packet->is_newest)
 		follow_newest(reception, packet);
-	if (layout->frames == policy->histogram.frames)
-		sv_fec_policy_note(policy, (uint32_t)(packet->number / layout->frames), arrival);
-	packet->lag = sv_fec_policy_lag(policy);
-	packet->wait = packet->lag - sv_delay_histogram_quickest(&policy->histogram);
+	(is_music(reception) ? plan_music : plan_speech)(reception, packet);
 	return true;
+}
+
+static struct sv_report report_of(const struct sv_reception *reception)
+{
+	const struct sv_fec_policy *speech = &reception->policy;
+	const struct sv_music_policy *music = &reception->music;
+	unsigned rung = reception->rate.rung;
+
+	if (is_music(reception))
+		return (struct sv_report){ music->scheme, music->loss, rung };
+	return (struct sv_report){ speech->plan.scheme, speech->histogram.loss, rung };
 }
 
 uint16_t sv_reception_report(const struct sv_reception *reception)
 {
-	const struct sv_fec_policy *policy = &reception->policy;
-
-	return sv_report_pack((struct sv_report){ policy->plan.scheme, policy->histogram.loss,
-	                                          reception->rate.rung },
-	                      reception->ladder.version);
+	return sv_report_pack(report_of(reception), reception->ladder.version);
 }
 
 void sv_reception_add_stats(const struct sv_reception *reception, struct sv_playout_stats *stats,
@@ -104,16 +133,19 @@ void sv_reception_add_stats(const struct sv_reception *reception, struct sv_play
 	const struct sv_layout *layout = &reception->layout;
 	sv_time silence = now - reception->last_arrival;
 
-	stats->jitter = (sv_time)histogram->jitter_ns;
-	stats->loss = histogram->loss;
+	stats->jitter =
+		is_music(reception) ? reception->music.jitter : (sv_time)histogram->jitter_ns;
+	stats->loss = report_of(reception).loss;
 	stats->queue = reception->received ? sv_congestion_queue(&reception->rate.congestion) : 0;
 	stats->format =
 		(struct sv_voice_format){ layout->codec, layout->slot_bytes, layout->frames };
+	if (is_music(reception))
+		stats->format.frame_bytes = sv_layout_piece_bytes(layout);
 	stats->rung = reception->rate.rung;
 	stats->received = reception->received;
 	stats->lost = reception->expected - SV_MIN(reception->received, reception->expected);
 	if (silence > OVERDUE) {
 		stats->loss = 1;
-		stats->lost += (uint64_t)(silence / histogram->arrivals.tick);
+		stats->lost += (uint64_t)(silence / sv_voice_tick(&stats->format));
 	}
 }

@@ -5,12 +5,14 @@
 #pragma once
 
 #include "frame/fec_policy.h"
+#include "frame/music_policy.h"
 #include "frame/playout.h"
 #include "frame/rate_control.h"
 
 struct sv_reception {
 	struct sv_ladder ladder;
-	struct sv_fec_policy policy;
+	struct sv_fec_policy policy; /* one or the other is used */
+	struct sv_music_policy music;
 	struct sv_rate_control rate;
 
 	/* Packets go by their first frames' numbers. */

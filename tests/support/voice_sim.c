@@ -6,6 +6,7 @@
 
 #include "base/prng.h"
 #include "frame/encoder_pool.h"
+#include "frame/music_playout.h"
 #include "frame/packer.h"
 #include "frame/reception.h"
 
@@ -39,7 +40,8 @@ struct sim {
 	struct sv_encoder_pool *encoders;
 	struct sv_encoder_use encoding;
 	struct sv_reception reception;
-	struct sv_playout *playout;
+	struct sv_playout *playout; /* one or the other */
+	struct sv_music_playout *music;
 	struct sv_prng network_prng, wake_prng;
 
 	int64_t ticks, frames; /* of the sender's clock; encoded */
@@ -183,14 +185,18 @@ static const uint8_t *encode(struct sim *sim)
 	const struct sim_scene *scene = sim->scene;
 	struct sv_encoder_use *use = &sim->encoding;
 	struct sv_coding coding = sv_packer_next_coding(&sim->packer);
-	size_t can = (size_t)sim->frames % CANNED_FRAMES,
-	       at = (size_t)sim->frames++ * SV_FRAME_SAMPLES;
+	size_t channels = sv_voice_channels(&scene->format);
+	size_t length = sv_voice_frame_samples(&scene->format) * channels;
+	size_t can = (size_t)sim->frames % CANNED_FRAMES, at = (size_t)sim->frames++ * length;
+	const struct sv_coding *canned = &sim->canned[can].coding;
+	bool has_onset = sim->music && sim->frames <= 2L * CANNED_FRAMES; /* it would click */
 	float frame[SV_FRAME_SAMPLES];
 
-	if (scene->is_canned && sim->canned[can].coding.bytes == coding.bytes)
+	if (scene->is_canned && !has_onset && canned->bytes == coding.bytes &&
+	    canned->frames == coding.frames && canned->part == coding.part)
 		return sim->canned[can].frame;
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-		frame[i] = scene->speech[at++ % scene->speech_samples];
+	for (size_t i = 0; i < length; i++)
+		frame[i] = scene->speech[at++ % (scene->speech_samples * channels)];
 	use->coding = sim->canned[can].coding = coding;
 	sv_encoder_pool_run(sim->encoders, frame, &use, 1);
 	return memcpy(sim->canned[can].frame, use->frame, coding.bytes);
@@ -198,7 +204,7 @@ static const uint8_t *encode(struct sim *sim)
 
 static sv_time next_tick(const struct sim *sim)
 {
-	return (sv_time)((double)((sim->ticks + 1) * SV_FRAME_NS) /
+	return (sv_time)((double)((sim->ticks + 1) * sv_voice_frame_time(&sim->scene->format)) /
 	                 (1 + sim->scene->sender_ppm / 1e6));
 }
 
@@ -208,6 +214,14 @@ static sv_time seen_at(const struct sim *sim, sv_time arrival)
 	struct sim_span stopped = sim->scene->receiver_stopped;
 
 	return is_within(stopped, arrival) ? from_seconds(stopped.to) : arrival;
+}
+
+static void put(struct sim *sim, const struct sv_received_packet *packet)
+{
+	if (sim->music)
+		sv_music_playout_put(sim->music, packet);
+	else
+		sv_playout_put(sim->playout, packet);
 }
 
 static void deliver(struct sim *sim, sv_time now)
@@ -226,7 +240,7 @@ static void deliver(struct sim *sim, sv_time now)
 
 		if (sv_reception_take(&sim->reception, payload->counter, payload->bytes,
 		                      payload->len, START + seen_at(sim, first->arrival), &packet))
-			sv_playout_put(sim->playout, &packet);
+			put(sim, &packet);
 		*first = sim->in_flight[--sim->in_flight_count];
 	}
 }
@@ -234,7 +248,8 @@ static void deliver(struct sim *sim, sv_time now)
 static void carry_reports(struct sim *sim, sv_time now)
 {
 	const struct sim_network *network = network_at(sim, now);
-	sv_time way_back = from_seconds(network->delay_ms / 1000) + 2 * SV_FRAME_NS +
+	sv_time way_back = from_seconds(network->delay_ms / 1000) +
+	                   2 * sv_voice_frame_time(&sim->scene->format) +
 	                   (network->is_one_way ? 0 : queue_at(sim, now));
 
 	deliver(sim, now);
@@ -283,7 +298,8 @@ static void tick(struct sim *sim)
 static void observe(struct sim *sim, sv_time now)
 {
 	struct sim_outcome *outcome = &sim->outcome;
-	struct sv_playout_stats stats = sv_playout_stats(sim->playout);
+	struct sv_playout_stats stats =
+		sim->music ? sv_music_playout_stats(sim->music) : sv_playout_stats(sim->playout);
 	size_t second = second_of(now);
 
 	sv_reception_add_stats(&sim->reception, &stats, START + now);
@@ -296,20 +312,21 @@ static void observe(struct sim *sim, sv_time now)
 	outcome->stats = stats;
 }
 
-static size_t play(struct sim *sim, sv_time due, float sound[static SV_BLOCK_MAX])
+static size_t play(struct sim *sim, sv_time due, float sound[static SV_BLOCK_MAX * SV_CHANNELS_MAX])
 {
 	sv_time now = due + (sv_time)sv_prng_below(&sim->wake_prng, WAKE_JITTER);
 
 	while (next_tick(sim) <= now)
 		tick(sim);
 	if (is_within(sim->scene->receiver_stopped, now)) {
-		memset(sound, 0, SV_FRAME_SAMPLES * sizeof *sound);
+		memset(sound, 0, sizeof *sound * SV_FRAME_SAMPLES * SV_CHANNELS_MAX);
 		return SV_FRAME_SAMPLES;
 	}
 	deliver(sim, now);
 
-	size_t count =
-		sv_playout_next(sim->playout, sound, START + now, START + due + SPEAKER_DELAY);
+	struct sv_music_turn turn = { START + now, START + due, START + due + SPEAKER_DELAY };
+	size_t count = sim->music ? sv_music_playout_next(sim->music, sound, &turn)
+	                          : sv_playout_next(sim->playout, sound, turn.now, turn.heard_at);
 
 	observe(sim, now);
 	return count;
@@ -323,6 +340,7 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 		                    scene->keeps_codec };
 	struct sv_error err;
 	size_t total = (size_t)(scene->seconds * SV_SAMPLE_RATE);
+	size_t channels = sv_voice_channels(&scene->format);
 
 	memset(&sim, 0, sizeof sim);
 	sim.scene = scene;
@@ -333,16 +351,21 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 	sim.packer.first_frame = (uint64_t)scene->first_counter * scene->format.frames_per_packet;
 	sim.encoders = sv_encoder_pool_new(&scene->format, 1, &err);
 	sv_reception_init(&sim.reception, &ladder, START);
-	sim.playout = sv_playout_new(&scene->format, &err);
-	if (!sim.encoders || !sim.playout)
+	if (scene->format.codec == SV_CODEC_MUSIC)
+		sim.music = sv_music_playout_new(&scene->format, &err);
+	else
+		sim.playout = sv_playout_new(&scene->format, &err);
+	if (!sim.encoders || !(sim.playout || sim.music))
 		abort();
 	for (size_t played = 0, count; played < total; played += count) {
-		float sound[SV_BLOCK_MAX];
+		float sound[SV_BLOCK_MAX * SV_CHANNELS_MAX];
 
 		count = play(&sim, sv_samples_to_time((int64_t)played), sound);
 		if (scene->heard)
-			memcpy(scene->heard + played, sound,
-			       SV_MIN(count, total - played) * sizeof *sound);
+			memcpy(scene->heard + played * channels, sound,
+			       SV_MIN(count, total - played) * channels * sizeof *sound);
+		if (scene->hear)
+			scene->hear(scene->context, sound, count);
 	}
 	for (size_t s = 0; s < SIM_SECONDS_MAX; s++)
 		sim.outcome.delay_ms[s] =
@@ -350,6 +373,7 @@ const struct sim_outcome *sim_run(const struct sim_scene *scene)
 	sim.outcome.reported_loss = sim.packer.report.loss;
 	sv_encoder_pool_free(sim.encoders);
 	sv_playout_free(sim.playout);
+	sv_music_playout_free(sim.music);
 	return &sim.outcome;
 }
 

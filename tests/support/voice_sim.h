@@ -42,11 +42,15 @@ struct sim_scene {
 	size_t trace_len;
 	double backlog_ms; /* in the bottleneck at the start */
 
-	const float *speech; /* spoken in a loop */
+	const float *speech; /* spoken in a loop; interleaved in music, as is what is heard */
 	size_t speech_samples;
 	bool is_canned; /* encode only the first packets and send those again and again, for speed
 	                 */
 	float *heard;   /* NULL, or room for `seconds` of what the speaker plays */
+
+	/* NULL, or called with each piece that it plays. */
+	void (*hear)(void *context, const float *sound, size_t count);
+	void *context;
 };
 
 #define SIM_SECONDS_MAX 3600
