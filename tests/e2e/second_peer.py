@@ -1,6 +1,7 @@
 """A second implementation of docs/protocol.md, on dissononce. It borrows only svoice's NTRU.
 
-It is meant for loopback: it skips repeats but sends nothing twice.
+This is version 1 and what both versions share; second_peer_v2.py has the rest. It is meant for
+loopback: it skips repeats but sends nothing twice.
 """
 import base64
 import hashlib
@@ -29,7 +30,7 @@ MANUAL = Path(os.environ["SVOICE_SOURCE"], "docs", "protocol.md")
 WORDS = MANUAL.read_text().split("```")[-2].split()
 
 (PADDING, VERSIONS, ID, COMMITMENT, RANDOM, PUBLIC_KEY, FORMAT, SUITE, MIRROR, OPENING, FRAME_KEY,
- REASON) = range(12)
+ REASON, MUSIC_FORMAT, MUSIC, GROUP, SAVED_KEY, CIPHERTEXT, RESPONSE) = range(18)
 ACK, END, RINGING, KEYS, ANSWER = range(5)
 SUITES = [None, "aes-256-gcm", "aes-128-cbc", "aes-128-ctr", "speedy-7-192", "ntru", "rsa-2048",
           "rsa-1024"]
@@ -106,7 +107,8 @@ class Direction:
         if suite == "aes-128-cbc":
             return aes(key[:16], modes.CBC(aes(iv_key[:16], modes.ECB(), block)), data, decrypt)
         if suite == "speedy-7-192":
-            stream = b"".join(speedy_7(key[:24], block + struct.pack(">Q", n)) for n in range(4))
+            stream = b"".join(speedy_7(key[:24], block + struct.pack(">Q", n))
+                              for n in range(len(pieces(data, 24))))
             return bytes(a ^ b for a, b in zip(data, stream))
         return aes(key[:16] if suite == "aes-128-ctr" else key, modes.CTR(block), data)
 
@@ -128,6 +130,8 @@ class Direction:
             key = rsa.RSAPublicNumbers(65537, int.from_bytes(self.frame_key, "big")).public_key()
             room = len(self.frame_key) - 66
             body = b"".join(key.encrypt(piece, OAEP) for piece in pieces(body, room))
+            if len(contents) != CONTENTS_BYTES:
+                body += struct.pack(">H", len(contents))
         return body + self.tag(header, body)
 
     def open(self, suite, header, sealed):
@@ -140,9 +144,18 @@ class Direction:
             return self.under_frame_key(header, secret, body[:-930])
         if suite.startswith("rsa"):
             blocks = pieces(body, self.frame_key.key_size // 8)
+            length = int.from_bytes(blocks.pop(), "big") if len(blocks[-1]) == 2 else CONTENTS_BYTES
             body = b"".join(self.frame_key.decrypt(block, OAEP) for block in blocks)
+            assert len(body) == length
         contents = self.symmetric(suite, header, body, decrypt=True)
         return contents[:-contents[-1]] if suite == "aes-128-cbc" else contents
+
+
+def loopback_socket():
+    made = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    made.bind(("127.0.0.1", 0))
+    made.settimeout(60)
+    return made
 
 
 class Peer:
@@ -150,11 +163,10 @@ class Peer:
         self.static = DH.generate_keypair()
         self.key_list = pack({1: self.static.public.data})
         self.id = os.urandom(3)
-        self.socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self.socket.bind(("127.0.0.1", 0))
-        self.socket.settimeout(60)
+        self.socket = loopback_socket()
         self.address = "127.0.0.1:%d" % self.socket.getsockname()[1]
         self.counter = self.numbered = self.taken = 0
+        self.heard = []
 
     def __enter__(self):
         return self
@@ -168,13 +180,15 @@ class Peer:
     def receive(self, *types):
         while True:
             datagram, self.remote = self.socket.recvfrom(2048)
+            self.heard.append(datagram)
+            assert len(datagram) <= 1232
             if datagram[0] in types:
-                assert datagram[0] in (0xf1, 0xf5) or datagram[1:4] == self.id
+                assert datagram[0] in (0xf1, 0xf5, 0xf8) or datagram[1:4] == self.id
                 return datagram
 
-    def start_noise(self, prologue):
+    def start_noise(self, prologue, name=b"Noise_XXhfs_25519+NTRUHPS2048677_AESGCM_SHA256"):
         self.noise = SymmetricState(CipherState(AESGCMCipher()), SHA256Hash())
-        self.noise.initialize_symmetric(b"Noise_XXhfs_25519+NTRUHPS2048677_AESGCM_SHA256")
+        self.noise.initialize_symmetric(name)
         self.noise.mix_hash(prologue)
         self.ephemeral = DH.generate_keypair()
 
@@ -189,25 +203,29 @@ class Peer:
     def derive_words(self, opening):
         self.words = " ".join(WORDS[i] for i in hkdf(self.hash, opening, b"svoice 1 words", 4))
 
-    def send_control(self, kind, fields):
+    def seal_control(self, plain):
         header = b"\xf6" + self.peer_id + struct.pack(">I", self.counter)
-        number = {ACK: self.taken, END: 0}.get(kind, self.numbered)
         self.counter += 1
+        return header + self.out.control.encrypt(bytes(8) + header[4:], plain, header)
+
+    def open_control(self, datagram):
+        return self.into.control.decrypt(bytes(8) + datagram[4:8], datagram[8:], datagram[:8])
+
+    def send_control(self, kind, fields):
+        number = {ACK: self.taken, END: 0}.get(kind, self.numbered)
         self.numbered += kind >= RINGING
-        plain = bytes([kind, number]) + pack(fields)
-        self.send(header + self.out.control.encrypt(bytes(8) + header[4:], plain, header))
+        self.send(self.seal_control(bytes([kind, number]) + pack(fields)))
 
     def receive_control(self, wanted):
         while True:
-            datagram = self.receive(0xf6)
-            plain = self.into.control.decrypt(bytes(8) + datagram[4:8], datagram[8:], datagram[:8])
+            plain = self.open_control(self.receive(0xf6))
             if plain[0] == END or (plain[0] != ACK and plain[1] == self.taken):
                 assert plain[0] == wanted, plain
                 self.taken += 1
                 self.send_control(ACK, {})
                 return unpack(plain[2:])
 
-    def send_frame_key(self):
+    def make_frame_key(self):
         if self.suite == "ntru":
             pair = ntru("keygen")
             public, self.into.frame_key = pair[:930], pair[930:]
@@ -215,7 +233,7 @@ class Peer:
             bits = int(self.suite[4:])
             self.into.frame_key = rsa.generate_private_key(65537, bits)
             public = self.into.frame_key.public_key().public_numbers().n.to_bytes(bits // 8, "big")
-        self.send_control(KEYS, {FRAME_KEY: public})
+        return {FRAME_KEY: public}
 
     def first_message(self, version=1):
         preamble = b"\xf1svc" + bytes([version]) + self.id
@@ -224,7 +242,7 @@ class Peer:
         self.noise.mix_hash(self.ephemeral.public.data)
         return (preamble + bytes(16) + self.ephemeral.public.data
                 + self.noise.encrypt_and_hash(self.kem[:930])
-                + self.noise.encrypt_and_hash(pack({VERSIONS: b"\2\1", PADDING: bytes(126)})))
+                + self.noise.encrypt_and_hash(pack({VERSIONS: b"\1\x63", PADDING: bytes(126)})))
 
     def knock(self, port, suite, more_fields):
         """The caller's handshake."""
@@ -254,7 +272,7 @@ class Peer:
         self.knock(port, suite, {0x55: b"from a later release"})
         self.peer_key_list = self.receive_control(RINGING)[PUBLIC_KEY]
         if SUITES.index(suite) >= 5:
-            self.send_frame_key()
+            self.send_control(KEYS, self.make_frame_key())
             self.out.frame_key = self.receive_control(KEYS)[FRAME_KEY]
         answer = self.receive_control(ANSWER)
         assert commit(answer[OPENING]) == self.commitment
@@ -269,10 +287,8 @@ class Peer:
         assert again == first[:8] + cookie + first[24:]
         return again
 
-    def answer(self, honest=True):
-        """Takes a call under a symmetric suite, as a listener under load."""
-        first, opening = self.demand_cookie(), os.urandom(32)
-        self.peer_id = first[5:8]
+    def reply(self, first, versions=b"\1"):
+        self.peer_id, self.opening = first[5:8], os.urandom(32)
         self.start_noise(first[:8])
         self.noise.mix_hash(first[24:56])
         made = ntru("encaps", self.noise.decrypt_and_hash(first[56:986]))
@@ -284,9 +300,12 @@ class Peer:
         self.noise.mix_key(made[930:])
         second += self.noise.encrypt_and_hash(self.static.public.data)
         self.mix_dh(self.static, first[24:56])
-        greeting = pack({VERSIONS: b"\1", ID: self.id, COMMITMENT: commit(opening)})
+        greeting = pack({VERSIONS: versions, ID: self.id, COMMITMENT: commit(self.opening)})
         self.send(b"\xf2" + self.peer_id + second + self.noise.encrypt_and_hash(greeting))
 
+    def answer(self, honest=True):
+        """Takes a call under a symmetric suite, as a listener under load."""
+        self.reply(self.demand_cookie())
         third = self.receive(0xf3)[4:]
         self.peer_static = self.noise.decrypt_and_hash(third[:48])
         self.mix_dh(self.ephemeral, self.peer_static)
@@ -295,20 +314,25 @@ class Peer:
         self.peer_key_list, self.suite = proposal[PUBLIC_KEY], SUITES[proposal[SUITE][0]]
         self.split(is_caller=False)
         self.send_control(RINGING, {PUBLIC_KEY: self.key_list})
-        self.send_control(ANSWER, {OPENING: opening if honest else os.urandom(32),
+        self.send_control(ANSWER, {OPENING: self.opening if honest else os.urandom(32),
                                    FORMAT: proposal[FORMAT], SUITE: proposal[SUITE]})
-        self.derive_words(opening)
+        self.derive_words(self.opening)
 
-    def send_voice(self, counter, note_kind=0, value=0):
+    def send_voice(self, counter, note_kind=0, value=0, length=CONTENTS_BYTES):
         header = b"\xf7" + self.peer_id + struct.pack(">I", counter)
-        contents = struct.pack(">H", note_kind << 12 | value).ljust(CONTENTS_BYTES, b"\0")
+        contents = struct.pack(">H", note_kind << 12 | value).ljust(length, b"\0")
         self.send(header + self.out.seal(self.suite, header, contents))
 
-    def await_note(self, kind):
+    def receive_voice(self):
+        """The kind and value of the next voice packet's note, and the length of its contents."""
+        packet = self.receive(0xf7)
+        contents = self.into.open(self.suite, packet[:8], packet[8:])
+        return contents[0] >> 4, int.from_bytes(contents[:2], "big") & 0xfff, len(contents)
+
+    def await_note(self, wanted):
         """Opens voice packets until one has this kind of note, and gives its value."""
         while True:
-            packet = self.receive(0xf7)
-            contents = self.into.open(self.suite, packet[:8], packet[8:])
-            assert len(contents) == CONTENTS_BYTES
-            if contents[0] >> 4 == kind:
-                return int.from_bytes(contents[:2], "big") & 0xfff
+            kind, value, length = self.receive_voice()
+            assert length == CONTENTS_BYTES
+            if kind == wanted:
+                return value
