@@ -90,6 +90,7 @@ threaded_tests = [
   'nat',
   'network',
   'recording',
+  'reach',
   'sound_server',
   'trust',
 ]

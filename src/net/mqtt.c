@@ -271,8 +271,12 @@ bool sv_mqtt_wait(struct sv_mqtt *mqtt, struct pollfd *fds, size_t count, sv_tim
 {
 	struct pollfd all[1 + SV_MQTT_WAIT_FDS_MAX] = { { mosquitto_socket(mqtt->client), POLLIN,
 		                                          0 } };
+	/* Only libmosquitto's reading takes a handshake further, and it loses track of what that
+	 * waits for. */
+	const SSL *tls = mosquitto_ssl_get(mqtt->client);
+	bool is_in_handshake = tls && !mqtt->is_connected && !SSL_is_init_finished(tls);
 
-	if (mosquitto_want_write(mqtt->client))
+	if (is_in_handshake ? SSL_want_write(tls) : mosquitto_want_write(mqtt->client))
 		all[0].events |= POLLOUT;
 	for (size_t i = 0; i < count; i++)
 		all[1 + i] = fds[i];
@@ -282,9 +286,9 @@ bool sv_mqtt_wait(struct sv_mqtt *mqtt, struct pollfd *fds, size_t count, sv_tim
 
 	if (!mqtt->is_connected && all[0].revents & (POLLERR | POLLHUP))
 		fail_from_socket(mqtt, all[0].fd);
-	if (!mqtt->has_failed && all[0].revents & ~POLLOUT)
+	if (!mqtt->has_failed && all[0].revents & (is_in_handshake ? ~0 : ~POLLOUT))
 		read_all(mqtt);
-	if (!mqtt->has_failed && all[0].revents & POLLOUT)
+	if (!mqtt->has_failed && !is_in_handshake && all[0].revents & POLLOUT)
 		check(mqtt, mosquitto_loop_write(mqtt->client, 1));
 	if (!mqtt->has_failed)
 		tend(mqtt);

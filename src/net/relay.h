@@ -34,7 +34,7 @@ SV_MUST_USE struct sv_relay *sv_relay_new(const struct sv_server *server,
 
 /* Replaces the routes with these, from malloc(), which it takes over. `is_urgent`: someone is
  * waiting, so it does not back off far. */
-void sv_relay_set_routes(struct sv_relay *relay, struct sv_topic_pair *routes, size_t count,
+void sv_relay_set_routes(struct sv_relay *handle, struct sv_topic_pair *routes, size_t count,
                          bool is_urgent);
 
 struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_topic_pair *route);
@@ -46,4 +46,4 @@ void sv_relay_check(struct sv_relay *relay, const struct sv_topic_pair *route);
 void sv_relay_reroute(struct sv_relay *relay);
 
 /* Brings a copy of the status up to date, and says whether that changed it. For one reader. */
-bool sv_relay_update(struct sv_relay *relay, struct sv_relay_status *status);
+bool sv_relay_update(struct sv_relay *handle, struct sv_relay_status *status);

@@ -155,6 +155,7 @@ static bool open_socket(struct udp *udp, struct sv_address *local, bool is_share
 	}
 	prefer(fd, IPPROTO_IP, IP_TOS, SV_TRAFFIC_CLASS);
 	prefer(fd, SOL_SOCKET, SO_REUSEADDR, is_shared);
+	prefer(fd, IPPROTO_IP, IP_MULTICAST_ALL, is_shared); /* an IPv6 socket starts without it */
 	prefer(fd, SOL_SOCKET, SO_RCVBUF, RECEIVE_BUFFER_BYTES);
 	socklen_t len = sv_address_to_socket(&name, local, udp->family);
 	return bind(fd, (struct sockaddr *)&name, len) == 0 &&

@@ -6,6 +6,7 @@
 import contextlib
 import ctypes
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -41,7 +42,7 @@ class Homes:
 
     def __init__(self, folder, has_coturn=True):
         self.folder, self.has_coturn, self.coturn = folder, has_coturn, None
-        self._outside = {"a": "198.51.100.11/24", "b": "198.51.100.12/24"}
+        self.outside = {"a": "198.51.100.11/24", "b": "198.51.100.12/24"}
         self._changes = 0
 
     def inside(self, name):
@@ -97,7 +98,7 @@ class Homes:
             self.lay_cable(home)
             self.ip(router,
                     f"link add lan type veth peer name eth netns {self._namespace(home)}",
-                    f"address add {self._outside[home]} dev wan", "link set wan up",
+                    f"address add {self.outside[home]} dev wan", "link set wan up",
                     f"address add 10.{number}.0.1/24 dev lan", "link set lan up",
                     f"route add default via {SERVER}")
             self.ip("internet", f"link set to-{home} master net up")
@@ -113,12 +114,18 @@ class Homes:
         self.ip(f"router-{home}", f"link add wan type veth peer name to-{home} "
                                   f"netns {self._namespace('internet')}")
 
+    def addresses(self):
+        """The IPv4 addresses of the homes and their routers."""
+        listing = "".join(subprocess.check_output([*self.inside(name), "ip", "-4", "address"],
+                                                  text=True) for name in self.NAMES[1:])
+        return re.findall(r"inet ([\d.]+)/24", listing)
+
     def rebind(self, home):
         """Its router gets another address, and forgets all mappings. The home sees nothing."""
         self._changes += 1
-        old, self._outside[home] = self._outside[home], f"198.51.100.{20 + self._changes}/24"
+        old, self.outside[home] = self.outside[home], f"198.51.100.{20 + self._changes}/24"
         self.ip(f"router-{home}", f"address delete {old} dev wan",
-                f"address add {self._outside[home]} dev wan", f"route replace default via {SERVER}")
+                f"address add {self.outside[home]} dev wan", f"route replace default via {SERVER}")
 
     def move(self, home):
         """As if it had joined another network: other addresses, inside and outside."""

@@ -288,7 +288,8 @@ static bool begin(struct pairing *pairing, struct sv_error *err)
 
 bool sv_pair(const struct sv_pairing_config *config, struct sv_error *err)
 {
-	struct pairing pairing = { .config = config, .link = { &pairing, on_datagram } };
+	struct pairing pairing = { .config = config,
+		                   .link = { .context = &pairing, .take = on_datagram } };
 	bool ok = sv_pairing_link_open(&pairing.link, config->code, config->is_maker, config->proxy,
 	                               err) &&
 	          begin(&pairing, err) && converse(&pairing, err);

@@ -164,7 +164,8 @@ struct sv_relay *sv_transports_relay(struct sv_transports *transports,
 	struct sv_relay *relay = sv_relay_new(server, proxy, number, &transports->wakeup, err);
 	if (relay)
 		watch(transports, relay->transport.fd, &relay->transport);
-	return transports->relays[number] = relay;
+	transports->relays[number] = relay;
+	return relay;
 }
 
 void sv_transports_set_ice(struct sv_transports *transports, struct sv_transport *ice)

@@ -78,10 +78,10 @@ static void every_slip_of_one_letter_is_caught(void **state)
 
 	(void)state;
 	for (size_t at = strlen("4821-"); at < strlen(CODE); at++)
-		for (char letter = 'a'; letter <= 'z'; letter++) {
+		for (int letter = 'a'; letter <= 'z'; letter++) {
 			char text[] = CODE;
 
-			text[at] = letter;
+			text[at] = (char)letter;
 			assert_int_equal(sv_pairing_code_read(&code, text, &err),
 			                 letter == CODE[at]);
 		}

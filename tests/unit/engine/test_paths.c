@@ -222,13 +222,12 @@ static void start_server(const char *address)
 	const char *program = getenv("SVOICE");
 	int ends[2];
 
-	assert_non_null(program);
 	assert_int_equal(pipe(ends), 0);
 	server_process = fork();
 	if (server_process == 0) {
 		dup2(ends[1], STDOUT_FILENO);
 		setenv("XDG_CONFIG_HOME", folder, 1);
-		execl(program, "svoice", "server", address, (char *)NULL);
+		execl(program ? program : "svoice", "svoice", "server", address, (char *)NULL);
 		_exit(1);
 	}
 	close(ends[1]);
