@@ -1,12 +1,16 @@
 #!/usr/bin/env python3
 """Measures calls under strain, on loopback or in network namespaces of its own."""
 import argparse
+import importlib
 import random
 import statistics
 import time
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from delay import give_card
 from harness import calls, delay_at, homes, real_speech, relay, two_people
 
 ANYONE = ("--auto-answer", "anyone")
@@ -122,9 +126,34 @@ def punched() -> None:
               f"estimated delay {summary['estimated_delay_ms']:.1f} ms")
 
 
+def blocked() -> None:
+    """how soon mute and hang-up reach the far end while the output is blocked"""
+    ways: Any = importlib.import_module("test_controls")
+    for way in ways.unread_json, ways.stalled_ssh, ways.after_ctrl_s, ways.held_lock:
+        for ending in "hangup", "SIGTERM":
+            with two_people() as (alice, bob):
+                epoch = time.monotonic()
+                give_card(bob, np.zeros(20 * 48000), epoch)
+                with calls.listen(bob, *ANYONE, "--device", "default") as far, \
+                     way(alice, far.address) as (process, command):
+                    calls.await_level(far, loud=True)
+                    time.sleep(1)
+                    muted_at = time.monotonic()
+                    command("mute")
+                    time.sleep(0.5)
+                    played = np.fromfile(bob.home / "speaker", "<i2") / 32768
+                    ending_at = time.monotonic()
+                    command("hangup") if ending == "hangup" else process.terminate()
+                    far.expect("ended")
+                    ended_ms = 1000 * (time.monotonic() - ending_at)
+            silent_at = epoch + np.flatnonzero(abs(played) > 0.002)[-1] / 48000
+            print(f"{way.__name__}: silent (-40 dB) after {1000 * (silent_at - muted_at):.0f} ms; "
+                  f"ended {ended_ms:.0f} ms after {ending}", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     trials = parser.add_subparsers(required=True)
-    for trial in setup, flood, many, soak, punched:
+    for trial in setup, flood, many, soak, punched, blocked:
         trials.add_parser(trial.__name__, help=trial.__doc__).set_defaults(run=trial)
     parser.parse_args().run()

@@ -16,6 +16,7 @@ def star(spokes):
     try:
         for name in names:
             subprocess.run(["ip", "netns", "add", name], check=True)
+            ip(name, "link set lo up")
         for i, end in enumerate(ends):
             ip(hub, f"link add to{i} type veth peer name eth netns {end}",
                f"address add 10.{i}.0.1/24 dev to{i}", f"link set to{i} up")

@@ -37,7 +37,8 @@ def speaking(person, address):
 @contextlib.contextmanager
 def piped(person, address, *words, **streams):
     process = subprocess.Popen([*speaking(person, address), *words], env=person.env,
-                               stdin=subprocess.PIPE, bufsize=0, **streams)
+                               stdin=subprocess.PIPE, bufsize=0,
+                               **{"stderr": subprocess.DEVNULL, **streams})
     try:
         yield process, lambda line: process.stdin.write(f"{line}\n".encode())
     finally:
