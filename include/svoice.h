@@ -206,7 +206,7 @@ enum svoice_path {
 /* Text that is not known is empty, and such a figure is NAN. */
 struct svoice_peer {
 	svoice_id id;
-	enum svoice_state state;
+	enum svoice_state state; /* before RINGING, it has not proved the key that is named here */
 	bool is_incoming;
 	bool needs_answer;
 	bool is_host;

@@ -12,6 +12,11 @@
 
 #define DRAIN_CHECK (2 * SV_MS)
 
+enum {
+	BACKED_UP_BYTES = 16 << 10,
+	CAPACITY_BYTES = 1 << 20, /* also holds all the events that were held back, at an exit */
+};
+
 /* The threads last as long as the process, since one may be stuck in a write for good. */
 struct spool {
 	int from, to;
@@ -57,6 +62,7 @@ static bool start(struct spool *spool, int to, struct sv_error *err)
 
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) != 0 || !(spool->stream = fdopen(ends[1], "w")))
 		return sv_fail_errno(err, "make", "a pipe");
+	fcntl(ends[0], F_SETPIPE_SZ, CAPACITY_BYTES);
 	setvbuf(spool->stream, NULL, _IOLBF, 0);
 	spool->from = ends[0];
 	spool->to = to;
@@ -108,7 +114,7 @@ bool sv_spool_is_backed_up(FILE *stream)
 {
 	const struct spool *spool = spool_of(stream);
 
-	return spool && waiting_bytes(spool) > fcntl(spool->from, F_GETPIPE_SZ) / 4;
+	return spool && waiting_bytes(spool) > BACKED_UP_BYTES;
 }
 
 bool sv_spool_drain(sv_time deadline)

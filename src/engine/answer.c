@@ -53,7 +53,7 @@ bool sv_answer_is_automatic(const struct sv_callee *callee, const struct sv_call
 	return callee->answers_anyone || caller->standing == SV_NAMED;
 }
 
-bool sv_answer_takes_member(bool was_automatic, bool answers_anyone, enum sv_standing member)
+bool sv_answer_takes_member(bool is_unattended, bool answers_anyone, enum sv_standing member)
 {
-	return !was_automatic || answers_anyone || member > SV_STRANGER;
+	return !is_unattended || answers_anyone || member > SV_STRANGER;
 }

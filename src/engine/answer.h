@@ -53,5 +53,5 @@ enum sv_admission sv_answer_admit(const struct sv_callee *callee, const struct s
 /* Whether one who is admitted is answered without asking. */
 bool sv_answer_is_automatic(const struct sv_callee *callee, const struct sv_caller *caller);
 
-/* Whether we connect to a group's member, in a call that was answered without asking or not. */
-bool sv_answer_takes_member(bool was_automatic, bool answers_anyone, enum sv_standing member);
+/* Whether we connect to a group's member, where nobody may be there to hear that it joins. */
+bool sv_answer_takes_member(bool is_unattended, bool answers_anyone, enum sv_standing member);

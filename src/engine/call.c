@@ -152,7 +152,8 @@ static void start_talking(struct svoice *endpoint, const struct sv_call_peer *pe
 	call->state = SVOICE_TALKING;
 	call->since = sv_now();
 	call->terms = peer->terms;
-	call->is_answered_unasked = peer->is_answered_unasked;
+	call->is_unattended = shown->is_incoming ? peer->is_answered_unasked
+	                                         : endpoint->settings.config.auto_answer != NULL;
 	sv_call_apply_mute(endpoint);
 	play(endpoint, peer->is_answered_unasked ? SV_TONE_OPENED : SV_TONE_NONE);
 	sv_media_start(&endpoint->media, &peer->terms.format,

@@ -17,7 +17,7 @@ struct sv_call {
 	svoice_id id; /* 0, like all the rest, when there is none */
 	enum svoice_state state;
 	bool is_incoming;
-	bool is_answered_unasked;
+	bool is_unattended; /* answered without asking, or placed by an end that would do so */
 	bool is_hanging_up;
 	bool was_announced; /* CONNECTED was reported, so a SUMMARY will be */
 	sv_time since;      /* the answer; before that, its beginning */

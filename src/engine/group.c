@@ -247,7 +247,7 @@ static struct sv_call_peer *with_number(const struct svoice *endpoint, uint32_t 
 
 static bool is_welcome(const struct svoice *endpoint, const struct sv_call_peer *peer)
 {
-	return sv_answer_takes_member(endpoint->call.is_answered_unasked,
+	return sv_answer_takes_member(endpoint->call.is_unattended,
 	                              sv_saved_peers_answer_anyone(&endpoint->saved),
 	                              sv_saved_peers_standing(&endpoint->saved, peer->key.call));
 }

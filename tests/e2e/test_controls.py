@@ -100,10 +100,10 @@ def test_mute_and_hang_up_act_while_blocked(alice, bob, blocked, ending):
 def test_a_reader_that_comes_back_gets_the_latest_state(alice, bob):
     unread, stdout = full_pipe()
     with listen(bob, *ANYONE) as far, \
-         piped(alice, far.address, "--json", "--duration", "2", stdout=stdout) as (_, write):
+         piped(alice, far.address, "--json", stdout=stdout) as (_, write):
         os.close(stdout)
         far.expect("connected")
-        write("mute\nunmute\n" * 3000 + "mute")
+        write("mute\nunmute\n" * 3000 + "mute\nhangup")
         far.expect("ended")
         names = [json.loads(line)["event"] for line in os.fdopen(unread) if line.strip()]
     assert "dropped" in names and len(names) < 3000

@@ -115,8 +115,8 @@ def test_an_auto_answering_listener_keeps_introduced_strangers_out(stack, people
 
 
 def test_a_room_takes_seven_and_tells_the_next_that_it_is_full(stack, bob, tmp_path):
-    room = stack.enter_context(listen(bob, *ANYONE, "--group", "--codec", "melp"))
-    callers = [stack.enter_context(call(Person(tmp_path / f"p{i}"), room.address, "--codec", "melp"))
+    room = stack.enter_context(listen(bob, *ANYONE, "--group"))
+    callers = [stack.enter_context(call(Person(tmp_path / f"p{i}"), room.address))
                for i in range(7)]
     await_peers(callers[0], 7)
     ninth = call(Person(tmp_path / "ninth"), room.address).finish(4)

@@ -310,7 +310,9 @@ static void say_party(const char *opening, const struct svoice_peer *peer)
 
 	if (*peer->address)
 		snprintf(where, sizeof where, " at %s", ip_of(ip, peer->address));
-	if (peer->trust == SVOICE_TRUST_VERIFIED)
+	if (peer->trust == SVOICE_TRUST_VERIFIED && peer->state < SVOICE_RINGING)
+		sv_say("%s %s (says the host)", opening, peer->name);
+	else if (peer->trust == SVOICE_TRUST_VERIFIED)
 		sv_say("%s %s (verified)%s", opening, peer->name, where);
 	else if (peer->trust == SVOICE_TRUST_INTRODUCED)
 		sv_say("%s %s (on the host's word), key %s", opening, sv_party_title(ip, peer),

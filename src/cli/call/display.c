@@ -84,6 +84,8 @@ static void put_trust(struct page *page, const struct sv_call_loop *loop,
 		put(page, ALARM, " THE WORDS DIFFER ");
 	else if (peer->keys == SVOICE_KEYS_CONFLICT)
 		put(page, ALARM, " SAVED KEYS ARE WRONG ");
+	else if (peer->trust == SVOICE_TRUST_VERIFIED && peer->state < SVOICE_RINGING)
+		put(page, DIM, "says the host");
 	else if (peer->trust == SVOICE_TRUST_VERIFIED)
 		put(page, GREEN, "verified");
 	else if (peer->trust == SVOICE_TRUST_CHANGED)
@@ -250,7 +252,8 @@ static void put_call(struct page *page, const struct sv_call_loop *loop,
 		    loop->redial_at != SV_NEVER           ? "About to call again"
 		    : loop->should_quit || !loop->listens ? "Not in a call"
 		                                          : "Waiting for a call");
-	} else if (stats->is_group || stats->peer_count > 1) {
+	} else if (stats->is_group || stats->peer_count > 1 ||
+	           (stats->state == SVOICE_TALKING && stats->peers[0]->state != SVOICE_TALKING)) {
 		put_group(page, loop, stats);
 	} else if (stats->state == SVOICE_DIALLING) {
 		put(page, PLAIN, "Calling");
