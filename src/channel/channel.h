@@ -1,8 +1,9 @@
 /* An endpoint's secure connections (docs/protocol.md), dialled and accepted, in one table.
  *
  * It has no socket and no clock. One thread feeds it datagrams, commands and the time. Commands
- * only take note: all sending, and every callback, happens inside sv_channel_receive() and
- * sv_channel_tick(). So a callback may call anything here but those two and sv_channel_free().
+ * only take note: all sending, and every event, happens inside sv_channel_receive() and
+ * sv_channel_tick(). So a callback, but for `send` and `find_peer`, may call anything here except
+ * those two and sv_channel_free().
  * A command for a connection that has ended, or that makes no sense in its state, does nothing.
  * Memory is bounded whatever arrives.
  *
@@ -193,7 +194,8 @@ void sv_channel_add_path(struct sv_channel *channel, sv_connection_id id,
 void sv_channel_drop_path(struct sv_channel *channel, sv_connection_id id,
                           const struct sv_path *path);
 
-/* After INCOMING. Answering rings too. Past a burst, answers are held to two a second. */
+/* After INCOMING. Answering rings too. Past a burst, answers to callers who are not pinned are
+ * held to two a second. */
 void sv_channel_ring(struct sv_channel *channel, sv_connection_id id);
 void sv_channel_answer(struct sv_channel *channel, sv_connection_id id);
 

@@ -1,6 +1,7 @@
 #include "channel/setup.h"
 
-/* Each answer lets someone in the middle try once for matching words. */
+/* Each answer lets someone in the middle try once for matching words, unless a pin has shown
+ * that nobody is there. */
 static const struct sv_rate answer_rate = { SV_SECOND / 2, 20 };
 
 #define ANSWERING_MAX (30 * SV_SECOND)
@@ -258,7 +259,7 @@ static sv_time answer_if_ready(struct sv_connection *connection, sv_time now)
 		if (!has_frame_keys(connection))
 			return SV_NEVER;
 	}
-	if (!sv_bucket_take(answers, answer_rate, now))
+	if (!connection->handshake.post_quantum_auth && !sv_bucket_take(answers, answer_rate, now))
 		return sv_bucket_due(answers, answer_rate);
 	told.is_group |= connection->listens_as_group;
 	sv_write_field(begin(&draft), SV_FIELD_OPENING, opening, SV_SECRET_BYTES);

@@ -354,7 +354,7 @@ static void both_ends_hear_of_another_version(UNUSED_STATE)
 	assert_int_equal(listener->last[SV_EVENT_TURNED_AWAY].protocol, 9);
 }
 
-static void answers_are_rate_limited(UNUSED_STATE)
+static void answers_are_rate_limited_unless_the_caller_is_pinned(UNUSED_STATE)
 {
 	sv_time start = world->now;
 
@@ -364,7 +364,10 @@ static void answers_are_rate_limited(UNUSED_STATE)
 		world_hang_up(caller);
 		assert_ends(caller, SV_END_HUNG_UP, SV_SECOND);
 	}
-	assert_in_range(world->now - start, 20 * SV_SECOND, 21 * SV_SECOND);
+	if (scene_kind == SCENE_PINNED)
+		assert_true(world->now - start < 10 * SV_SECOND);
+	else
+		assert_in_range(world->now - start, 20 * SV_SECOND, 21 * SV_SECOND);
 }
 
 static void the_words_are_distinct_and_fit(UNUSED_STATE)
@@ -404,7 +407,7 @@ int main(void)
 		scene_test(suites_are_refused_with_no_fallback),
 		scene_test(terms_that_overfill_a_datagram_are_refused),
 		scene_test(both_ends_hear_of_another_version),
-		scene_test(answers_are_rate_limited),
+		scene_test(answers_are_rate_limited_unless_the_caller_is_pinned),
 	};
 	const struct CMUnitTest once[] = {
 		scene_test(the_words_are_distinct_and_fit),
