@@ -68,7 +68,7 @@ void sv_acceptor_listen(struct sv_acceptor *acceptor, const struct sv_listening 
 	sv_wipe(acceptor->psk, sizeof acceptor->psk);
 	if (listening->psk)
 		acceptor->listening.psk = memcpy(acceptor->psk, listening->psk, SV_PSK_BYTES);
-	for (size_t pattern = 0; pattern < SV_COUNT(acceptor->mac_keys); pattern++)
+	for (enum sv_pattern_id pattern = 0; pattern < SV_COUNT(acceptor->mac_keys); pattern++)
 		sv_hello_mac_key(acceptor->mac_keys[pattern], pattern,
 		                 &acceptor->shared->config.identity->public_key, acceptor->psk);
 	for (size_t i = 0; i < SV_HALF_OPEN_MAX; i++) {

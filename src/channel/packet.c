@@ -156,19 +156,17 @@ static size_t rsa_decrypt(const struct body *body, const union sv_frame_secret *
 
 /* Every suite */
 
-/* NULL for a symmetric suite. */
+/* NULL for a symmetric suite. The others are numbered from `ntru`. */
 static const struct scheme *scheme_of(const struct sv_suite *suite)
 {
-	static const struct scheme schemes[SV_SUITE_COUNT + 1] = {
-		[SV_SUITE_NTRU] = { SV_NTRU_PUBLIC_BYTES, ntru_generate, ntru_import,
-		                    ntru_body_bytes, ntru_encrypt, ntru_decrypt },
-		[SV_SUITE_RSA_2048] = { 256, rsa_generate, rsa_import, rsa_body_bytes, rsa_encrypt,
-		                        rsa_decrypt },
-		[SV_SUITE_RSA_1024] = { 128, rsa_generate, rsa_import, rsa_body_bytes, rsa_encrypt,
-		                        rsa_decrypt },
+	static const struct scheme schemes[] = {
+		{ SV_NTRU_PUBLIC_BYTES, ntru_generate, ntru_import, ntru_body_bytes, ntru_encrypt,
+		  ntru_decrypt },
+		{ 256, rsa_generate, rsa_import, rsa_body_bytes, rsa_encrypt, rsa_decrypt },
+		{ 128, rsa_generate, rsa_import, rsa_body_bytes, rsa_encrypt, rsa_decrypt },
 	};
 
-	return suite->calls_only ? &schemes[suite->id] : NULL;
+	return suite->calls_only ? &schemes[suite->id - SV_SUITE_NTRU] : NULL;
 }
 
 void sv_frame_key_generate(struct sv_frame_key *key, const struct sv_suite *suite)
