@@ -115,6 +115,7 @@ other_tests = [
 # fuzz/fuzz_NAME.c
 fuzz_targets = [
   'control',
+  'control_stream',
   'datagrams',
   'file_chunks',
   'file_details',
