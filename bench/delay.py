@@ -24,7 +24,8 @@ from harness import SVOICE, delay_at, real_speech, relay, two_people, wideband_p
 
 CARD = SVOICE.parent.parent / "tests/awkward_card.so"
 REGISTRY = str(SVOICE.parent / "gstreamer-registry.bin")  # or each new home rescans the plugins
-RATE, SETTLING_SECONDS = 48000, 5
+RATE, SETTLING_SECONDS, NARROWS_AT = 48000, 5, 2
+IP_AND_UDP_BYTES = 28
 
 
 class Network(NamedTuple):
@@ -33,6 +34,7 @@ class Network(NamedTuple):
     loss: float
     stickiness: float  # the chance that a loss is followed by another
     buffers_ms: tuple[int, ...]  # for GStreamer
+    kbit_per_s: float = 0  # of a bottleneck with a queue of a second, from NARROWS_AT on
 
 
 NETWORKS = {
@@ -40,14 +42,16 @@ NETWORKS = {
     "wifi": Network(10, 8, 0.02, 0.02, (40, 60, 80)),
     "mobile": Network(40, 20, 0.05, 0.5, (80, 110, 140)),
     "lossy": Network(20, 0, 0.15, 0.15, (40, 60, 80)),
+    "narrow": Network(10, 0, 0, 0, (60,), 32),
 }
 
 
-def carry(front: Any, port: int, network: Network, seed: int, until: float) -> None:
+def carry(front: Any, port: int, network: Network, seed: int, start: float, until: float) -> None:
     """Passes datagrams both ways between whoever sends to `front` and the listener at `port`."""
     back, dice = relay.bound_socket(), random.Random(seed)
     first_loss = network.loss * (1 - network.stickiness) / (1 - network.loss)
     was_lost, caller = {front: False, back: False}, None
+    busy_until = {front: 0.0, back: 0.0}
     held: list[tuple[float, bytes, bool]] = []
     while (now := time.monotonic()) < until:
         while held and held[0][0] <= now:
@@ -62,8 +66,13 @@ def carry(front: Any, port: int, network: Network, seed: int, until: float) -> N
             chance = network.stickiness if was_lost[ready] else first_loss
             was_lost[ready] = dice.random() < chance
             delay_ms = network.delay_ms + network.jitter_ms * dice.expovariate(1)
-            if not was_lost[ready]:
-                heapq.heappush(held, (time.monotonic() + delay_ms / 1000, datagram, ready is front))
+            leaves = time.monotonic()
+            if was_lost[ready] or busy_until[ready] > leaves + 1:
+                continue
+            if network.kbit_per_s and leaves > start + NARROWS_AT:
+                sending = 8 * (len(datagram) + IP_AND_UDP_BYTES) / network.kbit_per_s / 1000
+                leaves = busy_until[ready] = max(leaves, busy_until[ready]) + sending
+            heapq.heappush(held, (leaves + delay_ms / 1000, datagram, ready is front))
 
 
 def svoice_commands() -> tuple[str, str]:
@@ -116,7 +125,7 @@ def measure(commands: tuple[str, str], network: Network, seed: int, seconds: int
                 shlex.split(command.format(port=to)), env=person.env, stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
             running.callback(process.kill)
-        carry(front, port, network, seed, epoch + seconds)
+        carry(front, port, network, seed, epoch, epoch + seconds)
         heard = np.fromfile(bob.home / "speaker", "<i2") / 32768
     if not heard.any():
         return "nothing was heard"

@@ -4,7 +4,7 @@
 
 /* A silence this long is an outage or a stall. No plan would have helped, so it should teach
  * nothing, and nor should the burst that ends it. */
-#define INTERRUPTION (300 * SV_MS)
+#define INTERRUPTION (250 * SV_MS)
 #define BURST (30 * SV_MS)
 
 enum {

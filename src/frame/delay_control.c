@@ -10,9 +10,11 @@
 #define PULL_MAX 0.001
 #define GAPS_DO_FROM 0.15 /* of the patience */
 
-/* Speech is spliced only when no pause has come for this long, and longer if the error is small. */
+/* Speech is spliced only when no pause has come for this long, longer if the error is small, and
+ * less if it is large. */
 #define PATIENCE_TO_SHORTEN 0.6 /* seconds */
 #define SMALL_ERROR_MS 100
+#define LARGE_ERROR_MS 250
 #define PATIENCE_TO_LENGTHEN 10 /* milliseconds of error times seconds */
 #define SPLICE_ERROR_MIN_MS 8
 
@@ -128,7 +130,8 @@ static double patience(sv_time excess, sv_time wait)
 
 	if (excess < 0)
 		return PATIENCE_TO_LENGTHEN / error_ms;
-	return (PATIENCE_TO_SHORTEN + PATIENCE_PER_WAIT * sv_seconds(wait)) *
+	return (PATIENCE_TO_SHORTEN * SV_MIN(LARGE_ERROR_MS / error_ms, 1) +
+	        PATIENCE_PER_WAIT * sv_seconds(wait)) *
 	       SV_MAX(SMALL_ERROR_MS / error_ms, 1);
 }
 
