@@ -108,6 +108,7 @@ other_tests = [
   'real_time',
   'sample_sounds',
   'second_peer',
+  'second_peer_v2',
   'server',
   'secrets',
   'signatures',
