@@ -23,15 +23,16 @@ struct request {
 	struct sv_public_key peer; /* once it is saved */
 };
 
-static bool read_code(struct sv_pairing_code *code, const struct sv_args *args,
+/* From the operand `first` on. */
+static bool read_code(struct sv_pairing_code *code, const struct sv_args *args, size_t first,
                       struct sv_error *err)
 {
 	char text[PASTED_BYTES_MAX] = "";
 
-	if (args->operand_count == 2 && strcmp(args->operands[1], "-") == 0)
+	if (args->operand_count == first + 1 && strcmp(args->operands[first], "-") == 0)
 		(void)!fgets(text, sizeof text, stdin);
 	else
-		for (size_t i = 1, len; i < args->operand_count; i++) {
+		for (size_t i = first, len; i < args->operand_count; i++) {
 			len = strlen(text);
 			snprintf(text + len, sizeof text - len, "%s ", args->operands[i]);
 		}
@@ -148,7 +149,7 @@ static bool check_name(const struct sv_args *args, struct sv_error *err)
 	if (!args->operand_count)
 		return sv_fail(err, SV_EXIT_USAGE, "for example: svoice pair alice --server HOST",
 		               "under what name should the other person be saved?");
-	if (sv_pairing_code_read(&code, args->operands[0], err))
+	if (strspn(args->operands[0], "0123456789") == 4 && read_code(&code, args, 0, err))
 		return sv_fail(
 			err, SV_EXIT_USAGE, "write: svoice pair NAME CODE",
 			"the code needs a name before it, under which to save the other person");
@@ -174,7 +175,7 @@ static bool run(const struct sv_args *args, struct sv_error *err)
 		                   .as_json = sv_args_has(args, "json") };
 
 	signal(SIGPIPE, SIG_IGN);
-	bool ok = check_name(args, err) && (is_maker || read_code(&request.code, args, err)) &&
+	bool ok = check_name(args, err) && (is_maker || read_code(&request.code, args, 1, err)) &&
 	          read_network(&request, args, is_maker, err) && check_peer_list(err) &&
 	          (request.identity = sv_cli_identity(args, SV_NEED_SAVED, err)) &&
 	          sv_pair(&(struct sv_pairing_config){ .identity = request.identity,

@@ -564,8 +564,13 @@ static void advise(struct svoice *endpoint, const struct sv_call_peer *peer,
 void sv_call_watch_streams(struct svoice *endpoint)
 {
 	for (struct sv_call_peer *peer = endpoint->peers; peer; peer = peer->next) {
+		const char *reason = peer->shown.path_reason;
 		struct sv_voice_stream_status status = sv_peer_measure(endpoint, peer);
 
+		/* Why it stays on the server is known only once the search is over. */
+		if (endpoint->call.was_announced && peer->path.kind == SV_PATH_SERVER && reason &&
+		    reason != peer->shown.path_reason)
+			sv_report_peer(endpoint, SVOICE_EVENT_PATH, &peer->shown);
 		if (status.wire_kbit_per_s > 0 &&
 		    !sv_voice_format_equal(&status.sending, &peer->sending)) {
 			peer->sending = status.sending;

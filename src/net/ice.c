@@ -301,7 +301,7 @@ static void attach(struct agent *agent, GSource *source, GSourceFunc callback)
 	agent->lib.g_source_unref(source);
 }
 
-static void use_servers(struct agent *agent, const struct sv_servers *servers)
+static void use_servers(struct agent *agent, const struct sv_via_servers *servers)
 {
 	const struct sv_address *stun = &servers->stun.address, *turn = &servers->turn.address;
 	char ip[SV_ADDRESS_TEXT_MAX];
@@ -354,7 +354,7 @@ bool sv_ice_available(struct sv_error *err)
 	return sv_libnice_load(&lib, err);
 }
 
-struct sv_ice *sv_ice_open(const struct sv_servers *servers, const struct sv_address *local,
+struct sv_ice *sv_ice_open(const struct sv_via_servers *servers, const struct sv_address *local,
                            bool is_inviter, struct sv_error *err)
 {
 	struct agent *agent = calloc(1, sizeof *agent);

@@ -4,8 +4,8 @@
 
 #include "net/address.h"
 #include "net/invitation.h"
-#include "net/servers.h"
 #include "net/transport.h"
+#include "net/via.h"
 
 enum sv_ice_state {
 	SV_ICE_GATHERING, /* learning our addresses */
@@ -29,7 +29,7 @@ SV_MUST_USE bool sv_ice_available(struct sv_error *err);
 
 /* Starts gathering, on the addresses that `local` stands for and on its port unless that is 0.
  * `servers` have been located. NULL on failure. */
-struct sv_ice *sv_ice_open(const struct sv_servers *servers, const struct sv_address *local,
+struct sv_ice *sv_ice_open(const struct sv_via_servers *servers, const struct sv_address *local,
                            bool is_inviter, struct sv_error *err);
 
 enum sv_ice_state sv_ice_state(struct sv_ice *ice);

@@ -11,7 +11,7 @@ bool sv_ice_available(struct sv_error *err)
 		"invitations need libnice, and this svoice was built without it");
 }
 
-struct sv_ice *sv_ice_open(const struct sv_servers *servers, const struct sv_address *local,
+struct sv_ice *sv_ice_open(const struct sv_via_servers *servers, const struct sv_address *local,
                            bool is_inviter, struct sv_error *err)
 {
 	(void)servers, (void)local, (void)is_inviter;

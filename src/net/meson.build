@@ -11,11 +11,11 @@ library_sources += files(
   'relay.c',
   'retained.c',
   'server.c',
-  'servers.c',
   'sigpipe.c',
   'simulator.c',
   'stun.c',
   'udp.c',
+  'via.c',
 )
 
 libraries += [dependency('libmosquitto', version: '>= 2.0'), dependency('libssl', version: '>= 3.0')]

@@ -35,6 +35,7 @@ def test_each_saves_the_other_with_the_server_and_its_pin(server, alice, bob):
         assert re.fullmatch(r"\d{4}(-[a-z]+){3}@127\.0\.0\.1:\d+", code)
         slip = alice.run("pair", "bob", code.replace("@", "x@"), status=2).stderr
         assert "still good" in slip
+        assert "needs a name" in alice.run("pair", *code.split("-"), status=2).stderr
         alice.run("pair", "bob", *f"Here it is: {code.upper().replace('-', ' ')}.".split())
         assert making.finish().last("paired")["trust"] == "verified"
     for one, other in (alice, bob), (bob, alice):

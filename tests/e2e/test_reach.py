@@ -70,7 +70,7 @@ def test_a_call_moves_to_a_punched_hole_and_outlives_the_server(town):
 def test_a_call_stays_on_the_server_where_there_is_no_direct_path(town, routers):
     town.homes.set_routers(**{routers: True})
     for end in talk(town):
-        assert paths_of(end) == ["server"]
+        assert set(paths_of(end)) == {"server"}
 
 
 @contextlib.contextmanager
@@ -96,7 +96,7 @@ def test_with_a_proxy_nothing_else_leaves(town):
                 time.sleep(0.02)
         town.pair(town.server.name, joiner_words=proxy)
         for end in talk(town, *proxy):
-            assert paths_of(end) == ["server"]
+            assert set(paths_of(end)) == {"server"} and "proxy" in end.last("path")["why"]
 
     def left(selection):
         return subprocess.run(["tcpdump", "-n", "-r", capture, selection], text=True, check=True,

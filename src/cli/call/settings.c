@@ -197,7 +197,7 @@ bool sv_call_settings_read(struct sv_call_settings *settings, const struct sv_ar
 
 void sv_call_settings_free(struct sv_call_settings *settings)
 {
-	sv_servers_free(&settings->servers);
+	sv_via_free(&settings->servers);
 	sv_identity_free(settings->identity);
 	sv_config_free(&settings->config);
 }
@@ -238,7 +238,7 @@ bool sv_call_settings_open_keys(struct sv_call_settings *settings, const struct 
 	return identity != NULL;
 }
 
-static bool read_login(struct sv_servers *servers, const char *path, struct sv_error *err)
+static bool read_login(struct sv_via_servers *servers, const char *path, struct sv_error *err)
 {
 	int fd = sv_open_input(path, err);
 
@@ -249,7 +249,7 @@ static bool read_login(struct sv_servers *servers, const char *path, struct sv_e
 		return false;
 	}
 	char *text = sv_text_file_read(fd, path, LOGIN_BYTES_MAX, err);
-	bool ok = text && sv_servers_set_login(servers, text, path, err);
+	bool ok = text && sv_via_set_login(servers, text, path, err);
 
 	close(fd);
 	sodium_free(text);
@@ -262,12 +262,12 @@ bool sv_call_settings_read_via(struct sv_call_settings *settings, const struct s
 	const struct sv_args *vias = source_of(settings, args, "via");
 	const char *login =
 		sv_args_value(source_of(settings, args, "turn-credentials"), "turn-credentials");
-	struct sv_servers *servers = &settings->servers;
+	struct sv_via_servers *servers = &settings->servers;
 	char default_login[PATH_MAX];
 	const char *via;
 
 	for (size_t i = 0; (via = sv_args_nth(vias, "via", i)); i++)
-		if (!sv_servers_add(servers, via, err))
+		if (!sv_via_add(servers, via, err))
 			return sv_args_blame(vias, via, err);
 	settings->endpoint.stun = servers->stun.name;
 	settings->endpoint.turn = servers->turn.name;

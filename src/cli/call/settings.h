@@ -3,7 +3,7 @@
 
 #include "cli/config.h"
 #include "keys/identity.h"
-#include "net/servers.h"
+#include "net/via.h"
 #include <svoice.h>
 
 extern const struct sv_option sv_device_options[]; /* --device, --capture, --playback */
@@ -16,7 +16,7 @@ struct sv_call_settings {
 
 	struct sv_config config;
 	struct sv_identity *identity;
-	struct sv_servers servers;
+	struct sv_via_servers servers;
 	char peers_path[PATH_MAX], message_folder[PATH_MAX];
 };
 

@@ -15,7 +15,7 @@ _Static_assert(sizeof((struct sv_code *)0)->fingerprint == SV_FINGERPRINT_BYTES,
 
 struct location {
 	char stun[SV_HOST_TEXT_SIZE], turn[SV_HOST_TEXT_SIZE];
-	struct sv_servers servers;
+	struct sv_via_servers servers;
 	bool is_found;
 	struct sv_error problem;
 };
@@ -60,7 +60,7 @@ bool sv_inviting_init(struct sv_inviting *inviting, const struct sv_paths_config
 void sv_inviting_free(struct sv_inviting *inviting)
 {
 	sv_task_free(inviting->locating);
-	sv_servers_free(&inviting->servers);
+	sv_via_free(&inviting->servers);
 }
 
 /* Loading libnice is slow too, the first time. */
@@ -71,7 +71,7 @@ static void locate(void *data)
 	location->servers.stun.name = *location->stun ? location->stun : NULL;
 	location->servers.turn.name = *location->turn ? location->turn : NULL;
 	location->is_found = sv_ice_available(&location->problem) &&
-	                     sv_servers_locate(&location->servers, &location->problem);
+	                     sv_via_locate(&location->servers, &location->problem);
 }
 
 bool sv_inviting_start(struct sv_inviting *inviting, uint64_t id, const struct sv_code *invitation,

@@ -22,7 +22,7 @@ struct sv_inviting {
 	struct sv_fingerprint own;
 	struct sv_address local;
 	char stun[SV_HOST_TEXT_SIZE], turn[SV_HOST_TEXT_SIZE];
-	struct sv_servers servers;
+	struct sv_via_servers servers;
 
 	enum sv_inviting_stage stage;
 	uint64_t id;

@@ -4,7 +4,9 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/thread.h"
@@ -30,6 +32,17 @@ struct end {
 static struct end alice, bob;
 static char folder[] = "/tmp/svoice-paths-XXXXXX", server[SV_SERVER_TEXT_SIZE];
 static pid_t server_process;
+static _Atomic int seconds_suspended;
+
+/* A suspend is time that passes on one clock and not on the other. */
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+	int status = (int)syscall(SYS_clock_gettime, clock_id, tp);
+
+	if (clock_id == CLOCK_BOOTTIME)
+		tp->tv_sec += seconds_suspended;
+	return status;
+}
 
 static void on_found(void *context, uint64_t id, const struct sv_path *path)
 {
@@ -59,6 +72,8 @@ static void on_server(void *context, const char *name, const struct sv_error *pr
 	struct end *end = context;
 
 	assert_string_equal(name, server);
+	if (problem)
+		end->problem = *problem;
 	++*(problem ? &end->unreachable : &end->reachable);
 }
 
@@ -293,6 +308,23 @@ static void a_server_carries_datagrams_across_its_restart(void **state)
 	assert_ptr_equal(on_broken_pipe.sa_handler, SIG_DFL);
 }
 
+static void a_listener_reconnects_after_a_suspend(void **state)
+{
+	struct sv_peers peers = { .count = 1 };
+
+	(void)state;
+	if (access("/usr/sbin/mosquitto", X_OK) != 0)
+		skip();
+	start_server("127.0.0.1:0");
+	peers.peers = saved(&alice);
+	sv_paths_set_peers(bob.paths, &peers);
+	AWAIT(bob.reachable);
+	seconds_suspended += 3600;
+	sv_paths_set_peers(bob.paths, &peers); /* only to wake its thread a few seconds early */
+	AWAIT(bob.reachable == 2);
+	assert_non_null(strstr(bob.problem.cause, "suspended"));
+}
+
 static void dial_in_vain(const struct sv_peer *peer, enum sv_exit status, const char *cause)
 {
 	struct sv_error err;
@@ -357,6 +389,7 @@ int main(void)
 		TEST(a_proxy_leaves_no_udp),
 		TEST(invitations_lead_to_a_path_and_a_fingerprint),
 		TEST(a_server_carries_datagrams_across_its_restart),
+		TEST(a_listener_reconnects_after_a_suspend),
 		TEST(a_wrong_certificate_is_told_from_a_dead_server),
 	};
 

@@ -4,7 +4,7 @@
 #include "base/prng.h"
 #include "net/address.h"
 #include "net/invitation.h"
-#include "net/servers.h"
+#include "net/via.h"
 #include "support/check.h"
 
 /* Pins version 1: never change it. */
@@ -120,19 +120,19 @@ static void a_turn_login_reads_as_editors_save_it(void **state)
 {
 	static const char *const good[] = { "al\np w", "\ufeffal\r\np w\r\n", "\n al \n\np w\n\n" };
 	static const char *const bad[] = { "", "al\n", "al\np w\nmore" };
-	struct sv_servers servers = { .login = NULL };
+	struct sv_via_servers servers = { .login = NULL };
 	struct sv_error err;
 
 	(void)state;
 	for (size_t i = 0; i < SV_COUNT(good); i++) {
-		assert_true(sv_servers_set_login(&servers, good[i], "file", &err));
+		assert_true(sv_via_set_login(&servers, good[i], "file", &err));
 		assert_string_equal(servers.login->user, "al");
 		assert_string_equal(servers.login->password, "p w");
-		sv_servers_free(&servers);
-		assert_false(sv_servers_set_login(&servers, bad[i], "file", &err));
-		sv_servers_free(&servers);
+		sv_via_free(&servers);
+		assert_false(sv_via_set_login(&servers, bad[i], "file", &err));
+		sv_via_free(&servers);
 	}
-	assert_false(sv_servers_add(&servers, "turn:al:secret@example.org", &err));
+	assert_false(sv_via_add(&servers, "turn:al:secret@example.org", &err));
 	assert_null(strstr(err.cause, "secret"));
 }
 

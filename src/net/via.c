@@ -1,4 +1,4 @@
-#include "net/servers.h"
+#include "net/via.h"
 
 #include <sodium.h>
 
@@ -15,7 +15,7 @@ enum {
 	PROBES_MAX = 8
 };
 
-bool sv_servers_add(struct sv_servers *servers, const char *via, struct sv_error *err)
+bool sv_via_add(struct sv_via_servers *servers, const char *via, struct sv_error *err)
 {
 	bool is_turn = strncmp(via, "turn:", SCHEME_LEN) == 0;
 	struct sv_via_server *server = is_turn ? &servers->turn : &servers->stun;
@@ -51,8 +51,8 @@ static bool take_line(char line[static SV_TURN_TEXT_SIZE], const char **text)
 	return len > 0;
 }
 
-bool sv_servers_set_login(struct sv_servers *servers, const char *text, const char *source,
-                          struct sv_error *err)
+bool sv_via_set_login(struct sv_via_servers *servers, const char *text, const char *source,
+                      struct sv_error *err)
 {
 	servers->login = sodium_malloc(sizeof *servers->login);
 	if (!servers->login)
@@ -117,13 +117,13 @@ static bool locate(struct sv_via_server *server, const char *kind, enum sv_stun_
 	                           "the %s server %s does not answer", kind, server->name);
 }
 
-bool sv_servers_locate(struct sv_servers *servers, struct sv_error *err)
+bool sv_via_locate(struct sv_via_servers *servers, struct sv_error *err)
 {
 	return locate(&servers->stun, "STUN", SV_STUN_BINDING, err) &&
 	       locate(&servers->turn, "TURN", SV_TURN_ALLOCATE, err);
 }
 
-void sv_servers_free(struct sv_servers *servers)
+void sv_via_free(struct sv_via_servers *servers)
 {
 	sodium_free(servers->login);
 	servers->login = NULL;
