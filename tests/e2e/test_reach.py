@@ -86,7 +86,9 @@ def running(*words, **options):
                     reason="microsocks or tcpdump is not installed")
 def test_with_a_proxy_nothing_else_leaves(town):
     proxy = "--proxy", f"socks5://{world.SERVER}:1080"
-    capture = town.alice.home / "left.pcap"
+    capture, known_leaks = town.alice.home / "left.pcap", town.alice.home / "leaks"
+    known_leaks.write_text("leak:mosquitto_socks5_set\n")  # 2.0.11 never frees the proxy's address
+    town.alice.env["LSAN_OPTIONS"] = f"suppressions={known_leaks}"
     with running(*town.homes.inside("internet"), "microsocks", stderr=subprocess.DEVNULL), \
          running(*town.homes.inside("a"), "tcpdump", "-Z", "root", "--immediate-mode", "-i", "eth",
                  "-Q", "out", "-w", capture, stderr=subprocess.PIPE) as tcpdump:
