@@ -247,7 +247,10 @@ bool sv_reply_write(struct sv_handshake *handshake, struct sv_noise_message *out
 	sv_write_field(&fields, SV_FIELD_COMMITMENT, commitment, sizeof commitment);
 
 	handshake->post_quantum_auth = pin && handshake->pattern == SV_PATTERN_SAVED;
-	noise->remote_static_kem = pin ? pin->call_mlkem : NULL;
+	if (handshake->post_quantum_auth) {
+		noise->remote_static_kem = pin->call_mlkem;
+		sv_public_key_hash(handshake->pin_hash, pin);
+	}
 	if (!write_tokens(noise, &pattern->reply, &reply) ||
 	    (handshake->post_quantum_auth && !sv_noise_write_token(noise, SV_NOISE_SKEM, &reply)))
 		return false;

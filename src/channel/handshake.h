@@ -40,9 +40,10 @@ struct sv_handshake {
 	struct sv_noise noise;
 	uint32_t own_id, peer_id;
 	struct sv_path path;
-	sv_time began, round_trip; /* the second is a guess, and may be far too long */
-	unsigned common_version;   /* the highest that both ends list */
-	bool post_quantum_auth;    /* finishing it proves the peer's ML-KEM key */
+	sv_time began, round_trip;           /* the second is a guess, and may be far too long */
+	unsigned common_version;             /* the highest that both ends list */
+	bool post_quantum_auth;              /* finishing it proves the peer's ML-KEM key */
+	uint8_t pin_hash[SV_KEY_HASH_BYTES]; /* at the listener, of the key that it proves */
 	uint8_t hello_mac_key[SV_SECRET_BYTES], reply_mac_key[SV_SECRET_BYTES];
 	union {
 		uint8_t opening[SV_SECRET_BYTES];    /* at the listener */

@@ -98,7 +98,15 @@ static bool take_response(struct sv_connection *connection, const struct sv_fiel
 
 void sv_setup_judge_caller(struct sv_connection *connection, sv_time now)
 {
-	if (pin_of(connection) && !connection->handshake.post_quantum_auth)
+	const struct sv_public_key *pin = pin_of(connection);
+	struct sv_handshake *handshake = &connection->handshake;
+	uint8_t hash[SV_KEY_HASH_BYTES] = { 0 };
+
+	/* The pin may have changed since the REPLY. */
+	if (pin)
+		sv_public_key_hash(hash, pin);
+	handshake->post_quantum_auth &= memcmp(hash, handshake->pin_hash, sizeof hash) == 0;
+	if (pin && !handshake->post_quantum_auth)
 		challenge(connection, now);
 	else
 		accept_caller(connection, now);

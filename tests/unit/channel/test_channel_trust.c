@@ -105,6 +105,17 @@ static void whoever_has_a_pin_gets_proof_however_the_call_is_placed(UNUSED_STATE
 	}
 }
 
+static void a_pin_that_is_replaced_during_the_handshake_must_be_proved_anew(UNUSED_STATE)
+{
+	const struct party *successor = add_thief(caller, SHOWS_OWN_MLKEM_KEY, false);
+
+	scene_dial();
+	world_run(world, 2 * world->delay);
+	listener->saved[0] = key_of(successor);
+	assert_ends(caller, SV_END_REJECTED, SV_SECOND);
+	assert_int_equal(listener->seen[SV_EVENT_INCOMING], 0);
+}
+
 static void a_challenged_caller_can_say_nothing_else(UNUSED_STATE)
 {
 	struct sv_terms terms = { .format = SV_VOICE_FORMAT_DEFAULT, .suite = SV_SUITE_DEFAULT };
@@ -355,6 +366,7 @@ int main(void)
 		scene_test(a_stolen_x25519_key_does_not_ring),
 		scene_test(a_stolen_x25519_key_does_not_take_a_call),
 		scene_test(whoever_has_a_pin_gets_proof_however_the_call_is_placed),
+		scene_test(a_pin_that_is_replaced_during_the_handshake_must_be_proved_anew),
 		scene_test(a_challenged_caller_can_say_nothing_else),
 		scene_test(a_saved_key_that_was_altered_shows_at_the_answer),
 		scene_test(a_peer_saved_by_version_1_is_met_in_version_2),
