@@ -7,7 +7,7 @@
 
 /* More than a peer leaves between voice packets, and between signs of life before the answer. */
 #define VOICE_SILENCE (400 * SV_MS)
-#define KEEPALIVE_SILENCE (1200 * SV_MS)
+#define KEEPALIVE_SILENCE (SV_RESEND_MAX + 250 * SV_MS)
 
 /* A wrong guess at the round trip must not hold up a repeat of a few bytes. */
 #define SHORT_RESEND_MAX (400 * SV_MS)
@@ -627,6 +627,14 @@ static sv_time tick_dialling(struct sv_connection *connection, sv_time now)
 	return due;
 }
 
+/* What is being repeated is sign of life enough, and may be all that a thin link can carry. */
+static void keep_alive_v2(struct sv_connection *connection, sv_time now)
+{
+	connection->next_keepalive = now + keepalive_intervals[2];
+	connection->stream.owes_ack |=
+		connection->confirm.len == 0 && connection->stream.flight_count == 0;
+}
+
 static sv_time tick_unanswered(struct sv_connection *connection, sv_time now)
 {
 	sv_time silent_at = connection->last_control + SV_SETUP_SILENCE_MAX;
@@ -643,7 +651,7 @@ static sv_time tick_unanswered(struct sv_connection *connection, sv_time now)
 	else if (now >= connection->next_keepalive && connection->protocol == 1)
 		acknowledge_v1(connection, now);
 	else if (now >= connection->next_keepalive)
-		connection->stream.owes_ack = true;
+		keep_alive_v2(connection, now);
 	return SV_MIN(silent_at, connection->deadline);
 }
 

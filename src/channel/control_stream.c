@@ -69,11 +69,11 @@ bool sv_control_stream_next_packet(struct sv_control_stream *stream, struct sv_w
 {
 	bool is_overdue = stream->flight_count && sv_resend_is_due(&stream->resend, now);
 
-	/* Long segments may simply be slow, and each poll would queue behind them. */
-	if (is_overdue && stream->flight[0].len <= SHORT_SEGMENT)
-		stream->flight[0].is_lost = true;
-	else if (is_overdue)
+	/* The segments may simply be slow, and then each repeat queues behind them. */
+	if (is_overdue) {
 		sv_resend_start(&stream->resend, 2 * stream->resend.interval, now);
+		stream->flight[0].is_lost |= stream->flight[0].len <= SHORT_SEGMENT;
+	}
 	struct sv_segment_in_flight *segment = next_segment(stream, pace, now);
 
 	if (segment) {

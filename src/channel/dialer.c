@@ -1,13 +1,13 @@
 #include "channel/dialer.h"
 
 /* Pauses on a path grow by half each time, until it carries a little under 9.6 kbit/s. */
-#define FIRST_PAUSE (200 * SV_MS)
+#define FIRST_PAUSE (300 * SV_MS)
 #define TIME_PER_BYTE (900 * SV_US)
 #define IP_OVERHEAD 48
-#define RESTART_PAUSE_MAX (2 * SV_SECOND)
+#define PAUSE_MAX (3 * SV_SECOND)
 
 /* After so many HELLOs of version 1 the path may be too small for them. */
-#define V1_TURNS 3
+#define V1_TURNS 2
 #define SKIPPING_TURNS 4
 
 /* 1.0 reports the question to its user, so it is left until the end. */
@@ -135,7 +135,7 @@ static const struct sv_attempt *choose(struct sv_dialer *dialer, const struct sv
 	bool takes_v2 = v2->is_live &&
 	                (!is_multicast(path) || v2->handshake.pattern != SV_PATTERN_FIRST_CONTACT);
 
-	if (takes_v1 && (!takes_v2 || path->turn < V1_TURNS || path->turn % 3 == 2))
+	if (takes_v1 && (!takes_v2 || path->turn < V1_TURNS || path->turn % 3 == 1))
 		return v1;
 	return takes_v2 ? v2 : NULL;
 }
@@ -204,8 +204,12 @@ static void take_turn(struct sv_dialer *dialer, struct sv_dial_path *path, sv_ti
 	    dialer->failure.reason == SV_END_UNREACHABLE &&
 	    dialer->deadline - now < ASK_VERSION_BEFORE_DEADLINE)
 		ask_version(dialer, path);
-	path->due = now + SV_MIN(path->pause, thin_pause);
-	path->pause = SV_MIN(path->pause + path->pause / 2, RESTART_PAUSE_MAX);
+	if (attempt == attempt_of(dialer, 1))
+		path->v1_sent_at = now;
+	else
+		path->has_sent_v2 |= path->next_unit == 0;
+	path->due = now + (path->turn ? SV_MIN(path->pause, thin_pause) : path->pause);
+	path->pause = SV_MIN(path->pause + path->pause / 2, PAUSE_MAX);
 	path->turn++;
 }
 
@@ -258,16 +262,23 @@ static void note(struct sv_dialer *dialer, enum sv_end_reason reason, unsigned p
 	sv_shared_tell(dialer->shared, failure);
 }
 
-/* Leaves version 1 for good, and first contact too if the listener turns out to be pinned. */
-static void upgrade(struct sv_dialer *dialer, const struct sv_public_key *pin, sv_time round_trip,
-                    sv_time now)
+/* Leaves version 1 for good, and first contact too if the listener turns out to be pinned. A slow
+ * REPLY shows a thin link, where a HELLO that has been sent is probably still queued. */
+static void upgrade(struct sv_dialer *dialer, const struct sv_public_key *pin,
+                    const struct sv_dial_path *replied, sv_time now)
 {
+	sv_time round_trip = replied && replied->v1_sent_at ? now - replied->v1_sent_at : 0;
+	sv_time pause = SV_CLAMP(2 * round_trip, FIRST_PAUSE, PAUSE_MAX);
+
 	sv_wipe(attempt_of(dialer, 1), sizeof(struct sv_attempt));
 	if (pin)
 		begin_pinned(dialer, pin);
-	for (size_t i = 0; i < dialer->path_count; i++)
-		restart(&dialer->paths[i],
-		        SV_CLAMP(round_trip + round_trip / 2, FIRST_PAUSE, RESTART_PAUSE_MAX), now);
+	for (struct sv_dial_path *path = dialer->paths; path < dialer->paths + dialer->path_count;
+	     path++) {
+		restart(path, pause, now);
+		if (!pin && path == replied && path->has_sent_v2 && pause > FIRST_PAUSE)
+			path->due += pause;
+	}
 	if (dialer->failure.reason == SV_END_WRONG_KEY)
 		return;
 	/* No notice: this is the usual course of a first call. */
@@ -296,7 +307,7 @@ static void take_listener(struct sv_dialer *dialer, const struct sv_path *from, 
 	handshake->path = path ? path->path : *from;
 	handshake->round_trip = path ? now - path->began : 0;
 	if (pin || handshake->common_version > protocol) {
-		upgrade(dialer, pin, handshake->round_trip, now);
+		upgrade(dialer, pin, path, now);
 	} else if (protocol == 1 && dialer->needs_protocol_2) {
 		note(dialer, SV_END_OTHER_VERSION, protocol, from, shown);
 		/* The very peer that we want has said so. */

@@ -9,7 +9,8 @@
 
 struct sv_dial_path {
 	struct sv_path path;
-	sv_time began, due, pause;
+	sv_time began, due, pause, v1_sent_at;
+	bool has_sent_v2; /* every unit of it */
 	unsigned turn, next_unit;
 	unsigned units_replied, skips_until; /* those need no repeat before that turn */
 	bool has_cookie;

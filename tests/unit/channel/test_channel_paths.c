@@ -65,7 +65,7 @@ static void setting_up_leaves_no_backlog_on_a_radio_link(UNUSED_STATE)
 	sv_time start = world->now;
 
 	scene_connect();
-	assert_true(world->now - start < (scene_kind == SCENE_PINNED ? 9 : 13) * SV_SECOND);
+	assert_true(world->now - start < (scene_kind == SCENE_PINNED ? 8 : 10) * SV_SECOND);
 	assert_true(longer_queue() < SV_SECOND / 2);
 	world_run(world, 2 * SV_SECOND);
 	assert_true(longer_queue() < sv_voice_tick(&thin.format));
