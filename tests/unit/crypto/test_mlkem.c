@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/prng.h"
@@ -129,6 +130,24 @@ KERNEL_TEST(unlucky_sample)
 	assert_true(check_case(test, true));
 	json_object_put(test);
 	fclose(file);
+}
+
+KERNEL_TEST(cctv_unreduced_keys)
+{
+	uint8_t key[SV_MLKEM_PUBLIC_BYTES];
+	char hex[2500];
+	size_t count = 0;
+
+	assert_int_equal(setenv("KEYS", vectors_path("ml-kem/cctv-modulus-768.txt.gz"), 1), 0);
+	FILE *keys = popen("gzip -dc <\"$KEYS\"", "r");
+
+	assert_non_null(keys);
+	for (; fscanf(keys, "%2499s", hex) == 1; count++) {
+		assert_int_equal(from_hex(key, sizeof key, hex), sizeof key);
+		assert_false(sv_mlkem_public_key_valid(key));
+	}
+	assert_int_equal(pclose(keys), 0);
+	assert_int_equal(count, 780);
 }
 
 static void set_coefficient(uint8_t *key, size_t i, unsigned value)
@@ -321,6 +340,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(nist_and_wycheproof_vectors),
 		cmocka_unit_test(unlucky_sample),
+		cmocka_unit_test(cctv_unreduced_keys),
 		cmocka_unit_test(an_unreduced_coefficient_is_refused_anywhere),
 		cmocka_unit_test(random_exchanges_match_the_reference),
 		cmocka_unit_test(damage_anywhere_gives_the_rejection_secret),
