@@ -23,6 +23,17 @@ def test_check_verifies_every_family(alice):
             "ml-kem-768-decaps"} <= {row["operation"] for row in rows if row["default"]}
 
 
+def test_ml_kem_agrees_with_openssl_on_random_keys(alice):
+    newer = os.environ.get("SVOICE_OPENSSL")
+    if newer:
+        alice.env["LD_LIBRARY_PATH"] = str(Path(newer).parents[1] / "lib")
+    rows = rows_of(alice, "--check", "ml-kem")
+    if not newer and rows[0]["baseline"] != "openssl":
+        pytest.skip("OpenSSL has ML-KEM from 3.5; SVOICE_OPENSSL may name such a command")
+    assert all(row["ok"] and row["baseline"] == "openssl" and row["cases"] >= 50 for row in rows)
+    assert {"portable", "reference"} <= {row["impl"] for row in rows}
+
+
 @pytest.mark.parametrize("impl", ["table", "openssl"])
 def test_check_of_one_kernel_has_a_witness(alice, impl):
     said = alice.run("bench", "--check", "--impl", impl, "aes-128-ctr").stdout

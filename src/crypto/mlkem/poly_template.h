@@ -136,6 +136,7 @@ TARGET SV_FLAT void second_pass(struct sv_mlkem_poly *a, bool inverse)
 		size_t node = 8 + eighth;
 		lanes r[EIGHTH_REGISTERS];
 
+		__asm__ volatile(""); /* or gcc vectorises across the eighths, in 80 KB of code */
 		EACH(i, EIGHTH_REGISTERS)
 		{
 			r[i] = load(at + LANES * i);
