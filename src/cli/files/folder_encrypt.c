@@ -2,8 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/stat.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/io.h"
@@ -42,7 +44,7 @@ static uint64_t file_id(int fd, const struct stat *status)
 {
 	struct statx extended = { 0 };
 
-	statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &extended);
+	syscall(SYS_statx, fd, "", AT_EMPTY_PATH, STATX_BTIME, &extended);
 	return status->st_ino ^
 	       (uint64_t)nanoseconds((struct timespec){ (time_t)extended.stx_btime.tv_sec,
 	                                                (long)extended.stx_btime.tv_nsec });
