@@ -29,14 +29,15 @@ def run(script: str, folder: Path) -> tuple[float, float]:
 
 
 def take_turns(scripts: dict[str, str], folder: Path, rounds: int) -> None:
-    """Those that decrypt read what the one before them wrote."""
+    """Those that decrypt read what the one before them wrote. The best round counts, since fresh
+    memory has a varying cost on a virtual machine."""
     results: dict[str, list[tuple[float, float]]] = {name: [] for name in scripts}
     for _ in range(rounds):
         for name, script in scripts.items():
             run("rm -rf out" if "decrypt" in name else "rm -rf out sealed; sync -f .", folder)
             results[name].append(run(script, folder))
     for name, runs in results.items():
-        print(f"{name:24} {statistics.median(s for s, _ in runs):7.2f} s "
+        print(f"{name:24} {min(s for s, _ in runs):7.2f} s "
               f"{max(peak for _, peak in runs):6.1f} MiB")
 
 
@@ -49,8 +50,8 @@ def one_file(options: argparse.Namespace, folder: Path) -> None:
     age = "age -e -i age.key -o sealed plain"
     scripts = {
         "age": age,
+        "age decrypt": "age -d -i age.key -o out sealed",
         "age, minisign": f"{age}; minisign -S -s sign.key -m sealed",
-        "minisign, age decrypt": "minisign -Vp sign.pub -m sealed; age -d -i age.key -o out sealed",
         "svoice": f"$SVOICE encrypt {KEY} plain -o sealed",
         "svoice decrypt": f"$SVOICE decrypt {KEY} sealed -o out",
         "svoice --sign": f"$SVOICE encrypt {KEY} --sign plain -o sealed",
@@ -59,7 +60,6 @@ def one_file(options: argparse.Namespace, folder: Path) -> None:
     if options.release:
         release = os.path.abspath(options.release)
         scripts["release"] = f"{release} encrypt {KEY} plain -o sealed"
-        scripts["release decrypt"] = f"{release} decrypt {KEY} sealed -o out"
     take_turns(scripts, folder, options.rounds)
 
 

@@ -10,11 +10,11 @@
 
 struct sv_thread {
 	pthread_t id;
-	bool is_running;
 	const char *name;
-	enum sv_priority priority;
 	void *(*run)(void *);
 	void *argument;
+	enum sv_priority priority;
+	bool is_running;
 };
 
 /* The thread takes only the signals that it causes itself: the rest are the program's. `name`

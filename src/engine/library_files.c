@@ -32,7 +32,8 @@ static bool open_request(struct request *request, int in, int out,
 {
 	const struct svoice_file_config *config = &request->config;
 
-	*request = (struct request){ .job = { { in, "the input" }, { out, "the output" } } };
+	*request = (struct request){ .job = { .in = { in, "the input" },
+		                              .out = { out, "the output" } } };
 	if (!sv_start_sodium(err))
 		return false;
 	if (given->size < sizeof *config)

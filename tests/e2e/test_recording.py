@@ -56,3 +56,13 @@ def test_a_confined_listener_starts_its_output_again_after_a_removal(alice, bob)
             assert tones_in(read_wav(heard), 440, 700) == {700}
             heard.unlink()
     assert "starts again" in answering.log
+
+
+def test_music_is_written_in_stereo(alice, bob):
+    with wave.open(str(alice.home / "said.wav"), "wb") as file:
+        file.setparams((2, 2, 48000, 0, "NONE", ""))
+        file.writeframes((np.stack([tone(440, 1), tone(700, 1)], 1) * 32767).astype("<i2"))
+    with listen(bob, *ANYONE, "--once", "--music", "--output", "heard.wav") as answering:
+        call(alice, answering.address, "--music", "--input", "said.wav").finish()
+        answering.finish()
+    assert [tones_in(it, 440, 700) for it in channels_of(bob.home / "heard.wav")] == [{440}, {700}]

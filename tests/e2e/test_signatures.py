@@ -43,6 +43,8 @@ def test_a_signer_is_shown_by_name_or_by_fingerprint(alice, bob, carol, signed):
     done = bob.run("decrypt", "--from", "alice", input=signed, text=False)
     assert done.stdout == WAV and b"signed by alice" in done.stderr and b"Note" not in done.stderr
     assert b"before its signature is checked" in bob.run("decrypt", input=signed, text=False).stderr
+    assert b"signature not checked" in bob.run("decrypt", "--salvage", input=signed,
+                                               text=False).stderr
     info = bob.run("decrypt", "--info", input=signed, text=False).stdout.decode()
     for expected in "signer:     alice", "mono 16-bit WAV", "1.0 s, 96.0 kB", "date:       2":
         assert expected in info

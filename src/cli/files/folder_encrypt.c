@@ -298,7 +298,7 @@ static bool write_manifest(struct encryption *run, struct sv_task *task, struct 
 	task->header.details.purpose = SV_PURPOSE_MANIFEST;
 	task->job.in =
 		(struct sv_file_end){ memfd_create("manifest", MFD_CLOEXEC), "the manifest" };
-	task->job.out.name = place.text;
+	task->job.out.name = task->job.in.name;
 
 	bool ok = compile_manifest(run, &manifest, err) &&
 	          sv_manifest_write(&manifest, task->job.in.fd, task->job.in.name, err);
@@ -339,8 +339,8 @@ static bool encrypt_all(struct encryption *run, struct sv_task *manifest, struct
 	uint64_t bytes = merge_lists(run);
 	sv_folder_run_all(&run->run, run->count, bytes);
 	if (run->orphans && !run->run.batch->is_quiet)
-		sv_say("Keeping %zu whose original is no longer in %s.", (size_t)run->orphans,
-		       run->source.name);
+		sv_say("Keeping the copies of files that are no longer in %s: %zu.",
+		       run->source.name, (size_t)run->orphans);
 	return run->run.gave_up ||
 	       (sv_tree_sync(&run->target, err) &&
 	        sv_journal_rewrite(&run->journal, run->results, run->count, err) &&

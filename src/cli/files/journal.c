@@ -146,9 +146,11 @@ static void keep_latest(struct sv_journal *journal)
 
 	qsort(records, journal->count, sizeof *records, compare_records);
 	for (size_t i = 0; i < journal->count; i++) {
-		if (kept > 0 && strcmp(records[kept - 1].member.path, records[i].member.path) == 0)
-			free(records[--kept].member.path);
-		records[kept++] = records[i];
+		if (i + 1 < journal->count &&
+		    strcmp(records[i].member.path, records[i + 1].member.path) == 0)
+			free(records[i].member.path);
+		else
+			records[kept++] = records[i];
 	}
 	journal->count = kept;
 }

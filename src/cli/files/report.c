@@ -16,14 +16,16 @@ static struct description describe(const struct sv_task *task)
 	const struct sv_file_summary *summary = &task->job.summary;
 	const struct sv_file_kind *kind = &task->header.kind;
 	bool has_duration = !isnan(summary->seconds);
+	const char *signature = task->signer.label[0]            ? ", signed by "
+	                        : task->header.details.is_signed ? ", signature not checked"
+	                                                         : "";
 	struct description description;
 
 	snprintf(description.text, sizeof description.text, "%s%s%s%s%s, %s%s%s",
 	         has_duration ? sv_duration_text(summary->seconds).text : "",
 	         has_duration ? ", " : "", summary->format, *summary->format ? ", " : "",
 	         sv_size_text(kind->is_voice ? summary->sealed_bytes : summary->plain_bytes).text,
-	         kind->suite->name, task->signer.label[0] ? ", signed by " : "",
-	         task->signer.label);
+	         kind->suite->name, signature, task->signer.label);
 	return description;
 }
 

@@ -94,7 +94,7 @@ static void a_signature_holds_wherever_the_file_ends(void **state)
 		0,         CHUNK - 105, CHUNK - 81, CHUNK - 80, CHUNK - 79,
 		CHUNK - 1, CHUNK,       CHUNK + 1,  8 * CHUNK,  sizeof plain
 	};
-	struct sv_salvage salvage;
+	struct sv_salvage salvage = { 0 };
 	struct reading it;
 
 	(void)state;
