@@ -8,7 +8,8 @@ import time
 import pytest
 
 import homes as world
-from calls import End, call, introduce, likeness, listen, read_wav, speech, without_devices, write_wav
+from calls import (End, call, introduce, likeness, listen, read_wav, speech, without_devices,
+                   write_wav)
 
 STUN, TURN = ("--via", f"stun:{world.SERVER}"), ("--via", f"turn:{world.SERVER}")
 
@@ -210,3 +211,11 @@ def test_a_name_before_a_code_has_its_key_checked(homes, alice, bob, carol, join
         with call(alice, *f"bob{joint}{code}".split(), *STUN, prefix=homes.inside("a")) as calling:
             inviting.type("reply " + calling.expect("reply")["code"])
             assert calling.expect("connected")["post_quantum_auth"]
+
+
+def test_libnice_logs_nothing_whatever_the_environment_asks(homes, bob):
+    give_login(bob)
+    bob.env.update(NICE_DEBUG="all", G_MESSAGES_DEBUG="all")
+    with invite(homes, bob, *TURN) as inviting:
+        inviting.expect("invite")  # anything else on standard output is no JSON
+    assert "DEBUG" not in inviting.log and world.PASSWORD not in inviting.log
