@@ -70,7 +70,7 @@ unit_tests = [
   'frame/payload_2',
   'frame/playout',
   'frame/playout_long',
-  'frame/rate_control',
+  'frame/rate_control_long',
   'keys/peers',
   'net/address',
   'net/impairment',
@@ -215,7 +215,7 @@ foreach path : unit_tests
   name = 'test_' + path.split('/')[1]
   program = executable(name, 'unit' / path.split('/')[0] / name + '.c', dependencies: support)
   test(name, program, env: test_environment, depends: helpers, timeout: 300,
-    suite: name.endswith('_long') ? ['unit', 'long'] : 'unit')
+    suite: name.endswith('_long') ? ['unit', 'long'] : name == 'test_voice' ? ['unit', 'threads'] : 'unit')
 endforeach
 
 foreach name : get_option('fuzz') ? fuzz_targets : []

@@ -188,7 +188,8 @@ static void hold_after_stall(struct sv_fec_policy *policy, uint32_t counter, sv_
 
 	if (arrival > policy->held_until)
 		policy->held_lag = INT64_MIN;
-	if (policy->histogram.troubles < TROUBLES_TO_HOLD || counter <= arrivals->newest ||
+	if (arrivals->newest < 0 || policy->histogram.troubles < TROUBLES_TO_HOLD ||
+	    counter <= arrivals->newest ||
 	    arrival - arrivals->last < SV_STALL_MIN + arrivals->tick ||
 	    transit < planned_lag(policy) + SV_STALL_MIN ||
 	    transit > sv_delay_histogram_quickest(&policy->histogram) + HELD_WAIT_MAX)
