@@ -16,7 +16,8 @@ enum {
 #define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
 #define MARGIN (1500 * SV_US)
-#define HELD_WAIT_MAX (120 * SV_MS)
+#define THIRD_PACKET_WAIT (7 * SV_MS)
+#define HELD_WAIT_MAX (105 * SV_MS)
 #define TROUBLES_TO_HOLD 2 /* on a clean link, one stall may well be the last */
 #define HOLD (2 * SV_SECOND)
 
@@ -159,11 +160,12 @@ static void replan(struct sv_fec_policy *policy, double elapsed)
 	}
 }
 
-/* A plan for parity waits on for a part of a third packet, which mends little. */
+/* Parity in a third packet mends only the end of a frame, which the prices overrate. */
 static sv_time useful_wait(const struct sv_fec_policy *policy)
 {
 	sv_time wait = (sv_time)policy->plan.wait_ms * SV_MS;
-	sv_time two_packets = 2 * policy->histogram.arrivals.tick + 3 * (SV_MS + jitter(policy));
+	sv_time two_packets =
+		2 * policy->histogram.arrivals.tick + THIRD_PACKET_WAIT + 3 * jitter(policy);
 
 	return policy->plan.scheme == SV_SCHEME_PLAIN ? wait : SV_MIN(wait, two_packets);
 }
