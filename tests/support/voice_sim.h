@@ -24,6 +24,7 @@ struct sim_network {
 struct sim_scene {
 	struct sv_voice_format format;
 	bool is_version_1, keeps_codec;
+	bool is_canned; /* for speed, the first frames are sent again and again */
 	uint32_t first_counter;
 	double seconds;
 	uint64_t seed;
@@ -44,9 +45,7 @@ struct sim_scene {
 
 	const float *speech; /* spoken in a loop; interleaved in music, as is what is heard */
 	size_t speech_samples;
-	bool is_canned; /* encode only the first packets and send those again and again, for speed
-	                 */
-	float *heard;   /* NULL, or room for `seconds` of what the speaker plays */
+	float *heard; /* NULL, or room for `seconds` of what the speaker plays */
 
 	/* NULL, or called with each piece that it plays. */
 	void (*hear)(void *context, const float *sound, size_t count);
