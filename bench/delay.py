@@ -33,7 +33,7 @@ class Network(NamedTuple):
     jitter_ms: float  # the mean of an exponential extra delay
     loss: float
     stickiness: float  # the chance that a loss is followed by another
-    buffers_ms: tuple[int, ...]  # for GStreamer
+    buffers_ms: tuple[int, ...]  # for the other program
     kbit_per_s: float = 0  # of a bottleneck with a queue of a second, from NARROWS_AT on
 
 
@@ -100,18 +100,19 @@ def gstreamer_commands(buffer_ms: int, uses_fec: bool) -> tuple[str, str]:
     return "gst-launch-1.0 " + " ! ".join(receiving), "gst-launch-1.0 " + " ! ".join(sending)
 
 
-def give_card(person: Any, microphone: Any, epoch: float) -> None:
+def give_card(person: Any, microphone: Any, epoch: float, channels: int) -> None:
     (microphone * 32767).astype("<i2").tofile(person.home / "microphone")
     np.zeros(len(microphone), "<i2").tofile(person.home / "speaker")
     (person.home / "alsa.conf").write_text(
         f'pcm_type.awkward {{ lib "{CARD}" }}\n'
-        f'pcm.default {{ type awkward epoch_us {int(epoch * 1e6)} '
+        f'pcm.default {{ type awkward channels {channels} epoch_us {int(epoch * 1e6)} '
         f'microphone "{person.home}/microphone" speaker "{person.home}/speaker" }}\n')
     person.env.update(ALSA_CONFIG_PATH=str(person.home / "alsa.conf"),
                       GST_REGISTRY=REGISTRY)
 
 
-def measure(commands: tuple[str, str], network: Network, seed: int, seconds: int) -> str:
+def measure(commands: tuple[str, str], network: Network, seed: int, seconds: int,
+            channels: int = 1) -> str:
     with two_people() as (alice, bob), relay.bound_socket() as front, \
          contextlib.ExitStack() as running:
         said = real_speech(alice.home / "said.wav", seconds)
@@ -120,7 +121,7 @@ def measure(commands: tuple[str, str], network: Network, seed: int, seconds: int
         epoch = time.monotonic() + 0.5
         for person, microphone, command, to in ((bob, 0 * said, commands[0], port),
                                                 (alice, said, commands[1], front.getsockname()[1])):
-            give_card(person, microphone, epoch)
+            give_card(person, microphone, epoch, channels)
             process = running.enter_context(subprocess.Popen(
                 shlex.split(command.format(port=to)), env=person.env, stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))

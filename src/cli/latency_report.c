@@ -7,7 +7,8 @@
 
 enum {
 	BINS_MAX = 10,
-	BAR_CELLS = 40
+	BAR_CELLS = 40,
+	AUDIBLE_MS = 2,
 };
 
 struct histogram {
@@ -44,6 +45,65 @@ static double unaccounted_ms(const struct sv_latency_result *result)
 	for (size_t i = 0; i < SV_LATENCY_STAGES; i++)
 		rest -= result->parts.stages[i].median;
 	return rest;
+}
+
+#define BUSY "close busy programs, and let svoice have real-time priority"
+#define DEVICE "name the card itself (hw:...), not a sound server; " BUSY
+
+/* What a stage of music takes at best, and what to try if it takes longer. */
+static const struct {
+	double least_ms;
+	const char *advice;
+} music_stages[SV_LATENCY_STAGES] = {
+	[SV_LATENCY_CAPTURE] = { 0, DEVICE },
+	[SV_LATENCY_FRAMING] = { 5.2, "leave out --frames-per-packet" },
+	[SV_LATENCY_ENCODE] = { 0, BUSY },
+	[SV_LATENCY_SEAL] = { 0, "choose a quicker --cipher; svoice bench times them" },
+	[SV_LATENCY_PACING] = { 0.25, BUSY },
+	[SV_LATENCY_NETWORK] = { 0, "use a cable rather than Wi-Fi, and a direct path" },
+	[SV_LATENCY_OPEN] = { 0, "choose a quicker --cipher; svoice bench times them" },
+	[SV_LATENCY_BUFFER] = { 3, "use a cable rather than Wi-Fi; " BUSY },
+	[SV_LATENCY_DECODE] = { 0, BUSY },
+	[SV_LATENCY_PLAYBACK] = { 0, DEVICE },
+};
+
+struct improvement {
+	const char *stage, *advice;
+	double gain_ms;
+};
+
+static bool is_music(const struct sv_latency_result *result)
+{
+	return result->peer.channels > 1;
+}
+
+static struct improvement best_improvement(const struct sv_latency_result *result)
+{
+	struct improvement best = {
+		"unaccounted",
+		"avoid Bluetooth, and put the microphone near the speaker",
+		unaccounted_ms(result),
+	};
+
+	for (size_t i = 0; i < SV_LATENCY_STAGES; i++) {
+		double gain_ms = result->parts.stages[i].median - music_stages[i].least_ms;
+
+		if (!(gain_ms <= best.gain_ms) && isfinite(gain_ms))
+			best = (struct improvement){ sv_latency_stage_names[i],
+				                     music_stages[i].advice, gain_ms };
+	}
+	return best;
+}
+
+static void print_improvement(const struct sv_latency_result *result)
+{
+	struct improvement best = best_improvement(result);
+
+	printf("\nThe stage to improve is %s, by up to %.1f ms", best.stage, best.gain_ms);
+	if (best.gain_ms < AUDIBLE_MS)
+		puts(", which nobody would hear.");
+	else
+		printf(".\nTry: %s.\n", best.advice);
 }
 
 static void print_histogram(const struct sv_latency_result *result)
@@ -86,6 +146,8 @@ void sv_latency_print_text(const struct sv_latency_result *result)
 	       "at p99 %.2f ms, %.1f%%.\n",
 	       work->median, 100 * work->median / peer->frame_ms, peer->frame_ms, work->p99,
 	       100 * work->p99 / peer->frame_ms);
+	if (is_music(result))
+		print_improvement(result);
 }
 
 static void add_stages(struct sv_json *json, const struct sv_latency_result *result)
@@ -102,6 +164,8 @@ static void add_stages(struct sv_json *json, const struct sv_latency_result *res
 	sv_json_number(json, "processing_ms", result->parts.processing.median);
 	sv_json_number(json, "processing_p99_ms", result->parts.processing.p99);
 	sv_json_number(json, "budget_ms", result->peer.frame_ms);
+	if (is_music(result))
+		sv_json_string(json, "stage_to_improve", best_improvement(result).stage);
 }
 
 void sv_latency_print_json(const struct sv_latency_result *result)

@@ -6,7 +6,7 @@
 
 const struct sv_option sv_codec_options[] = {
 	{ "codec", 0, "opus|melp", "Opus, or MELP at 2.4 kbit/s" },
-	{ "bitrate", 0, "KBPS", "Opus's rate, from 6 to 128 (default: 32)" },
+	{ "bitrate", 0, "KBPS", "Opus's rate, 6 to 128 (default: 32); music's, 96 to 510 (384)" },
 	{ 0 },
 };
 

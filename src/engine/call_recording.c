@@ -172,9 +172,14 @@ bool sv_call_recording_put(struct sv_call_recording *recording, enum sv_call_sid
 		return false;
 	for (int64_t position = SV_MAX(start, recording->written); position < end; position++) {
 		const float *frame = samples + (position - start) * channels;
+		float *kept = recording->timeline[position % TIMELINE];
 
-		recording->timeline[position % TIMELINE][side] =
-			(frame[0] + frame[channels - 1]) / 2;
+		if (channels == 1) {
+			kept[side] = frame[0];
+		} else {
+			kept[0] += frame[0] / 2;
+			kept[1] += frame[1] / 2;
+		}
 	}
 	recording->ends[side] = end;
 	return write_until(recording, recording->ends[sv_call_recording_lagging_side(recording)],

@@ -5,7 +5,7 @@
 #include "base/sound.h"
 #include "keys/public_key.h"
 
-/* In the order of the file's channels. */
+/* In the order of the file's channels. In music, the file is a stereo mix of both. */
 enum sv_call_side {
 	SV_SIDE_NEAR,
 	SV_SIDE_FAR,

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "dsp/concealment.h"
+#include "dsp/drift_resampler.h"
 #include "dsp/resample.h"
 #include "dsp/stretch.h"
 #include "frame/melp/melp.h"
@@ -66,7 +67,7 @@ size_t sv_codec_delay(const struct sv_voice_format *format)
 	struct clock clock = clock_of(format);
 
 	if (format->codec == SV_CODEC_MUSIC)
-		return SV_MUSIC_DELAY;
+		return SV_MUSIC_DELAY + SV_DRIFT_DELAY; /* with the playout's resampler */
 	return (clock.delay + 2 * clock.resampler_delay) * SV_FRAME_SAMPLES / clock.samples;
 }
 

@@ -43,10 +43,11 @@ struct sv_music_playout {
 	struct block blocks[FRAMES_KEPT];
 	sv_time lag; /* as planned */
 	sv_time settled_at;
-	int64_t played; /* samples */
-	int64_t end;    /* of the frames that have come; 0 at first */
-	int64_t next;   /* frame to play */
-	int64_t missed; /* frames in a row */
+	int64_t played;   /* samples */
+	int64_t end;      /* of the frames that have come; 0 at first */
+	int64_t next;     /* frame to play */
+	int64_t last_end; /* of the last block that was decoded */
+	int64_t missed;   /* frames in a row */
 	float gain;
 	float decoded[SV_CHANNELS_MAX][SV_MUSIC_BLOCK_MAX];
 	float resampled[SV_BLOCK_MAX];
@@ -86,7 +87,7 @@ static void keep_block(struct sv_music_playout *playout, const struct sv_receive
 	const uint8_t *bytes = packet->payload + sv_music_block_offset(layout, back);
 	int64_t number = packet->number - (int64_t)back * layout->frames;
 
-	if (number < playout->next || bytes[0] == 0)
+	if (number < playout->last_end || bytes[0] == 0)
 		return;
 
 	struct block *block = &playout->blocks[number % FRAMES_KEPT];
@@ -149,7 +150,7 @@ static void decode(struct sv_music_playout *playout, const struct block *block, 
 
 	sv_music_decode(playout->decoder, block->bytes, block->len, block->frames,
 	                playout->decoded);
-	playout->next += block->frames;
+	playout->last_end = playout->next += block->frames;
 	playout->missed = 0;
 	if (block->is_repeat) {
 		stats->recovered += block->frames;
@@ -169,17 +170,24 @@ static sv_time excess_of(const struct sv_music_playout *playout, sv_time due)
 	return due - playout->next * SV_MUSIC_FRAME_NS;
 }
 
+/* A dropout hides a move. Once it is silent, any move will do that plays nothing twice. */
+static void realign(struct sv_music_playout *playout, sv_time due)
+{
+	int64_t behind = excess_of(playout, due) / SV_MUSIC_FRAME_NS;
+
+	if (playout->gain == 0 || behind > 1)
+		playout->next = SV_MAX(playout->next + behind, playout->last_end);
+}
+
 /* Fills `decoded` when what was sent at `due` should be playing, and returns its frames. */
 static unsigned render(struct sv_music_playout *playout, sv_time due, sv_time now)
 {
 	bool is_broken = playout->missed || playout->gain == 0;
+
+	if (is_broken)
+		realign(playout, due);
+
 	sv_time excess = excess_of(playout, due);
-
-	if (is_broken && excess >= (playout->gain > 0 ? 2 : 1) * SV_MUSIC_FRAME_NS) {
-		playout->next += excess / SV_MUSIC_FRAME_NS;
-		excess %= SV_MUSIC_FRAME_NS;
-	}
-
 	const struct block *block = &playout->blocks[playout->next % FRAMES_KEPT];
 	bool is_early = excess < -SV_MUSIC_FRAME_NS / 4;
 

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #define DROPOUT_COST (3 * SV_MS) /* the delay worth paying for one fewer spell with a dropout */
-#define MARGIN SV_MS
+#define MARGIN (750 * SV_US)
+#define REPEAT_MARGIN (500 * SV_US)
 #define WAIT_MAX (200 * SV_MS)
 
 /* In a spell: slowly enough for the playout to follow unheard, unless that would take a minute. */
@@ -187,7 +188,7 @@ void sv_music_policy_note(struct sv_music_policy *policy, int64_t number,
 
 	policy->jitter += (lateness - policy->jitter) / JITTER_PACKETS;
 	/* Always long enough for a repeat, so that even the first loss is mended. */
-	policy->wait = SV_MAX(policy->needed, repeats ? tick : 0) + MARGIN;
+	policy->wait = SV_MAX(policy->needed + MARGIN, repeats ? tick + REPEAT_MARGIN : 0);
 	policy->lag = floor + tick + policy->wait;
 }
 
