@@ -11,6 +11,7 @@
 #include "base/thread.h"
 
 #define DRAIN_CHECK (2 * SV_MS)
+#define TALK_PATIENCE (500 * SV_MS)
 
 enum {
 	BACKED_UP_BYTES = 16 << 10,
@@ -25,7 +26,7 @@ struct spool {
 	atomic_bool is_copying, has_failed;
 };
 
-static struct spool spools[2], *data, *talk;
+static struct spool spools[2], *_Atomic data, *_Atomic talk;
 
 FILE *sv_data_stream(void)
 {
@@ -35,6 +36,30 @@ FILE *sv_data_stream(void)
 FILE *sv_talk_stream(void)
 {
 	return talk ? talk->stream : stderr;
+}
+
+static int waiting_bytes(const struct spool *spool)
+{
+	int count = 0;
+
+	ioctl(spool->from, FIONREAD, &count);
+	return count;
+}
+
+static bool is_busy(const struct spool *spool)
+{
+	return spool && (waiting_bytes(spool) || spool->is_copying);
+}
+
+/* So that whoever reads an event finds what was said before it, unless that is blocked. */
+static void let_talk_go_first(void)
+{
+	static bool is_blocked;
+	sv_time deadline = sv_now() + TALK_PATIENCE;
+
+	while (!is_blocked && is_busy(talk) && sv_now() < deadline)
+		sv_sleep_until(sv_now() + DRAIN_CHECK);
+	is_blocked = is_busy(talk);
 }
 
 static void *copy(void *argument)
@@ -49,6 +74,8 @@ static void *copy(void *argument)
 		spool->is_copying = true;
 		ssize_t len = read(spool->from, bytes, sizeof bytes);
 
+		if (spool != talk)
+			let_talk_go_first();
 		if (len > 0 && !sv_write_full(spool->to, "", bytes, (size_t)len, &ignored))
 			spool->has_failed = true;
 		spool->is_copying = false;
@@ -95,19 +122,9 @@ static const struct spool *spool_of(const FILE *stream)
 	return !data ? NULL : stream == data->stream ? data : talk;
 }
 
-static int waiting_bytes(const struct spool *spool)
-{
-	int count = 0;
-
-	ioctl(spool->from, FIONREAD, &count);
-	return count;
-}
-
 bool sv_spool_is_busy(FILE *stream)
 {
-	const struct spool *spool = spool_of(stream);
-
-	return spool && (waiting_bytes(spool) || spool->is_copying);
+	return is_busy(spool_of(stream));
 }
 
 bool sv_spool_is_backed_up(FILE *stream)
