@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define OVERDUE SV_SECOND /* a silence so long is counted as loss */
+#define OVERDUE (500 * SV_MS) /* a silence so long is counted as loss */
 
 static bool is_music(const struct sv_reception *reception)
 {
