@@ -30,7 +30,7 @@ def room(microphones: list[Any], prefixes: list[Any], address: str) -> Iterator[
         people = [Person(Path(folder, str(number))) for number in range(len(microphones))]
         epoch = time.monotonic() + 0.5
         for person, microphone in zip(people, microphones):
-            give_card(person, microphone, epoch)
+            give_card(person, microphone, epoch, 1)
         card = ("--device", "default")
         ends = [running.enter_context(calls.listen(
             people[0], "--group", "--auto-answer", "anyone", *card, at=f"{address}:0",

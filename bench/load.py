@@ -133,7 +133,7 @@ def blocked() -> None:
         for ending in "hangup", "SIGTERM":
             with two_people() as (alice, bob):
                 epoch = time.monotonic()
-                give_card(bob, np.zeros(20 * 48000), epoch)
+                give_card(bob, np.zeros(20 * 48000), epoch, 1)
                 with calls.listen(bob, *ANYONE, "--device", "default") as far, \
                      way(alice, far.address) as (process, command):
                     calls.await_level(far, loud=True)
