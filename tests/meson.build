@@ -218,7 +218,7 @@ endforeach
 foreach path : unit_tests
   name = 'test_' + path.split('/')[1]
   program = executable(name, 'unit' / path.split('/')[0] / name + '.c', dependencies: support)
-  suite = name == 'test_voice' ? ['unit', 'threads'] : ['unit']
+  suite = name in ['test_endpoints', 'test_recorder', 'test_voice'] ? ['unit', 'threads'] : ['unit']
   test(name, program, env: test_environment, depends: helpers, timeout: 300,
     suite: name.endswith('_long') ? ['unit', 'long'] : suite)
 endforeach
