@@ -77,7 +77,7 @@ void sv_events_put(struct sv_events *events, const struct svoice_event *event,
 	if (!queued)
 		return;
 	queued->event = *event;
-	queued->event.text = memcpy(queued->text, text, strlen(text));
+	queued->event.text = memcpy(queued->text, text, strlen(text) + 1);
 	queued->copy = *copy;
 	queued->event.stats = deliver(&queued->copy);
 	if (event->peer)

@@ -289,17 +289,18 @@ void sv_incoming_answer(struct svoice *endpoint, struct sv_call_peer *peer)
 static bool advance(struct svoice *endpoint, struct sv_call_peer *peer, sv_time now)
 {
 	bool is_screening = peer->stage == SV_PEER_SCREENING;
+	bool awaits_roster =
+		peer->path.kind != SV_PATH_HOST && peer->terms.is_group && !peer->has_roster;
 
 	if (peer->stage == SV_PEER_ADMITTED && sv_media_voice(&endpoint->media))
 		ring(endpoint, peer);
 	else if (is_screening && now >= peer->due_at)
 		dismiss(endpoint, peer, SV_END_REJECTED);
-	else if (!is_screening || !sv_saved_peers_is_served(&endpoint->saved, peer->ticket))
+	else if (!is_screening || awaits_roster ||
+	         !sv_saved_peers_is_served(&endpoint->saved, peer->ticket))
 		return false;
 	else if (peer->path.kind == SV_PATH_HOST)
 		return sv_group_take_link(endpoint, peer);
-	else if (peer->terms.is_group && !peer->has_roster)
-		return false;
 	else
 		screen(endpoint, peer, now);
 	return true;

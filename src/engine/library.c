@@ -83,6 +83,8 @@ static void give(struct svoice *endpoint, struct sv_endpoint_command command)
 		sv_endpoint_command(endpoint, &command);
 	else if (command.kind == SV_COMMAND_MUTE)
 		endpoint->is_muted = command.is_muted;
+	else
+		free(command.text);
 	pthread_mutex_unlock(&endpoint->commanding);
 }
 

@@ -22,7 +22,7 @@ struct svoice_peer sv_report_unknown_peer(void)
 
 double sv_report_decibels(float level)
 {
-	return 20 * log10(SV_MAX(level, LEVEL_FLOOR));
+	return 20 * log10f(SV_MAX(level, LEVEL_FLOOR));
 }
 
 static void add_devices(struct svoice_stats *stats, struct sv_voice *voice)

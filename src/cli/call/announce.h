@@ -3,8 +3,8 @@
 
 #include "cli/call/settings.h"
 
-/* Call first. Keeps `settings`, which need not have been read yet. */
-void sv_announce_for(const struct sv_call_settings *settings);
+/* Call first. Keeps the settings, which need not have been read yet. */
+void sv_announce_for(const struct sv_call_settings *given);
 
 /* Leaves out the error of an ENDED event, which may be the program's outcome. */
 void sv_announce_event(const struct svoice_event *event);
@@ -22,4 +22,4 @@ const char *sv_path_words(enum svoice_path path);
 bool sv_party_needs_words(const struct svoice_peer *peer);
 
 /* As 1:02:03 or 2:03. Returns `text`. */
-const char *sv_stopwatch_text(char text[static 32], double seconds);
+const char *sv_stopwatch_text(char text[static 32], double duration);

@@ -158,7 +158,7 @@ static bool read_format(struct sv_call_settings *settings, const struct sv_args 
 		               "--music has a codec of its own, which --codec cannot change");
 	if (!is_music && !sv_args_packed_format(coding, config->frames_per_packet, &format, err))
 		return false;
-	if (sv_args_has(coding, "codec"))
+	if (!is_music && sv_args_has(coding, "codec"))
 		config->codec = sv_codec_name(format.codec);
 	return sv_args_number(coding, "bitrate", 1e-9, 1e9, &config->kbit_per_s, err);
 }
