@@ -24,6 +24,10 @@ if host_machine.cpu_family() in ['x86', 's390x']
   add_project_arguments(cc.get_supported_arguments('-fexcess-precision=fast'), language: 'c')
 endif
 
+# For the loops that dsp/vector.h marks. Under a sanitizer they cannot be vectorised, which clang
+# would remark on.
+add_project_arguments(cc.get_supported_arguments('-fopenmp-simd', '-Wno-pass-failed'), language: 'c')
+
 hardening = ['-fstack-protector-strong', '-fstack-clash-protection', '-fcf-protection']
 # Fortified calls need the optimiser, and hide what they do from the sanitizers.
 if get_option('optimization') not in ['0', 'g'] and get_option('b_sanitize') == 'none'

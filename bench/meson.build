@@ -17,3 +17,5 @@ foreach name, peer : peers
 endforeach
 executable('compare', compare_sources, c_args: '-DPEER_LISTS=' + peer_lists,
   dependencies: compare_libraries)
+
+executable('cleaners', 'cleaners.c', c_args: strict_warnings, dependencies: core)

@@ -2,62 +2,66 @@
 
 #include <math.h>
 
-#define BINS (SV_BANDS_FFT / 2)
+#include "dsp/vector.h"
+
 /* Also the longest filter that cannot wrap round. */
 #define PAST (SV_BANDS_FFT - SV_FRAME_SAMPLES)
 #define CROSSFADE 144
+#define SQUARINGS 7
 
-/* Draws straight lines, in decibels, between the middles of the bands. */
-static void spread_log_gain(const struct sv_bands *bands, const float *gain,
-                            struct sv_spectrum *spectrum)
+/* e to the power of each bin: three terms of the series for a small part of it, squared again and
+ * again. Unlike libm's functions, this runs in vectors. */
+SV_WIDE static void exponentiate(struct sv_spectrum *spectrum)
 {
-	size_t bin = 0;
-	float from = logf(gain[0]);
+	SV_SIMD
+	for (size_t bin = 0; bin < SV_BANDS_BINS; bin++) {
+		float x = spectrum->re[bin] / (1 << SQUARINGS),
+		      y = spectrum->im[bin] / (1 << SQUARINGS);
+		float re = 1 + x + (x * x - y * y) / 2, im = y + x * y;
 
-	memset(spectrum->im, 0, sizeof spectrum->im);
-	for (size_t band = 0; band <= SV_BANDS; band++) {
-		bool is_past_end = band == SV_BANDS;
-		size_t start = bin;
-		size_t end =
-			is_past_end ? BINS + 1 : (bands->edge[band] + bands->edge[band + 1]) / 2;
-		float to = is_past_end ? from : logf(gain[band]);
+		SV_UNROLLED
+		for (int i = 0; i < SQUARINGS; i++) {
+			float next_im = 2 * re * im;
 
-		for (; bin < end; bin++)
-			spectrum->re[bin] =
-				from + (to - from) * (float)(bin - start) / (float)(end - start);
-		from = to;
+			re = re * re - im * im;
+			im = next_im;
+		}
+		spectrum->re[bin] = re;
+		spectrum->im[bin] = im;
 	}
 }
 
 /* Folding the cepstrum on to positive times gives the minimum phase. */
-static void design(struct sv_bands *bands, const float *gain, struct sv_spectrum *response)
+static void design(const struct sv_bands *bands, const float *gain, float treble_gain,
+                   struct sv_spectrum *response)
 {
-	float taps[SV_BANDS_FFT];
+	float log_gain[SV_BANDS], taps[SV_BANDS_FFT];
 
-	spread_log_gain(bands, gain, response);
+	for (size_t band = 0; band < SV_BANDS; band++)
+		log_gain[band] = 2 * logf(gain[band]);
+	sv_bands_spread(bands, log_gain, 2 * logf(treble_gain), response->re);
+	memset(response->im, 0, sizeof response->im);
 	sv_fft_inverse(&bands->fft, response, taps);
-	for (size_t i = 1; i < SV_BANDS_FFT; i++)
-		taps[i] *= i < BINS ? 2.0F : 0;
+	taps[0] /= 2;
+	memset(taps + SV_BANDS_FFT / 2, 0, sizeof taps / 2);
 	sv_fft_forward(&bands->fft, taps, response);
-	for (size_t bin = 0; bin <= BINS; bin++) {
-		float size = expf(response->re[bin]), phase = response->im[bin];
-
-		response->re[bin] = size * cosf(phase);
-		response->im[bin] = size * sinf(phase);
-	}
+	exponentiate(response);
 	sv_fft_inverse(&bands->fft, response, taps);
-	for (size_t i = PAST / 2; i < SV_BANDS_FFT; i++)
-		taps[i] *= i < PAST ? 2 * (float)(PAST - i) / PAST : 0;
+	SV_SIMD
+	for (int i = PAST / 2; i < PAST; i++)
+		taps[i] *= (float)(PAST - i) * (2.0F / PAST);
+	memset(taps + PAST, 0, SV_FRAME_SAMPLES * sizeof *taps);
 	sv_fft_forward(&bands->fft, taps, response);
 }
 
-static void filter(struct sv_bands *bands, const struct sv_spectrum *sound,
-                   const struct sv_spectrum *response, float *frame, size_t count)
+static void apply(const struct sv_bands *bands, const struct sv_spectrum *sound,
+                  const struct sv_spectrum *response, float *frame, size_t count)
 {
 	struct sv_spectrum product;
 	float samples[SV_BANDS_FFT];
 
-	for (size_t bin = 0; bin <= BINS; bin++) {
+	SV_SIMD
+	for (size_t bin = 0; bin < SV_BANDS_BINS; bin++) {
 		product.re[bin] =
 			sound->re[bin] * response->re[bin] - sound->im[bin] * response->im[bin];
 		product.im[bin] =
@@ -67,28 +71,28 @@ static void filter(struct sv_bands *bands, const struct sv_spectrum *sound,
 	memcpy(frame, samples + PAST, count * sizeof *frame);
 }
 
-void sv_band_filter_run(struct sv_band_filter *shaper, struct sv_bands *bands,
+void sv_band_filter_run(struct sv_band_filter *filter, const struct sv_bands *bands,
                         const float recent[static SV_BANDS_FFT], const float gain[static SV_BANDS],
-                        float frame[static SV_FRAME_SAMPLES])
+                        float treble_gain, float frame[static SV_FRAME_SAMPLES])
 {
 	struct sv_spectrum sound;
 	float before[CROSSFADE];
-	bool is_shaping = false;
+	bool is_filtering = treble_gain < 1;
 
 	for (size_t band = 0; band < SV_BANDS; band++)
-		is_shaping |= gain[band] < 1;
+		is_filtering |= gain[band] < 1;
 	memcpy(frame, recent + PAST, SV_FRAME_SAMPLES * sizeof *frame);
-	if (!is_shaping && !shaper->was_shaping)
+	if (!is_filtering && !filter->was_filtering)
 		return;
 	memcpy(before, frame, sizeof before);
 	sv_fft_forward(&bands->fft, recent, &sound);
-	if (shaper->was_shaping)
-		filter(bands, &sound, &shaper->response, before, CROSSFADE);
-	if (is_shaping) {
-		design(bands, gain, &shaper->response);
-		filter(bands, &sound, &shaper->response, frame, SV_FRAME_SAMPLES);
+	if (filter->was_filtering)
+		apply(bands, &sound, &filter->response, before, CROSSFADE);
+	if (is_filtering) {
+		design(bands, gain, treble_gain, &filter->response);
+		apply(bands, &sound, &filter->response, frame, SV_FRAME_SAMPLES);
 	}
 	for (size_t i = 0; i < CROSSFADE; i++)
 		frame[i] = before[i] + (frame[i] - before[i]) * (float)(i + 1) / CROSSFADE;
-	shaper->was_shaping = is_shaping;
+	filter->was_filtering = is_filtering;
 }

@@ -6,12 +6,12 @@
 
 /* Starts zeroed. */
 struct sv_band_filter {
-	bool was_shaping;
+	bool was_filtering;
 	struct sv_spectrum response; /* of the last frame's filter */
 };
 
-/* Writes the newest frame of `recent`, shaped. Gains are of amplitude, above 0 and at most 1;
+/* Writes the newest frame of `recent`, filtered. Gains are of amplitude, above 0 and at most 1;
  * while all are 1 the frame is copied exactly. */
-void sv_band_filter_run(struct sv_band_filter *shaper, struct sv_bands *bands,
+void sv_band_filter_run(struct sv_band_filter *filter, const struct sv_bands *bands,
                         const float recent[static SV_BANDS_FFT], const float gain[static SV_BANDS],
-                        float frame[static SV_FRAME_SAMPLES]);
+                        float treble_gain, float frame[static SV_FRAME_SAMPLES]);

@@ -2,21 +2,21 @@
 #include "dsp/echo.h"
 
 #include <math.h>
-#include <sodium.h>
 #include <stdlib.h>
 
 #include "dsp/echo/alignment.h"
 #include "dsp/echo/canceller.h"
 #include "dsp/echo/finder.h"
 #include "dsp/echo/suppressor.h"
+#include "dsp/vector.h"
 
 /* The filter starts this many samples before the strongest path, as far as the speaker's buffer
  * lets us know what will be played. */
-#define LEAD_MIN 64
+#define LEAD_MIN 48
 #define LEAD_MAX 360
 
 /* The frames that fill the filters' memory. */
-#define MEMORY_FRAMES (SV_PARTITIONS + SV_BLOCK / SV_FRAME_SAMPLES)
+#define MEMORY_FRAMES (SV_PARTITIONS + SV_BLOCK / SV_HALF_FRAME)
 
 #define SILENT 1e-9F /* mean square: one 16-bit step */
 #define LOUD 1e-5F   /* enough that an echo would show */
@@ -39,7 +39,7 @@ struct sv_echo {
 	struct sv_finder finder;
 	struct sv_canceller canceller;
 	struct sv_suppressor suppressor;
-	float heard[SV_BLOCK];
+	struct sv_decimator played_decimator, heard_decimator;
 	bool is_found;
 	double lag;   /* of the strongest path, as last seen while the filter matched it */
 	float gain;   /* of that path */
@@ -75,17 +75,29 @@ void sv_echo_played(struct sv_echo *echo, const float *samples, size_t count, sv
 	sv_reference_put(&echo->reference, samples, count, heard_at);
 }
 
+static float mean_square(const float samples[static SV_HALF_FRAME])
+{
+	float sum = 0;
+
+	SV_SIMD_SUM(sum)
+	for (size_t i = 0; i < SV_HALF_FRAME; i++)
+		sum += samples[i] * samples[i];
+	return 2 * sum / SV_FRAME_SAMPLES;
+}
+
 /* Passes on the frame that was played `age` frames before this one, unless it and all that the
  * filters remember are silent. */
 static void feed(struct sv_echo *echo, size_t age)
 {
 	double step = 1 + echo->alignment.drift / SV_FRAME_SAMPLES;
-	double back = (double)((age + 1) * SV_FRAME_SAMPLES - 1) * step + echo->delay;
-	float played[SV_FRAME_SAMPLES], power = 0;
+	double back =
+		(double)((age + 1) * SV_FRAME_SAMPLES - 1 - 2 * SV_HALF_DELAY) * step + echo->delay;
+	float played[SV_HALF_FRAME];
 
-	sv_reference_read(&echo->reference, echo->alignment.position - back, step, played);
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-		power += played[i] * played[i] / SV_FRAME_SAMPLES;
+	sv_reference_read(&echo->reference, echo->alignment.position - back, 2 * step, played);
+
+	float power = mean_square(played);
+
 	echo->silent_frames =
 		power < SILENT ? SV_MIN(echo->silent_frames, 2 * MEMORY_FRAMES) + 1 : 0;
 	echo->unseen_frames += power > LOUD;
@@ -109,7 +121,7 @@ static void engage(struct sv_echo *echo, const struct sv_sighting *sighting)
 	echo->gain = sighting->gain;
 	echo->delay = round(sighting->lag - SV_CLAMP(sighting->lag + LEAD_MIN, LEAD_MIN, LEAD_MAX));
 	sv_canceller_reset(&echo->canceller, ROOM_GAIN * sighting->gain);
-	sv_suppressor_reset(&echo->suppressor);
+	sv_suppressor_reset(&echo->suppressor, sighting->gain);
 	sv_alignment_unsettle(&echo->alignment);
 }
 
@@ -147,15 +159,16 @@ static bool heed(struct sv_echo *echo, const struct sv_sighting *sighting)
 	return true;
 }
 
-static bool search(struct sv_echo *echo, const float *frame)
+static bool search(struct sv_echo *echo, const float heard[static SV_HALF_FRAME])
 {
-	float played[SV_BLOCK];
+	float frame[SV_FRAME_SAMPLES], played[SV_HALF_FRAME];
 	struct sv_sighting sighting;
 
-	sv_slide_in(echo->heard, SV_BLOCK, frame);
-	sv_reference_copy(&echo->reference, llround(echo->alignment.position) + 1 - SV_BLOCK,
-	                  played, SV_BLOCK);
-	return sv_finder_run(&echo->finder, &echo->tools, played, echo->heard, &sighting) &&
+	sv_reference_copy(&echo->reference,
+	                  llround(echo->alignment.position) + 1 - SV_FRAME_SAMPLES, frame,
+	                  SV_FRAME_SAMPLES);
+	sv_decimate(&echo->played_decimator, frame, played);
+	return sv_finder_run(&echo->finder, &echo->tools, played, heard, &sighting) &&
 	       heed(echo, &sighting);
 }
 
@@ -189,10 +202,12 @@ void sv_echo_cancel(struct sv_echo *echo, float frame[static SV_FRAME_SAMPLES], 
 	bool has_gap = sv_reference_collect(&echo->reference);
 	bool has_moved = sv_alignment_advance(&echo->alignment, &echo->reference, captured_at,
 	                                      echo->is_found);
+	float heard[SV_HALF_FRAME];
 
 	watch_gaps(echo, has_gap || has_moved);
-	has_moved |= search(echo, frame);
-	sv_canceller_hear(&echo->canceller, frame);
+	sv_decimate(&echo->heard_decimator, frame, heard);
+	has_moved |= search(echo, heard);
+	sv_canceller_hear(&echo->canceller, heard);
 	if (echo->is_found && has_moved)
 		feed_afresh(echo);
 	if (echo->is_found)

@@ -1,89 +1,114 @@
 /* Even and odd samples are packed into one complex transform of half the size. That is Stockham's,
- * which needs no reordering and, after its first pass, works on runs of four values. */
+ * which needs no reordering, in radix 4. Nothing is summed across lanes, so the results do not
+ * depend on the width of the vector unit. */
 #include "dsp/fft.h"
 
 #include <math.h>
 
+#include "dsp/vector.h"
+
 void sv_fft_init(struct sv_fft *fft, size_t size)
 {
 	fft->size = size;
-	for (size_t i = 0; i < size; i++) {
+	for (size_t i = 0; i <= size / 4; i++) {
 		fft->cosine[i] = (float)cos(2 * M_PI * (double)i / (double)size);
 		fft->sine[i] = (float)-sin(2 * M_PI * (double)i / (double)size);
 	}
-}
+	for (size_t leg = 1; leg < 4; leg++)
+		for (size_t i = 0; i < size / 8; i++) {
+			double angle = 4 * M_PI * (double)(leg * i) / (double)size;
 
-static inline void put_turned(const struct sv_fft *fft, struct sv_spectrum *out, size_t index,
-                              float re, float im, size_t angle)
-{
-	float cosine = fft->cosine[angle], sine = fft->sine[angle];
-
-	out->re[index] = re * cosine - im * sine;
-	out->im[index] = re * sine + im * cosine;
-}
-
-/* Radix 4, from interleaved real and imaginary parts. */
-static void first_pass(const struct sv_fft *fft, const float *pairs, struct sv_spectrum *out)
-{
-	size_t quarter = fft->size / 4;
-
-	for (size_t i = 0; i < quarter; i += 2) {
-		const float *a = pairs + i, *b = a + quarter, *c = b + quarter, *d = c + quarter;
-		float sum_re = a[0] + c[0], sum_im = a[1] + c[1];
-		float less_re = a[0] - c[0], less_im = a[1] - c[1];
-		float odd_re = b[0] + d[0], odd_im = b[1] + d[1];
-		float cross_re = b[1] - d[1], cross_im = d[0] - b[0];
-
-		out->re[2 * i] = sum_re + odd_re;
-		out->im[2 * i] = sum_im + odd_im;
-		put_turned(fft, out, 2 * i + 1, less_re + cross_re, less_im + cross_im, i);
-		put_turned(fft, out, 2 * i + 2, sum_re - odd_re, sum_im - odd_im, 2 * i);
-		put_turned(fft, out, 2 * i + 3, less_re - cross_re, less_im - cross_im, 3 * i);
-	}
-}
-
-/* Radix 2, on runs of `run` values that share an angle. */
-static void later_pass(const struct sv_fft *fft, const struct sv_spectrum *in,
-                       struct sv_spectrum *out, size_t run)
-{
-	const sv_lanes *in_re = (const sv_lanes *)in->re, *in_im = (const sv_lanes *)in->im;
-	sv_lanes *out_re = (sv_lanes *)out->re, *out_im = (sv_lanes *)out->im;
-	size_t half = fft->size / 4 / SV_LANES, step = run / SV_LANES;
-
-	for (size_t start = 0; start < half; start += step) {
-		float cosine = fft->cosine[start * 2 * SV_LANES];
-		float sine = fft->sine[start * 2 * SV_LANES];
-
-		for (size_t i = start; i < start + step; i++) {
-			sv_lanes a_re = in_re[i], b_re = in_re[i + half];
-			sv_lanes a_im = in_im[i], b_im = in_im[i + half];
-
-			out_re[start + i] = a_re + b_re;
-			out_im[start + i] = a_im + b_im;
-			out_re[start + i + step] = (a_re - b_re) * cosine - (a_im - b_im) * sine;
-			out_im[start + i + step] = (a_re - b_re) * sine + (a_im - b_im) * cosine;
+			fft->twiddles[leg - 1].re[i] = (float)cos(angle);
+			fft->twiddles[leg - 1].im[i] = (float)-sin(angle);
 		}
+}
+
+static SV_INLINE void put_turned(struct sv_spectrum *out, size_t index, float re, float im,
+                                 const struct sv_fft_twiddles *twiddles, size_t angle)
+{
+	out->re[index] = re * twiddles->re[angle] - im * twiddles->im[angle];
+	out->im[index] = re * twiddles->im[angle] + im * twiddles->re[angle];
+}
+
+/* The butterfly for one of a `run` of values that share the angle `start`. */
+static SV_INLINE void butterfly(const struct sv_fft *restrict fft,
+                                const struct sv_spectrum *restrict in,
+                                struct sv_spectrum *restrict out, size_t quarter, size_t run,
+                                size_t start, size_t offset)
+{
+	size_t a = start + offset, b = a + quarter, c = b + quarter, d = c + quarter;
+	size_t to = 4 * start + offset;
+	float sum_re = in->re[a] + in->re[c], sum_im = in->im[a] + in->im[c];
+	float less_re = in->re[a] - in->re[c], less_im = in->im[a] - in->im[c];
+	float odd_re = in->re[b] + in->re[d], odd_im = in->im[b] + in->im[d];
+	float cross_re = in->im[b] - in->im[d], cross_im = in->re[d] - in->re[b];
+
+	out->re[to] = sum_re + odd_re;
+	out->im[to] = sum_im + odd_im;
+	put_turned(out, to + run, less_re + cross_re, less_im + cross_im, &fft->twiddles[0], start);
+	put_turned(out, to + 2 * run, sum_re - odd_re, sum_im - odd_im, &fft->twiddles[1], start);
+	put_turned(out, to + 3 * run, less_re - cross_re, less_im - cross_im, &fft->twiddles[2],
+	           start);
+}
+
+static SV_INLINE void pass(const struct sv_fft *restrict fft, const struct sv_spectrum *restrict in,
+                           struct sv_spectrum *restrict out, size_t quarter, size_t run)
+{
+	for (size_t start = 0; start < quarter; start += run) {
+		SV_SIMD
+		for (size_t offset = 0; offset < run; offset++)
+			butterfly(fft, in, out, quarter, run, start, offset);
 	}
 }
 
-static struct sv_spectrum *transform_pairs(struct sv_fft *fft, const float *pairs)
+static SV_INLINE void last_pass_of_two(struct sv_spectrum *values, size_t half)
 {
-	size_t side = 0;
+	SV_SIMD
+	for (size_t i = 0; i < half; i++) {
+		float re = values->re[i + half], im = values->im[i + half];
 
-	first_pass(fft, pairs, &fft->work[0]);
-	for (size_t run = SV_LANES; run < fft->size / 2; run *= 2, side ^= 1)
-		later_pass(fft, &fft->work[side], &fft->work[side ^ 1], run);
-	return &fft->work[side];
+		values->re[i + half] = values->re[i] - re;
+		values->im[i + half] = values->im[i] - im;
+		values->re[i] += re;
+		values->im[i] += im;
+	}
 }
 
-void sv_fft_forward(struct sv_fft *fft, const float *samples, struct sv_spectrum *spectrum)
+/* Transforms work[0], and returns whichever of the two holds the result. */
+SV_WIDE static struct sv_spectrum *transform(const struct sv_fft *fft, struct sv_spectrum work[2])
 {
-	struct sv_spectrum *packed = transform_pairs(fft, samples);
+	size_t count = fft->size / 2, quarter = count / 4, side = 0, run = 16;
+
+	SV_SIMD
+	for (size_t start = 0; start < quarter; start++)
+		butterfly(fft, &work[0], &work[1], quarter, 1, start, 0);
+	pass(fft, &work[1], &work[0], quarter, 4);
+	for (; run <= quarter; run *= 4, side ^= 1)
+		pass(fft, &work[side], &work[side ^ 1], quarter, run);
+	if (run < count)
+		last_pass_of_two(&work[side], run);
+	return &work[side];
+}
+
+SV_WIDE static void forward(const struct sv_fft *fft, const float *samples,
+                            struct sv_spectrum *spectrum)
+{
+	_Alignas(64) struct sv_spectrum work[2];
 	size_t half = fft->size / 2;
+
+	SV_SIMD
+	for (size_t i = 0; i < half; i++) {
+		work[0].re[i] = samples[2 * i];
+		work[0].im[i] = samples[2 * i + 1];
+	}
+
+	struct sv_spectrum *packed = transform(fft, work);
 
 	packed->re[half] = packed->re[0];
 	packed->im[half] = packed->im[0];
-	for (size_t low = 0, high = half; low <= high; low++, high--) {
+	SV_SIMD
+	for (size_t low = 0; low <= half / 2; low++) {
+		size_t high = half - low;
 		float even_re = packed->re[low] + packed->re[high];
 		float even_im = packed->im[low] - packed->im[high];
 		float odd_re = packed->im[low] + packed->im[high];
@@ -99,12 +124,16 @@ void sv_fft_forward(struct sv_fft *fft, const float *samples, struct sv_spectrum
 }
 
 /* Swapping real and imaginary parts before and after a forward transform inverts it. */
-void sv_fft_inverse(struct sv_fft *fft, const struct sv_spectrum *spectrum, float *samples)
+SV_WIDE static void inverse(const struct sv_fft *fft, const struct sv_spectrum *spectrum,
+                            float *samples)
 {
+	_Alignas(64) struct sv_spectrum work[2];
 	size_t half = fft->size / 2;
 	float scale = 1 / (float)fft->size;
 
-	for (size_t low = 0, high = half; low <= high; low++, high--) {
+	SV_SIMD
+	for (size_t low = 0; low <= half / 2; low++) {
+		size_t high = half - low;
 		float even_re = spectrum->re[low] + spectrum->re[high];
 		float even_im = spectrum->im[low] - spectrum->im[high];
 		float turned_re = spectrum->re[low] - spectrum->re[high];
@@ -112,18 +141,27 @@ void sv_fft_inverse(struct sv_fft *fft, const struct sv_spectrum *spectrum, floa
 		float odd_re = turned_re * fft->cosine[low] + turned_im * fft->sine[low];
 		float odd_im = turned_im * fft->cosine[low] - turned_re * fft->sine[low];
 
-		samples[2 * low] = even_im + odd_re;
-		samples[2 * low + 1] = even_re - odd_im;
-		if (low > 0) {
-			samples[2 * high] = odd_re - even_im;
-			samples[2 * high + 1] = even_re + odd_im;
-		}
+		work[0].re[low] = even_im + odd_re;
+		work[0].im[low] = even_re - odd_im;
+		work[0].re[high] = odd_re - even_im;
+		work[0].im[high] = even_re + odd_im;
 	}
 
-	const struct sv_spectrum *packed = transform_pairs(fft, samples);
+	const struct sv_spectrum *packed = transform(fft, work);
 
+	SV_SIMD
 	for (size_t i = 0; i < half; i++) {
 		samples[2 * i] = packed->im[i] * scale;
 		samples[2 * i + 1] = packed->re[i] * scale;
 	}
+}
+
+void sv_fft_forward(const struct sv_fft *fft, const float *samples, struct sv_spectrum *spectrum)
+{
+	forward(fft, samples, spectrum);
+}
+
+void sv_fft_inverse(const struct sv_fft *fft, const struct sv_spectrum *spectrum, float *samples)
+{
+	inverse(fft, spectrum, samples);
 }

@@ -3,29 +3,27 @@
 
 #include "base/base.h"
 
-#define SV_FFT_MAX 4096
+#define SV_FFT_MAX 2048
 
-/* Four floats, which the compiler keeps in one SIMD register where there is one. */
-typedef float sv_lanes __attribute__((vector_size(16), aligned(4), may_alias));
-#define SV_LANES 4
-
-/* A transform of `size` samples fills bins 0 to size / 2. */
+/* A transform of `size` samples fills bins 0 to size / 2. The rest pads to a whole vector. */
 struct sv_spectrum {
-	float re[SV_FFT_MAX / 2 + SV_LANES], im[SV_FFT_MAX / 2 + SV_LANES];
+	float re[SV_FFT_MAX / 2 + 16], im[SV_FFT_MAX / 2 + 16];
 };
 
 struct sv_fft {
 	size_t size;
-	float cosine[SV_FFT_MAX], sine[SV_FFT_MAX]; /* once round the circle, clockwise */
-	struct sv_spectrum work[2];
+	float cosine[SV_FFT_MAX / 4 + 1], sine[SV_FFT_MAX / 4 + 1]; /* a quarter turn, clockwise */
+	struct sv_fft_twiddles {
+		float re[SV_FFT_MAX / 8], im[SV_FFT_MAX / 8];
+	} twiddles[3];
 };
 
 /* `size` is a power of two from 32 to SV_FFT_MAX. */
 void sv_fft_init(struct sv_fft *fft, size_t size);
 
 /* Only the inverse is scaled, so that it undoes the forward transform. */
-void sv_fft_forward(struct sv_fft *fft, const float *samples, struct sv_spectrum *spectrum);
-void sv_fft_inverse(struct sv_fft *fft, const struct sv_spectrum *spectrum, float *samples);
+void sv_fft_forward(const struct sv_fft *fft, const float *samples, struct sv_spectrum *spectrum);
+void sv_fft_inverse(const struct sv_fft *fft, const struct sv_spectrum *spectrum, float *samples);
 
 static inline float sv_spectrum_power(const struct sv_spectrum *spectrum, size_t bin)
 {

@@ -19,7 +19,7 @@ static const char preamble[] =
 	" *\n"
 	" * These are averages over speech by Carlo Flora and Maxim Topal (CC BY 3.0) and by "
 	"Nickolay V.\n"
-	" * Shmyrev. The NOTICE file in this folder has the credits and the terms. */\n"
+	" * Shmyrev. NOTICE has the credits and the terms. */\n"
 	"#include \"frame/melp/codebooks.h\"\n"
 	"\n"
 	"const struct sv_melp_codebooks sv_melp_codebooks = {\n";

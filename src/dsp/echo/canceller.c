@@ -1,15 +1,10 @@
 #include "dsp/echo/canceller.h"
 
-#include <math.h>
-
-#include "dsp/bands.h"
-
-#define TILT 0.9F
-#define NEWEST (SV_BLOCK - SV_FRAME_SAMPLES)
+#include <string.h>
 
 /* The share of the path's power that is expected to change in a frame. */
-#define STEADY_CHANGE 3e-7F
-#define NIMBLE_CHANGE 3e-4F
+#define STEADY_CHANGE 2e-7F
+#define NIMBLE_CHANGE 0.01F
 #define SUDDEN_CHANGE 0.05F
 
 /* While the steady filter does well, the nimble one saves work by learning one frame in so many. */
@@ -34,31 +29,27 @@ void sv_canceller_reset(struct sv_canceller *canceller, float gain)
 {
 	sv_filter_reset(&canceller->steady, gain);
 	sv_filter_reset(&canceller->nimble, gain);
+	sv_distortion_reset(&canceller->distortion);
 	canceller->heard_energy = canceller->steady_energy = canceller->nimble_energy = ENERGY_MIN;
 	canceller->nimble_lead = 0;
 	canceller->has_matched = false;
 	canceller->last_echo = 0;
+	canceller->interpolator = (struct sv_interpolator){ 0 };
 }
 
-static void tilt_into(float block[static SV_BLOCK], float *last, const float *frame)
+void sv_canceller_play(struct sv_canceller *canceller, const struct sv_block_tools *tools,
+                       const float played[static SV_HALF_FRAME])
 {
-	sv_slide_in(block, SV_BLOCK, frame);
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++) {
-		block[NEWEST + i] -= TILT * *last;
-		*last = frame[i];
-	}
+	float sounded[SV_HALF_FRAME];
+
+	sv_distortion_apply(&canceller->distortion, tools, played, sounded);
+	sv_tilt_into(&canceller->played, SV_BLOCK, sounded);
+	sv_excitation_add(&canceller->excitation, tools, canceller->played.samples);
 }
 
-void sv_canceller_play(struct sv_canceller *canceller, struct sv_block_tools *tools,
-                       const float played[static SV_FRAME_SAMPLES])
+void sv_canceller_hear(struct sv_canceller *canceller, const float heard[static SV_HALF_FRAME])
 {
-	tilt_into(canceller->played, &canceller->last_played, played);
-	sv_excitation_add(&canceller->excitation, tools, canceller->played);
-}
-
-void sv_canceller_hear(struct sv_canceller *canceller, const float heard[static SV_FRAME_SAMPLES])
-{
-	tilt_into(canceller->heard, &canceller->last_heard, heard);
+	sv_tilt_into(&canceller->heard, SV_BLOCK_HEARD, heard);
 }
 
 static void compare(struct sv_canceller *canceller, const float *steady, const float *nimble)
@@ -66,8 +57,8 @@ static void compare(struct sv_canceller *canceller, const float *steady, const f
 	canceller->heard_energy = ENERGY_MEMORY * canceller->heard_energy + ENERGY_MIN;
 	canceller->steady_energy = ENERGY_MEMORY * canceller->steady_energy + ENERGY_MIN;
 	canceller->nimble_energy = ENERGY_MEMORY * canceller->nimble_energy + ENERGY_MIN;
-	for (size_t i = NEWEST; i < SV_BLOCK; i++) {
-		float heard = canceller->heard[i];
+	for (size_t i = SV_BLOCK_HEARD - SV_HALF_FRAME; i < SV_BLOCK_HEARD; i++) {
+		float heard = canceller->heard.samples[i];
 
 		canceller->heard_energy += heard * heard;
 		canceller->steady_energy += (heard - steady[i]) * (heard - steady[i]);
@@ -106,39 +97,45 @@ static void replace_loser(struct sv_canceller *canceller)
 	}
 }
 
-struct sv_mismatch sv_canceller_run(struct sv_canceller *canceller, struct sv_block_tools *tools,
-                                    bool is_mistaken, float echo[static SV_FRAME_SAMPLES])
+/* The commonest change of all is someone turning the volume up. Scaling down is left to learning:
+ * any wrong filter looks too loud, and the suppressor needs its size. */
+static void follow_volume(struct sv_canceller *canceller, bool is_mistaken, float louder)
 {
-	const struct sv_excitation *excitation = &canceller->excitation;
-	float steady[SV_BLOCK], nimble[SV_BLOCK];
+	canceller->has_matched |= sv_canceller_share_left(canceller) < SV_CANCELLER_MATCHED;
+	if (is_mistaken && canceller->has_matched && louder > VOLUME_STEP_MIN)
+		sv_filter_scale(&canceller->steady,
+		                1 + SV_MIN(VOLUME_RATE * louder, VOLUME_STEP_MAX));
+}
+
+struct sv_mismatch sv_canceller_run(struct sv_canceller *canceller,
+                                    const struct sv_block_tools *tools, bool is_mistaken,
+                                    float echo[static SV_FRAME_SAMPLES])
+{
+	struct sv_excitation *excitation = &canceller->excitation;
+	const float *heard = canceller->heard.samples;
+	float steady[SV_BLOCK], nimble[SV_BLOCK], untilted[SV_HALF_FRAME];
+	struct sv_innovation of_steady, of_nimble;
 
 	sv_filter_predict(&canceller->steady, excitation, tools, steady);
 	sv_filter_predict(&canceller->nimble, excitation, tools, nimble);
 	compare(canceller, steady, nimble);
 
-	const float *best = sv_canceller_best(canceller) == &canceller->steady ? steady : nimble;
+	const struct sv_filter *best = sv_canceller_best(canceller);
+	bool is_nimble = best == &canceller->nimble;
+	const float *newest = (is_nimble ? nimble : steady) + SV_BLOCK - SV_HALF_FRAME;
 
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++)
-		echo[i] = canceller->last_echo = best[NEWEST + i] + TILT * canceller->last_echo;
+	for (size_t i = 0; i < SV_HALF_FRAME; i++)
+		untilted[i] = canceller->last_echo = newest[i] + SV_TILT * canceller->last_echo;
+	sv_interpolate(&canceller->interpolator, untilted, echo);
 
 	sv_filter_loosen(&canceller->steady, STEADY_CHANGE);
-
-	struct sv_mismatch of_steady =
-		sv_filter_learn(&canceller->steady, excitation, tools, canceller->heard, steady);
-	struct sv_mismatch of_nimble = { 0 };
-
-	if (is_mistaken || best == nimble || canceller->frames++ % NIMBLE_IDLE_INTERVAL == 0) {
+	sv_filter_learn(&canceller->steady, excitation, tools, heard, steady, &of_steady);
+	if (is_mistaken || is_nimble || canceller->frames++ % NIMBLE_IDLE_INTERVAL == 0) {
 		sv_filter_loosen(&canceller->nimble, is_mistaken ? SUDDEN_CHANGE : NIMBLE_CHANGE);
-		of_nimble = sv_filter_learn(&canceller->nimble, excitation, tools, canceller->heard,
-		                            nimble);
+		sv_filter_learn(&canceller->nimble, excitation, tools, heard, nimble, &of_nimble);
 	}
-
-	/* The commonest change of all is someone turning the volume up. Scaling down is left to
-	 * learning: any wrong filter looks too loud, and the suppressor needs its size. */
-	canceller->has_matched |= sv_canceller_share_left(canceller) < SV_CANCELLER_MATCHED;
-	if (is_mistaken && canceller->has_matched && of_steady.louder > VOLUME_STEP_MIN)
-		sv_filter_scale(&canceller->steady,
-		                1 + SV_MIN(VOLUME_RATE * of_steady.louder, VOLUME_STEP_MAX));
+	sv_distortion_learn(&canceller->distortion, &canceller->steady, tools, &of_steady);
+	follow_volume(canceller, is_mistaken, of_steady.mismatch.louder);
 	replace_loser(canceller);
-	return best == steady ? of_steady : of_nimble;
+	return is_nimble ? of_nimble.mismatch : of_steady.mismatch;
 }

@@ -3,20 +3,24 @@
 #include <math.h>
 #include <string.h>
 
+#include "dsp/bands.h"
+#include "dsp/vector.h"
+
 #define MEMORY 0.98F
-#define SILENT 1e-3F /* a bin's size, in noise of about one 16-bit step */
+#define SILENT 5e-4F /* a bin's size, in noise of about one 16-bit step */
 
 /* How many times the correlation's mean size a peak must reach. */
 #define PROMINENCE 7.0F
 #define AGREEMENT 24 /* samples */
 #define REST_FRAMES 2
 
-static void take_phases(struct sv_block_tools *tools, const float *block,
+static void take_phases(const struct sv_block_tools *tools, float *block, const float *frame,
                         struct sv_finder_phases *phases)
 {
 	struct sv_spectrum spectrum;
 	float mean = 0;
 
+	sv_slide_in(block, SV_BLOCK_HEARD, frame, SV_HALF_FRAME);
 	sv_block_analyse(tools, block, 0, &spectrum);
 	for (size_t i = 0; i < SV_FINDER_BINS; i++) {
 		phases->size[i] = sqrtf(sv_spectrum_power(&spectrum, SV_FINDER_FIRST_BIN + i));
@@ -24,6 +28,7 @@ static void take_phases(struct sv_block_tools *tools, const float *block,
 	}
 	phases->is_silent = mean < SILENT / 4;
 	/* Bins that hold only the leakage of a tone would all agree on a false peak. */
+	SV_SIMD
 	for (size_t i = 0; i < SV_FINDER_BINS; i++) {
 		phases->size[i] += SILENT + mean / 32;
 		phases->re[i] = spectrum.re[SV_FINDER_FIRST_BIN + i] / phases->size[i];
@@ -32,13 +37,15 @@ static void take_phases(struct sv_block_tools *tools, const float *block,
 }
 
 /* Returns how strong the evidence now is, for the frames that went into it. */
-static float gather(struct sv_finder_evidence *restrict evidence,
-                    const struct sv_finder_phases *played, const struct sv_finder_phases *heard)
+SV_WIDE static float gather(struct sv_finder_evidence *restrict evidence,
+                            const struct sv_finder_phases *played,
+                            const struct sv_finder_phases *heard)
 {
 	float strength = 0, ratio = 0;
 
 	if (played->is_silent || heard->is_silent)
 		return 0;
+	SV_SIMD_SUM(strength, ratio)
 	for (size_t i = 0; i < SV_FINDER_BINS; i++) {
 		evidence->re[i] = MEMORY * evidence->re[i] + heard->re[i] * played->re[i] +
 		                  heard->im[i] * played->im[i];
@@ -53,8 +60,8 @@ static float gather(struct sv_finder_evidence *restrict evidence,
 }
 
 /* Looks within a frame either way of one lag. */
-static bool find_peak(const struct sv_finder *finder, struct sv_block_tools *tools, size_t lag,
-                      struct sv_sighting *peak)
+static bool find_peak(const struct sv_finder *finder, const struct sv_block_tools *tools,
+                      size_t lag, struct sv_sighting *peak)
 {
 	const struct sv_finder_evidence *evidence = &finder->evidence[lag];
 	struct sv_spectrum spectrum = { 0 };
@@ -67,7 +74,7 @@ static bool find_peak(const struct sv_finder *finder, struct sv_block_tools *too
 		spectrum.im[SV_FINDER_FIRST_BIN + i] = i % 2 ? -evidence->im[i] : evidence->im[i];
 	}
 	sv_fft_inverse(&tools->fft, &spectrum, correlation);
-	for (size_t i = SV_BLOCK / 2 - SV_FRAME_SAMPLES; i < SV_BLOCK / 2 + SV_FRAME_SAMPLES; i++) {
+	for (size_t i = SV_BLOCK / 2 - SV_HALF_FRAME; i < SV_BLOCK / 2 + SV_HALF_FRAME; i++) {
 		energy += correlation[i] * correlation[i];
 		if (fabsf(correlation[i]) > fabsf(correlation[best]))
 			best = i;
@@ -77,10 +84,10 @@ static bool find_peak(const struct sv_finder *finder, struct sv_block_tools *too
 	      after = correlation[best + 1];
 	float bend = 2 * top - before - after;
 
-	if (fabsf(top) <= PROMINENCE * sqrtf(energy / (2 * SV_FRAME_SAMPLES)) || bend == 0)
+	if (fabsf(top) <= PROMINENCE * sqrtf(energy / (2 * SV_HALF_FRAME)) || bend == 0)
 		return false;
-	peak->lag = ((double)lag - SV_FINDER_EARLY) * SV_FRAME_SAMPLES + (double)best -
-	            SV_BLOCK / 2.0 + (after - before) / (2 * bend);
+	peak->lag = ((double)lag - SV_FINDER_EARLY) * SV_FRAME_SAMPLES + 2 * (double)best -
+	            SV_BLOCK + (after - before) / bend;
 	peak->gain = fabsf(top) / evidence->at_unit_gain;
 	return true;
 }
@@ -106,13 +113,15 @@ static size_t likeliest_lag(struct sv_finder *finder)
 	return best;
 }
 
-bool sv_finder_run(struct sv_finder *finder, struct sv_block_tools *tools,
-                   const float played[static SV_BLOCK], const float heard[static SV_BLOCK],
-                   struct sv_sighting *sighting)
+bool sv_finder_run(struct sv_finder *finder, const struct sv_block_tools *tools,
+                   const float played[static SV_HALF_FRAME],
+                   const float heard[static SV_HALF_FRAME], struct sv_sighting *sighting)
 {
 	finder->frames++;
-	take_phases(tools, played, &finder->played[finder->frames % SV_FINDER_LAGS]);
-	take_phases(tools, heard, &finder->heard[finder->frames % SV_COUNT(finder->heard)]);
+	take_phases(tools, finder->played_block, played,
+	            &finder->played[finder->frames % SV_FINDER_LAGS]);
+	take_phases(tools, finder->heard_block, heard,
+	            &finder->heard[finder->frames % SV_COUNT(finder->heard)]);
 	if (finder->rest > 0) {
 		finder->rest--;
 		return false;

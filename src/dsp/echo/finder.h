@@ -12,7 +12,7 @@
 #define SV_FINDER_BINS 320     /* to 4 kHz */
 
 struct sv_sighting {
-	double lag; /* of the strongest path, in samples */
+	double lag; /* of the strongest path, in samples of the full rate */
 	float gain; /* roughly, of its amplitude */
 };
 
@@ -25,6 +25,7 @@ struct sv_finder_phases {
 /* Starts zeroed. */
 struct sv_finder {
 	size_t frames;
+	float played_block[SV_BLOCK], heard_block[SV_BLOCK];
 	struct sv_finder_phases played[SV_FINDER_LAGS], heard[SV_FINDER_EARLY + 1];
 	struct sv_finder_evidence {
 		float re[SV_FINDER_BINS], im[SV_FINDER_BINS];
@@ -36,8 +37,8 @@ struct sv_finder {
 	double last_peak;
 };
 
-/* Takes blocks that end at the same instant. True when two runs of evidence in a row have shown
+/* Takes frames that end at the same instant. True when two runs of evidence in a row have shown
  * the same echo. */
-bool sv_finder_run(struct sv_finder *finder, struct sv_block_tools *tools,
-                   const float played[static SV_BLOCK], const float heard[static SV_BLOCK],
-                   struct sv_sighting *sighting);
+bool sv_finder_run(struct sv_finder *finder, const struct sv_block_tools *tools,
+                   const float played[static SV_HALF_FRAME],
+                   const float heard[static SV_HALF_FRAME], struct sv_sighting *sighting);

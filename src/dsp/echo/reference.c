@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "dsp/fft.h"
+#include "dsp/vector.h"
 
 #define PIECE_SAMPLES (SV_FRAME_SAMPLES / 5)
 #define PIECES 256
@@ -21,7 +21,7 @@ static float windowed_sinc(double offset)
 	double angle = 2 * M_PI * offset / SV_REFERENCE_TAPS;
 	double blackman = 0.42 + 0.5 * cos(angle) + 0.08 * cos(2 * angle);
 
-	return offset == 0 ? 1 : (float)(blackman * sin(M_PI * offset) / (M_PI * offset));
+	return offset == 0 ? 0.5F : (float)(blackman * sin(M_PI * offset / 2) / (M_PI * offset));
 }
 
 bool sv_reference_init(struct sv_reference *reference)
@@ -98,39 +98,43 @@ double sv_reference_position(const struct sv_reference *reference, sv_time insta
 void sv_reference_copy(const struct sv_reference *reference, int64_t first, float *samples,
                        size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		int64_t age = reference->end - first - (int64_t)i;
-		bool is_held = age > 0 && age <= SV_REFERENCE_HISTORY;
+	int64_t from = SV_MAX(first, reference->end - SV_REFERENCE_HISTORY);
+	int64_t end = SV_MIN(first + (int64_t)count, reference->end);
 
-		samples[i] = is_held ? reference->history[slot(first + (int64_t)i)] : 0;
+	memset(samples, 0, count * sizeof *samples);
+	while (from < end) {
+		size_t run = SV_MIN((size_t)(end - from), SV_REFERENCE_HISTORY - slot(from));
+
+		memcpy(samples + (from - first), reference->history + slot(from),
+		       run * sizeof *samples);
+		from += (int64_t)run;
 	}
 }
 
-static float interpolate(const struct sv_reference *reference, const float *around, double fraction)
+SV_WIDE static void interpolate(const struct sv_reference *reference, const float *span,
+                                double first, double step, float frame[static SV_HALF_FRAME])
 {
-	size_t phase = (size_t)(fraction * SV_REFERENCE_PHASES);
-	float between = (float)(fraction * SV_REFERENCE_PHASES - (double)phase);
-	const sv_lanes *lower = (const sv_lanes *)reference->sinc[phase];
-	const sv_lanes *upper = (const sv_lanes *)reference->sinc[phase + 1];
-	const sv_lanes *samples = (const sv_lanes *)around;
-	sv_lanes sum = { 0 };
+	for (int i = 0; i < SV_HALF_FRAME; i++) {
+		double phases = (first + step * i) * SV_REFERENCE_PHASES;
+		unsigned whole = (unsigned)phases;
+		const float *around = span + whole / SV_REFERENCE_PHASES;
+		const float *lower = reference->sinc[whole % SV_REFERENCE_PHASES];
+		const float *upper = reference->sinc[whole % SV_REFERENCE_PHASES + 1];
+		float between = (float)(phases - whole), sum = 0;
 
-	for (size_t i = 0; i < SV_REFERENCE_TAPS / SV_LANES; i++)
-		sum += samples[i] * (lower[i] + (upper[i] - lower[i]) * between);
-	return sum[0] + sum[1] + sum[2] + sum[3];
+		SV_SIMD_SUM(sum)
+		for (size_t tap = 0; tap < SV_REFERENCE_TAPS; tap++)
+			sum += around[tap] * (lower[tap] + (upper[tap] - lower[tap]) * between);
+		frame[i] = sum;
+	}
 }
 
 void sv_reference_read(const struct sv_reference *reference, double first, double step,
-                       float frame[static SV_FRAME_SAMPLES])
+                       float frame[static SV_HALF_FRAME])
 {
 	float span[SV_FRAME_SAMPLES + 2 * SV_REFERENCE_TAPS];
 	double whole = floor(first);
 
 	sv_reference_copy(reference, (int64_t)whole - TAPS_BEFORE, span, SV_COUNT(span));
-	for (size_t i = 0; i < SV_FRAME_SAMPLES; i++) {
-		double position = first - whole + step * (double)i;
-		size_t index = (size_t)position;
-
-		frame[i] = interpolate(reference, span + index, position - (double)index);
-	}
+	interpolate(reference, span, first - whole, step, frame);
 }

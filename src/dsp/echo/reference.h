@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/ring.h"
-#include "base/sound.h"
+#include "dsp/echo/half_rate.h"
 
 #define SV_REFERENCE_HISTORY 65536 /* samples */
 #define SV_REFERENCE_TAPS 32
@@ -37,6 +37,6 @@ double sv_reference_position(const struct sv_reference *reference, sv_time insta
 void sv_reference_copy(const struct sv_reference *reference, int64_t first, float *samples,
                        size_t count);
 
-/* Interpolates a frame whose samples lie `step` apart, with `step` within 1 % of 1. */
+/* Interpolates a frame at half rate, whose samples lie `step` apart: within 1 % of 2. */
 void sv_reference_read(const struct sv_reference *reference, double first, double step,
-                       float frame[static SV_FRAME_SAMPLES]);
+                       float frame[static SV_HALF_FRAME]);

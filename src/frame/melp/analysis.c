@@ -18,7 +18,7 @@ void sv_melp_analyser_init(struct sv_melp_analyser *analyser)
 	sv_melp_filter_init(&analyser->high_pass, HIGH_PASS_HZ, SV_MELP_RATE);
 	sv_melp_filter_init(&analyser->low_pass, 0, PITCH_LOW_PASS_HZ);
 	sv_melp_voicing_init(&analyser->voicing);
-	sv_melp_fft_init(&analyser->fft);
+	sv_fft_init(&analyser->fft, SV_MELP_FFT_SIZE);
 }
 
 static void take_in(struct sv_melp_analyser *analyser, const float samples[static SV_MELP_SAMPLES])

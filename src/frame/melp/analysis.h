@@ -11,7 +11,7 @@ struct sv_melp_analyser {
 	float speech[SV_MELP_SPAN], low_speech[SV_MELP_SPAN];
 	struct sv_melp_pitch_tracker tracker;
 	struct sv_melp_voicing voicing;
-	struct sv_melp_fft fft;
+	struct sv_fft fft;
 };
 
 struct sv_melp_analysis {

@@ -1,7 +1,7 @@
 /* Written by tools/melp/train.sh: do not edit.
  *
  * These are averages over speech by Carlo Flora and Maxim Topal (CC BY 3.0) and by Nickolay V.
- * Shmyrev. The NOTICE file in this folder has the credits and the terms. */
+ * Shmyrev. NOTICE has the credits and the terms. */
 #include "frame/melp/codebooks.h"
 
 const struct sv_melp_codebooks sv_melp_codebooks = {

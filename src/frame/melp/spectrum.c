@@ -10,18 +10,6 @@ enum {
 
 _Static_assert((int)SV_MELP_SPAN <= (int)SIZE, "a span must fit the transform");
 
-void sv_melp_fft_init(struct sv_melp_fft *fft)
-{
-	fft->reversed[0] = 0;
-	for (int half = 1; half < SIZE; half *= 2) {
-		for (int i = 0; i < half; i++) {
-			fft->cosine[half + i] = (float)cos(M_PI * i / half);
-			fft->sine[half + i] = (float)sin(M_PI * i / half);
-			fft->reversed[half + i] = (uint16_t)(fft->reversed[i] + SIZE / 2 / half);
-		}
-	}
-}
-
 void sv_melp_window(float windowed[static SV_MELP_SPAN], const float span[static SV_MELP_SPAN],
                     float length)
 {
@@ -43,50 +31,18 @@ void sv_melp_window(float windowed[static SV_MELP_SPAN], const float span[static
 	}
 }
 
-/* The first two passes, whose twiddles are trivial, on real input in bit-reversed order. */
-static void transform_fours(float real[static SIZE], float imaginary[static SIZE])
-{
-	for (int i = 0; i < SIZE; i += 4) {
-		float a = real[i], b = real[i + 1], c = real[i + 2], d = real[i + 3];
-
-		sv_lanes_store(real + i, (sv_lanes){ a + b + c + d, a - b, a + b - c - d, a - b });
-		sv_lanes_store(imaginary + i, (sv_lanes){ 0, c - d, 0, d - c });
-	}
-}
-
-static void join(const struct sv_melp_fft *fft, float *real, float *imaginary, int half)
-{
-	for (int i = 0; i < half; i += SV_LANES) {
-		sv_lanes cosine = sv_lanes_load(fft->cosine + half + i);
-		sv_lanes sine = sv_lanes_load(fft->sine + half + i);
-		sv_lanes x = sv_lanes_load(real + half + i),
-			 y = sv_lanes_load(imaginary + half + i);
-		sv_lanes turned_x = x * cosine - y * sine, turned_y = x * sine + y * cosine;
-
-		x = sv_lanes_load(real + i);
-		y = sv_lanes_load(imaginary + i);
-		sv_lanes_store(real + i, x + turned_x);
-		sv_lanes_store(imaginary + i, y + turned_y);
-		sv_lanes_store(real + half + i, x - turned_x);
-		sv_lanes_store(imaginary + half + i, y - turned_y);
-	}
-}
-
 /* Yields the power in all bins below each. */
-static void cumulative_power(const struct sv_melp_fft *fft, double below[static BINS + 1],
+static void cumulative_power(const struct sv_fft *fft, double below[static BINS + 1],
                              const float windowed[static SV_MELP_SPAN])
 {
-	float real[SIZE] = { 0 }, imaginary[SIZE];
+	float padded[SIZE] = { 0 };
+	struct sv_spectrum spectrum;
 
-	for (int n = 0; n < SV_MELP_SPAN; n++)
-		real[fft->reversed[n]] = windowed[n];
-	transform_fours(real, imaginary);
-	for (int half = 4; half < SIZE; half *= 2)
-		for (int start = 0; start < SIZE; start += 2 * half)
-			join(fft, real + start, imaginary + start, half);
+	memcpy(padded, windowed, SV_MELP_SPAN * sizeof(*windowed));
+	sv_fft_forward(fft, padded, &spectrum);
 	below[0] = 0;
-	for (int i = 0; i < BINS; i++)
-		below[i + 1] = below[i] + (real[i] * real[i] + imaginary[i] * imaginary[i]);
+	for (size_t i = 0; i < BINS; i++)
+		below[i + 1] = below[i] + sv_spectrum_power(&spectrum, i);
 }
 
 static double power_below(const double below[static BINS + 1], float frequency)
@@ -104,7 +60,7 @@ static float importance(float hertz)
 	return 1 / ((1 + hertz / WEIGHT_KNEE_HZ) * (1 + bass * bass));
 }
 
-void sv_melp_target_measure(struct sv_melp_target *target, const struct sv_melp_fft *fft,
+void sv_melp_target_measure(struct sv_melp_target *target, const struct sv_fft *fft,
                             const float windowed[static SV_MELP_SPAN], float pitch)
 {
 	double below[BINS + 1];

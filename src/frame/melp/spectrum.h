@@ -1,16 +1,11 @@
 /* Measures how loud each line of the speech is: the target that the encoder tries to match. */
 #pragma once
 
+#include "dsp/fft.h"
 #include "frame/melp/envelope.h"
 
 enum {
 	SV_MELP_FFT_SIZE = 512,
-};
-
-struct sv_melp_fft {
-	/* The twiddles of the pass that joins transforms of size n start at index n. */
-	float cosine[SV_MELP_FFT_SIZE], sine[SV_MELP_FFT_SIZE];
-	uint16_t reversed[SV_MELP_FFT_SIZE];
 };
 
 /* The error of a spectrum is the sum over lines of weight times squared difference in loudness.
@@ -21,12 +16,11 @@ struct sv_melp_target {
 	float weight[SV_MELP_LINES_MAX];
 };
 
-void sv_melp_fft_init(struct sv_melp_fft *fft);
-
 /* Cuts out the middle `length` samples, at most the span, with a Hann window. */
 void sv_melp_window(float windowed[static SV_MELP_SPAN], const float span[static SV_MELP_SPAN],
                     float length);
 
-/* Each line takes all the power that lies nearer to it than to its neighbours. */
-void sv_melp_target_measure(struct sv_melp_target *target, const struct sv_melp_fft *fft,
+/* Each line takes all the power that lies nearer to it than to its neighbours. `fft` is of
+ * SV_MELP_FFT_SIZE. */
+void sv_melp_target_measure(struct sv_melp_target *target, const struct sv_fft *fft,
                             const float windowed[static SV_MELP_SPAN], float pitch);

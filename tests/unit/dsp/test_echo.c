@@ -28,6 +28,7 @@ struct scene {
 	struct room later; /* from CHANGE on, if it has a seed */
 	double ppm;        /* how much faster the speaker's clock runs */
 	double overload;   /* the speaker saturates at 1 / this */
+	double sway;       /* how strongly a moving talker reflects */
 	double near_from;  /* the second at which the near end begins to talk, or 0 */
 	double xrun_ms;    /* a gap in the playing at CHANGE... */
 	double misread_ms; /* ...which the timestamps get wrong by this */
@@ -112,6 +113,18 @@ static void cancel(const struct scene *scene)
 	sv_echo_free(echo);
 }
 
+static void add_talker(const float *source, double sway)
+{
+	const size_t delay = 400, further = 37;
+
+	for (size_t i = delay + further; i < SAMPLES; i++) {
+		double turn = 2 * M_PI * (double)i / (2 * SV_SAMPLE_RATE);
+
+		heard[i] += (float)(sway * (sin(turn) * source[i - delay] +
+		                            cos(turn) * source[i - delay - further]));
+	}
+}
+
 static void run(struct scene scene, uint64_t seed)
 {
 	size_t quiet = scene.near_from > 0 ? (size_t)(scene.near_from * SV_SAMPLE_RATE) : SAMPLES;
@@ -126,6 +139,7 @@ static void run(struct scene scene, uint64_t seed)
 
 	add_room(air, 0, CHANGE, scene.room);
 	add_room(air, CHANGE, SAMPLES, scene.later.seed ? scene.later : scene.room);
+	add_talker(air, scene.sway);
 	cancel(&scene);
 }
 
@@ -175,6 +189,7 @@ static void echo_is_removed_from_any_room(void **state)
 		{ "office", { .room = office } },
 		{ "louder than the voice", { .room = { 3, 0.2, 0.15, 2 } } },
 		{ "0.6 s of reverberation", { .room = { 0.7, 8, 0.6, 3 } } },
+		{ "a moving talker", { .room = office, .sway = 0.07 } },
 		{ "300 ms of unreported delay", { .room = { 0.7, 300, 0.25, 4 } } },
 		{ "a distorting speaker", { .room = office, .overload = 3 } },
 		{ "clocks 100 ppm apart", { .room = office, .ppm = 100 } },
@@ -186,6 +201,13 @@ static void echo_is_removed_from_any_room(void **state)
 		run(cases[i].scene, i + 1);
 		expect(cases[i].name, removed_db(2), 45);
 	}
+}
+
+static void a_room_that_outlasts_the_filter_is_suppressed(void **state)
+{
+	(void)state;
+	run((struct scene){ .room = { 0.7, 8, 1.2, 8 } }, 8);
+	expect("1.2 s of reverberation", removed_db(2), 40);
 }
 
 static void both_can_talk_from_the_start(void **state)
@@ -200,6 +222,17 @@ static void the_near_end_can_break_in(void **state)
 	(void)state;
 	run((struct scene){ .room = office, .near_from = 5 }, 12);
 	expect("the near voice on breaking in", near_fidelity_db(5), 25);
+}
+
+static void the_near_voice_survives_hard_rooms(void **state)
+{
+	(void)state;
+	run((struct scene){ .room = { 0.7, 8, 1.2, 8 }, .near_from = 4 }, 18);
+	expect("the near voice in a long room", near_fidelity_db(4), 25);
+	run((struct scene){ .room = office, .overload = 8, .near_from = 4 }, 19);
+	expect("the near voice beside a distorting speaker", near_fidelity_db(4), 25);
+	run((struct scene){ .room = office, .sway = 0.07, .near_from = 4 }, 20);
+	expect("the near voice of a moving talker", near_fidelity_db(4), 20);
 }
 
 static void a_changed_room_is_learnt_again(void **state)
@@ -282,8 +315,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(without_an_echo_no_sample_changes),
 		cmocka_unit_test(echo_is_removed_from_any_room),
+		cmocka_unit_test(a_room_that_outlasts_the_filter_is_suppressed),
 		cmocka_unit_test(both_can_talk_from_the_start),
 		cmocka_unit_test(the_near_end_can_break_in),
+		cmocka_unit_test(the_near_voice_survives_hard_rooms),
 		cmocka_unit_test(a_changed_room_is_learnt_again),
 		cmocka_unit_test(a_faint_echo_can_give_way_to_a_loud_one),
 		cmocka_unit_test(the_volume_can_change_in_double_talk),

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "dsp/band_filter.h"
+#include "dsp/echo/half_rate.h"
 #include "support/babble.h"
 
 static void it_agrees_with_the_definition_and_inverts(void **state)
@@ -49,10 +50,10 @@ static void bands_rise_and_add_up_to_the_power(void **state)
 	assert_float_equal(total, 0.5, 0.01);
 }
 
-static double shaped_db(double hz)
+static double filtered_db(double hz)
 {
 	static struct sv_bands bands;
-	struct sv_band_filter shaper = { 0 };
+	struct sv_band_filter filter = { 0 };
 	float recent[SV_BANDS_FFT], gain[SV_BANDS], frame[SV_FRAME_SAMPLES];
 
 	sv_bands_init(&bands);
@@ -60,15 +61,43 @@ static double shaped_db(double hz)
 		gain[band] = bands.edge[band] * SV_SAMPLE_RATE / SV_BANDS_FFT < 2000 ? 1 : 0.01F;
 	for (size_t i = 0; i < SV_BANDS_FFT; i++)
 		recent[i] = (float)(M_SQRT2 * sin(2 * M_PI * hz * (double)i / SV_SAMPLE_RATE));
-	sv_band_filter_run(&shaper, &bands, recent, gain, frame);
+	sv_band_filter_run(&filter, &bands, recent, gain, 0.1F, frame);
 	return level_db(frame, NULL, 0.005, 0.02);
 }
 
-static void the_shaper_gives_each_band_its_gain(void **state)
+static void the_filter_gives_each_band_its_gain(void **state)
 {
 	(void)state;
-	assert_float_equal(shaped_db(1000), 0, 0.2);
-	assert_float_equal(shaped_db(4000), -40, 1);
+	assert_float_equal(filtered_db(1000), 0, 0.2);
+	assert_float_equal(filtered_db(4000), -40, 1);
+	assert_float_equal(filtered_db(12000), -20, 1);
+}
+
+/* A tone after going to half rate and back, less `share` of the tone itself. */
+static double converted_db(double hz, float share)
+{
+	struct sv_decimator decimator = { 0 };
+	struct sv_interpolator interpolator = { 0 };
+	float tone[SV_FRAME_SAMPLES], delayed[SV_FRAME_SAMPLES], half[SV_HALF_FRAME];
+
+	for (int i = 0; i < SV_FRAME_SAMPLES; i++) {
+		double turn = 2 * M_PI * hz / SV_SAMPLE_RATE;
+
+		tone[i] = (float)(M_SQRT2 * sin(turn * i));
+		delayed[i] = share * (float)(M_SQRT2 * sin(turn * (i - 4 * SV_HALF_DELAY)));
+	}
+	sv_decimate(&decimator, tone, half);
+	sv_interpolate(&interpolator, half, tone);
+	return level_db(tone, delayed, 0.005, 0.02);
+}
+
+static void half_rate_keeps_speech_and_folds_nothing_on_to_it(void **state)
+{
+	(void)state;
+	for (int hz = 100; hz <= 8500; hz += 400) {
+		assert_true(converted_db(hz, 1) < -70);
+		assert_true(converted_db(24000 - hz, 0) < -70);
+	}
 }
 
 int main(void)
@@ -76,7 +105,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_agrees_with_the_definition_and_inverts),
 		cmocka_unit_test(bands_rise_and_add_up_to_the_power),
-		cmocka_unit_test(the_shaper_gives_each_band_its_gain),
+		cmocka_unit_test(the_filter_gives_each_band_its_gain),
+		cmocka_unit_test(half_rate_keeps_speech_and_folds_nothing_on_to_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
