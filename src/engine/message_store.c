@@ -49,18 +49,24 @@ static bool await_lock(int fd, int cancel_fd)
 	return true;
 }
 
+static bool make_folders(char outbox[static PATH_MAX], const struct sv_message_store *store,
+                         struct sv_error *err)
+{
+	char marker[PATH_MAX];
+
+	errno = ENAMETOOLONG;
+	if (strlen(store->folder) > PATH_MAX - NAME_ROOM)
+		return sv_fail_errno(err, "use", store->folder);
+	marker_path(marker, store, &(struct sv_message_id){ { 0 } });
+	snprintf(outbox, PATH_MAX, "%s/outbox/", store->folder);
+	return sv_make_folders(marker, err) && sv_make_folders(outbox, err);
+}
+
 int sv_message_store_lock(const struct sv_message_store *store, int cancel_fd, struct sv_error *err)
 {
 	char path[PATH_MAX];
 
-	errno = ENAMETOOLONG;
-	if (strlen(store->folder) > PATH_MAX - NAME_ROOM)
-		return sv_error_from_errno(err, "use", store->folder), -1;
-	marker_path(path, store, &(struct sv_message_id){ { 0 } });
-	if (!sv_make_folders(path, err))
-		return -1;
-	snprintf(path, sizeof path, "%s/outbox/", store->folder);
-	if (!sv_make_folders(path, err))
+	if (!make_folders(path, store, err))
 		return -1;
 
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -270,7 +276,8 @@ bool sv_outbox_check_room(const struct sv_message_store *store, const struct sv_
 	sv_error_set(err, SV_EXIT_FAILURE, "",
 	             "%d messages are already waiting for %s, which is the limit",
 	             SV_MESSAGES_WAITING_MAX, peer->name);
-	sv_error_advise(err, "wait until they are fetched, or withdraw some: they are in %s/outbox",
+	sv_error_advise(err,
+	                "wait until they are fetched, or remove your copies of some from %s/outbox",
 	                store->folder);
 	return false;
 }
@@ -280,18 +287,13 @@ bool sv_outbox_add(const struct sv_message_store *store, struct sv_outgoing *mes
                    struct sv_error *err)
 {
 	char path[PATH_MAX];
-	int lock = sv_message_store_lock(store, -1, err);
 
-	if (lock < 0)
+	if (!make_folders(path, store, err))
 		return false;
 	*message = (struct sv_outgoing){ .id = sv_message_id_of(bytes, len), .date = time(NULL) };
 	pair_of(message->pair, store, peer);
 	sv_outgoing_path(path, message, store);
-
-	bool ok = sv_outbox_check_room(store, peer, err) &&
-	          sv_atomic_file_save(path, bytes, len, false, err);
-	close(lock);
-	return ok;
+	return sv_atomic_file_save(path, bytes, len, false, err);
 }
 
 void sv_outbox_mark_delivered(const struct sv_message_store *store, struct sv_outgoing *message)

@@ -81,7 +81,7 @@ void sv_outgoing_path(char path[static PATH_MAX], const struct sv_outgoing *mess
 SV_MUST_USE bool sv_outbox_check_room(const struct sv_message_store *store,
                                       const struct sv_peer *peer, struct sv_error *err);
 
-/* Checks the room, and keeps a copy. */
+/* Keeps a copy. What has been spoken must not be lost, so this needs neither room nor the lock. */
 SV_MUST_USE bool sv_outbox_add(const struct sv_message_store *store, struct sv_outgoing *message,
                                const struct sv_peer *peer, const uint8_t *bytes, size_t len,
                                struct sv_error *err);

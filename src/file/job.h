@@ -28,11 +28,13 @@ struct sv_file_summary {
 	double seconds;  /* NaN unless it is sound of a known format */
 	char format[64]; /* in words; empty if not known */
 	bool signature_holds;
+	bool output_differs;            /* in what was compared */
 	uint8_t digest[SV_FILE_DIGEST]; /* of the stored file, if it is signed or that was wanted */
 };
 
 struct sv_file_job {
 	struct sv_file_end in, out; /* decryption with an `out.fd` of -1 only verifies */
+	bool compares;              /* or, for an exact file, reads `out` instead of writing it */
 	bool wants_digest;
 	unsigned channel; /* the only one to put in a voice message, from 1; or 0 */
 	struct sv_file_observer observer;

@@ -11,12 +11,25 @@ bool sv_sink_open(struct sv_sink *sink, const struct sv_file_kind *kind, struct 
 	return !kind->is_voice || sv_voice_reader_open(&sink->voice, kind, job, err);
 }
 
+static bool compare(struct sv_file_job *job, const uint8_t *plain, size_t len, struct sv_error *err)
+{
+	uint8_t found[SV_CHUNK_BYTES];
+	size_t got = 0;
+	bool ok = sv_read_full(job->out.fd, job->out.name, found, len, &got, err);
+
+	job->summary.output_differs |= got < len || memcmp(found, plain, len) != 0;
+	sv_wipe(found, len);
+	return ok;
+}
+
 static bool write_exact(struct sv_sink *sink, const uint8_t *bytes, size_t len,
                         struct sv_error *err)
 {
 	const struct sv_file_end *out = &sink->job->out;
 
 	sink->bytes += len;
+	if (sink->job->compares)
+		return compare(sink->job, bytes, len, err);
 	return out->fd < 0 || sv_write_full(out->fd, out->name, bytes, len, err);
 }
 

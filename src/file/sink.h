@@ -1,5 +1,5 @@
-/* Where a file's plaintext goes, chunk by chunk: out as it is, through a voice decoder, or, for a
- * check, nowhere. */
+/* Where a file's plaintext goes, chunk by chunk: out as it is, through a voice decoder, into a
+ * comparison or, for a check, nowhere. */
 #pragma once
 
 #include "file/sniff.h"

@@ -9,6 +9,7 @@ import termios
 
 import pytest
 
+import svx
 from people import SVOICE
 from sounds import vowels, wav_bytes
 
@@ -126,3 +127,24 @@ def test_the_player_pauses_seeks_and_gives_the_terminal_back(alice, last_key, st
         terminal.answer("Paused  1:00", " ")
         terminal.answer("Playing 1:01", last_key)
         terminal.ends(status, "\x1b[J")
+
+
+@pytest.mark.parametrize("keys", ["q", "\x1b[C"])
+def test_no_key_of_the_player_hides_a_false_signature(alice, keys):
+    """The file is shorter than what is read ahead, so its verdict is in before it is heard."""
+    sound = wav_bytes(vowels(1, 1000), 1000)[:40] + b"\xff" * 4 + bytes(2000 * 11)
+    signed = alice.run("encrypt", "--sign", input=sound, text=False).stdout
+    (alice.home / "a.svx").write_bytes(svx.File(signed).with_plaintext(
+        sound[:-2], svx.identity_opener((alice.config / "identity").read_text())))
+    with Terminal(alice, "decrypt", "--play", "--device", "none", "a.svx") as terminal:
+        terminal.answer("Playing 0:01", keys)
+        terminal.ends(5, "false signature")
+
+
+def test_an_identity_that_stays_locked_is_not_asked_for_at_every_file(alice):
+    alice.run("encrypt", "-o", "a.svx", __file__)
+    alice.run("id", "--protect", "--passphrase-file", FIXTURES / "passphrase")
+    with Terminal(alice, "decrypt", "--check", "a.svx", "a.svx") as terminal:
+        terminal.answer("Passphrase of your identity: ", "\x04")
+        assert terminal.shows("2 of 2 files failed", patience=20)
+        assert terminal.shown.count("Passphrase of") == 1

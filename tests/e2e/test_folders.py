@@ -1,6 +1,7 @@
 """Whole folders: encrypted, resumed, checked against their manifest, and restored."""
 import json
 import os
+import pathlib
 import random
 import resource
 import shutil
@@ -11,6 +12,7 @@ import pytest
 
 import svx
 from people import SVOICE
+from sounds import vowels, wav_bytes
 
 NAMES = ["a", "b", "sub/c", "sub/deep/-d e\n\x1b[2J", "sub/old.svx", os.fsdecode(b"caf\xe9")]
 
@@ -192,3 +194,85 @@ def test_a_file_that_cannot_be_written_stops_no_other(alice):
     alice.run("encrypt", "in", "-o", "out", status=1,
               preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)))
     assert report(alice, "encrypt", "in", "-o", "out")[1]["files_skipped"] == len(NAMES)
+
+
+def test_a_second_decrypt_takes_nothing_on_trust(alice, archive):
+    """A power cut can leave a file with its size and time but not its bytes."""
+    words, back = ("decrypt", "--from", "me", "out", "-o", "back"), alice.home / "back"
+    alice.run(*words)
+    times = (back / "a").stat()
+    (back / "a").write_bytes(bytes(times.st_size))
+    os.utime(back / "a", ns=(times.st_atime_ns, times.st_mtime_ns))
+    os.utime(back / "sub/c", (0, 0))
+    shutil.copy(archive / "a.svx", archive / "b.svx")
+    files, whole = report(alice, *words, status=5)
+    assert "differs" in files["out/a.svx"]["error"] and files["out/b.svx"]["problem"] == "swapped"
+    assert (whole["files_skipped"], whole["files_failed"]) == (len(NAMES) - 2, 2)
+
+
+def test_a_folder_without_a_manifest_can_be_decrypted_as_it_grows(alice):
+    calls = alice.home / "calls"
+    calls.mkdir()
+    for count, name in enumerate(["first.wav.svx", "second.wav.svx", "THIRD.WAV.SVX"]):
+        alice.run("encrypt", *["--codec", "opus"] * (count == 0), "-o", calls / name,
+                  input=wav_bytes(vowels(0.2)), text=False)
+        whole = report(alice, "decrypt", "calls", "-o", "back")[1]
+        assert (whole["files"], whole["files_skipped"]) == (count + 1, count)
+    edited = alice.home / "back/first.wav"
+    edited.write_bytes(edited.read_bytes()[::-1])
+    assert "first.wav already exists" in alice.run("decrypt", "calls", "-o", "back",
+                                                   status=1).stderr
+
+
+def test_a_file_added_in_other_capitals_is_named(alice, archive):
+    shutil.copy(archive / "b.svx", archive / "a.SVX")
+    files, _ = report(alice, "decrypt", "--check", "--quiet", "out", status=5)
+    assert {name: line["problem"] for name, line in files.items()} == {"out/a.SVX": "added"}
+
+
+@pytest.mark.parametrize("record", [0, 2, len(NAMES) - 1])
+def test_a_file_cannot_be_taken_out_by_editing_the_journal(alice, archive, record):
+    journal, name = archive / ".svoice-journal", sorted(NAMES)[record]
+    data, records = journal.read_bytes(), []
+    sizes = [2 + 24 + 16 + 3 + len(os.fsencode(it)) + 52 + 40 for it in sorted(NAMES)]
+    for size in reversed(sizes):
+        data, records = data[:-size], [data[-size:], *records]
+    assert all(int.from_bytes(it[:2], "big") == len(it) - 42 for it in records)
+    journal.write_bytes(data + b"".join(records[:record] + records[record + 1:]))
+    shutil.rmtree(alice.home / "in"), (alice.home / "in").mkdir()
+    (archive / f"{name}.svx").unlink()
+    words = "encrypt", "--sign", "in", "-o", "out"
+    assert "damaged or altered" in alice.run(*words, status=5, errors="replace").stderr
+    assert report(alice, "decrypt", "--check", "out", status=5)[1]["files_failed"] == 1
+
+
+def test_starting_again_names_the_copies_that_it_cannot_take_along(alice, bob, archive):
+    (alice.home / "in/b").unlink()
+    said = alice.run("encrypt", "--force", "-r", bob.run("id", "--export").stdout.strip(), "in",
+                     "-o", "out").stderr
+    assert "out/b.svx is not in the manifest" in said and said.count("not in the manifest") == 1
+
+
+def test_a_folder_does_not_replace_its_passphrase_file(alice):
+    fill(alice.home / "in", ["a", "pass"]), (alice.home / "back").mkdir()
+    secret = alice.home / "back/pass"
+    secret.write_text("five random words are best")
+    alice.run("encrypt", "--passphrase-file", secret, "in", "-o", "out")
+    said = alice.run("decrypt", "--force", "--passphrase-file", secret, "out", "-o", "back",
+                     status=1).stderr
+    assert "it is the passphrase file" in said and secret.read_text().startswith("five")
+
+
+def test_a_stored_journal_is_still_taken(alice):
+    fixtures = pathlib.Path(__file__).parent.parent / "fixtures" / "files"
+    shutil.copytree(fixtures / "journalled", alice.home / "out"), (alice.home / "in").mkdir()
+    key = "-i", fixtures / "identity"
+    alice.run("encrypt", *key, "in", "-o", "out")
+    assert report(alice, "decrypt", *key, "--check", "out")[1]["files"] == 1
+
+
+@pytest.mark.parametrize("name", ["a.svx", "svoice-manifest", ".svoice-journal"])
+def test_a_folder_whose_name_svoice_needs_is_named_at_the_start(alice, name):
+    fill(alice.home / "in", ["a", f"{name}/b"])
+    assert f"in/{name} has the name" in alice.run("encrypt", "in", "-o", "out", status=1).stderr
+    assert "give a folder alone" in alice.run("encrypt", "in", "in/a", status=1).stderr

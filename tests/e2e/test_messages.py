@@ -1,14 +1,16 @@
 """Voice messages, left on a real server: svoice send and svoice inbox."""
+import fcntl
 import hashlib
 import hmac
 import json
+import os
 import pathlib
 import shutil
 
 import pytest
 
 import svx
-from calls import listen
+from calls import await_that, listen
 from plain_xwing import X25519Key
 from servers import HAS_MOSQUITTO, Client, read_packet, serve, split_publication
 from sounds import likeness, read_wav, vowels, wav_bytes
@@ -189,3 +191,14 @@ def test_an_unanswered_call_offers_to_leave_a_message(alice, bob, meeting):
         terminal.answer("0:00 [", "\r")
         terminal.ends(4, "has reached bob")
         assert answering.expect("message")["peer"] == "alice"
+
+
+def test_a_message_is_kept_at_once_while_another_svoice_waits_for_a_server(alice, bob, meeting):
+    alice.run("inbox")
+    outbox = alice.config / "messages/outbox"
+    lock = os.open(outbox, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    with Terminal(alice, "send", "bob", "--device", "none", "--duration", "0.1") as terminal:
+        await_that(lambda: list(outbox.iterdir()))
+        os.close(lock)
+        terminal.ends(0, "waiting on the server for bob")

@@ -215,6 +215,11 @@ static bool is_folder(const char *path)
 	return path && !is_dash(path) && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+static bool takes_folders(const struct sv_batch *batch)
+{
+	return batch->job != SV_BATCH_PLAY && !sv_args_has(batch->args, "salvage");
+}
+
 static void die_cleanly(int signal_number)
 {
 	sv_atomic_files_abandon();
@@ -244,8 +249,8 @@ bool sv_batch_check(struct sv_batch *batch, struct sv_error *err)
 	batch->input_count = SV_MAX(args->operand_count, 1);
 	batch->output = sv_args_value(args, "output");
 	batch->output_is_folder = is_folder(batch->output);
-	batch->is_folder = batch->input_count == 1 && is_folder(batch->inputs[0]) &&
-	                   batch->job != SV_BATCH_PLAY && !sv_args_has(args, "salvage");
+	batch->is_folder =
+		batch->input_count == 1 && is_folder(batch->inputs[0]) && takes_folders(batch);
 	batch->is_json = sv_args_has(args, "json");
 	batch->is_quiet = sv_args_has(args, "quiet");
 	return guard_inputs(batch, err) && check_operands(batch, err) && check_output(batch, err) &&
@@ -331,6 +336,8 @@ static enum sv_exit run_task(struct sv_batch *batch, const char *input)
 	bool ok = sv_task_open(&task, input, &err) && batch->process(batch->context, &task, &err) &&
 	          sv_output_commit(&task.output, &err);
 
+	if (!ok && takes_folders(batch) && is_folder(input))
+		sv_error_advise(&err, "give a folder alone, or name what it holds: FOLDER/*");
 	sv_bar_clear(&task.bar);
 	if (ok && batch->job == SV_BATCH_ENCRYPT)
 		sv_task_notice_change(&task);

@@ -24,7 +24,7 @@ struct decryption {
 	struct sv_signers *signers;
 	struct sv_tree source, target;
 
-	/* Without a manifest, this is made from the names of the files, and has no digests. */
+	/* Without a manifest, this has the names of the encrypted files, and no digests. */
 	bool has_manifest;
 	struct sv_manifest manifest;
 	struct sv_member **by_digest;
@@ -33,6 +33,11 @@ struct decryption {
 static bool writes_output(const struct decryption *run)
 {
 	return run->batch->job == SV_BATCH_DECRYPT;
+}
+
+static const char *stored_suffix(const struct decryption *run)
+{
+	return run->has_manifest ? SV_FILE_SUFFIX : "";
 }
 
 static int compare_digests(const void *a, const void *b)
@@ -80,44 +85,65 @@ static bool verify(struct decryption *run, const struct sv_member *member, struc
 	return check_digest(run, member, task, err);
 }
 
-/* A run that was interrupted has left whole files, with the size and time of their originals. */
-static bool is_already_there(const struct decryption *run, const struct sv_member *member,
-                             const char *suffix)
+static bool is_same_time(struct timespec original, struct timespec copy)
 {
-	struct sv_error absent;
+	double age = difftime(original.tv_sec, copy.tv_sec);
+	bool is_coarse = copy.tv_nsec == 0 && age >= 0 && age < COARSEST_TIME;
+
+	return is_coarse || (age == 0 && copy.tv_nsec == original.tv_nsec);
+}
+
+static struct timespec time_of(const struct decryption *run, const struct sv_member *member,
+                               const struct sv_task *task)
+{
+	return run->has_manifest ? member->modified : task->input_status.st_mtim;
+}
+
+/* What an earlier run left may have come from another folder, or never have reached the disk, so it
+ * is compared. Decoded speech differs between processors: its size and time have to do. */
+static bool skip_if_restored(struct decryption *run, const struct sv_member *member,
+                             struct sv_task *task, const char *path, struct sv_error *err)
+{
+	struct sv_file_job *job = &task->job;
 	struct stat status;
-	int fd = sv_tree_open_file(&run->target, member->path, suffix, &status, &absent);
+	int fd = sv_tree_open_file(&run->target, path, "", &status, err);
 
 	if (fd < 0)
 		return false;
-	close(fd);
+	job->compares = !task->header.kind.is_voice;
+	job->out = (struct sv_file_end){ job->compares ? fd : -1, task->output_path };
 
-	double age = difftime(member->modified.tv_sec, status.st_mtim.tv_sec);
-	bool is_coarse = status.st_mtim.tv_nsec == 0 && age >= 0 && age < COARSEST_TIME;
-	return run->has_manifest && (uint64_t)status.st_size == member->size &&
-	       (is_coarse || (age == 0 && status.st_mtim.tv_nsec == member->modified.tv_nsec));
+	bool is_verified = verify(run, member, task, err);
+	close(fd);
+	if (!is_verified)
+		return false;
+	task->is_skipped =
+		(uint64_t)status.st_size == job->summary.plain_bytes &&
+		(job->compares ? !job->summary.output_differs
+	                       : is_same_time(time_of(run, member, task), status.st_mtim));
+	return task->is_skipped ||
+	       sv_fail(err, SV_EXIT_FAILURE, "replace it with --force, or choose another folder",
+	               "%s already exists, and differs", task->output_path);
 }
 
 static bool restore_file(struct decryption *run, const struct sv_member *member,
                          struct sv_task *task, struct sv_error *err)
 {
-	const char *suffix =
-		sv_decrypted_suffix(&task->header.kind, member->path, strlen(member->path));
-	struct sv_tree_path place = sv_tree_path(&run->target, member->path, suffix);
-	bool force = sv_args_has(run->batch->args, "force");
+	size_t stem = run->has_manifest ? strlen(member->path) : sv_stem_len(member->path);
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof path, "%.*s%s", (int)stem, member->path,
+	         sv_decrypted_suffix(&task->header.kind, member->path, stem));
+
+	struct sv_tree_path place = sv_tree_path(&run->target, path, "");
 	struct sv_atomic_file file;
 
 	task->output_path = strdup(place.text);
 	if (!task->output_path)
 		return sv_fail_memory(err);
-	if (!sv_tree_create(&run->target, &file, &place, force, err)) {
-		bool exists = errno == EEXIST;
-
-		if (exists)
-			sv_error_advise(err, "replace it with --force, or choose another folder");
-		task->is_skipped = exists && is_already_there(run, member, suffix);
-		return task->is_skipped;
-	}
+	if (!sv_tree_create(&run->target, &file, &place, sv_args_has(run->batch->args, "force"),
+	                    &run->batch->guard, err))
+		return errno == EEXIST && skip_if_restored(run, member, task, path, err);
 	task->job.out = (struct sv_file_end){ file.fd, task->output_path };
 	if (!verify(run, member, task, err)) {
 		sv_atomic_file_discard(&file);
@@ -125,9 +151,8 @@ static bool restore_file(struct decryption *run, const struct sv_member *member,
 	}
 	if (member->type == SV_MEMBER_PROGRAM)
 		fchmod(file.fd, S_IRWXU);
-	if (run->has_manifest)
-		futimens(file.fd,
-		         (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, member->modified });
+	futimens(file.fd,
+	         (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, time_of(run, member, task) });
 	return sv_atomic_file_commit(&file, err);
 }
 
@@ -147,7 +172,7 @@ static bool unlock(struct decryption *run, struct sv_task *task, struct sv_error
 static bool open_member(struct decryption *run, const struct sv_member *member,
                         struct sv_task *task, struct sv_error *err)
 {
-	task->job.in.fd = sv_tree_open_file(&run->source, member->path, SV_FILE_SUFFIX,
+	task->job.in.fd = sv_tree_open_file(&run->source, member->path, stored_suffix(run),
 	                                    &task->input_status, err);
 	if (task->job.in.fd < 0 && (errno == ENOENT || errno == ENOTDIR)) {
 		task->problem = "missing";
@@ -163,7 +188,7 @@ static void process(void *context, size_t index)
 {
 	struct decryption *run = context;
 	const struct sv_member *member = &run->manifest.members[index];
-	struct sv_tree_path input = sv_tree_path(&run->source, member->path, SV_FILE_SUFFIX);
+	struct sv_tree_path input = sv_tree_path(&run->source, member->path, stored_suffix(run));
 	struct sv_folder_task file;
 	struct sv_error err;
 
@@ -227,8 +252,6 @@ static bool do_without_manifest(struct decryption *run, const char *name, struct
 		return sv_fail(err, SV_EXIT_AUTH,
 		               "to check each file's own signature, name the files",
 		               "%s is missing, so nobody has signed for the folder", name);
-	sv_warn("%s has no manifest, so files that are missing, added or swapped cannot be noticed",
-	        run->source.name);
 	run->run.is_serial = true; /* any file may ask for a passphrase */
 	return true;
 }
@@ -282,12 +305,11 @@ static bool account_for(struct decryption *run, struct sv_member *found, struct 
 
 	if (found->type == SV_MEMBER_FOLDER || is_our_own(found->path))
 		return true;
-	if (!run->has_manifest) {
-		found->path[stem] = '\0';
+	if (!run->has_manifest)
 		return stem == 0 || sv_manifest_add(&run->manifest, found, err);
-	}
 	listed = sv_manifest_find(&run->manifest, found->path, stem);
-	if (!listed || listed->type == SV_MEMBER_FOLDER)
+	if (!listed || listed->type == SV_MEMBER_FOLDER ||
+	    strcmp(found->path + stem, SV_FILE_SUFFIX) != 0)
 		report_added(run, sv_tree_path(&run->source, found->path, "").text);
 	return true;
 }
@@ -302,9 +324,14 @@ static bool survey(struct decryption *run, struct sv_error *err)
 	for (size_t i = 0; ok && i < listing.count; i++)
 		ok = account_for(run, &listing.members[i], err);
 	sv_manifest_free(&listing);
-	return ok && (run->has_manifest || run->manifest.count > 0 ||
-	              sv_fail(err, SV_EXIT_FAILURE, "name the folder that svoice encrypt wrote",
-	                      "%s holds no encrypted files", run->source.name));
+	if (!ok || run->has_manifest)
+		return ok;
+	if (run->manifest.count == 0)
+		return sv_fail(err, SV_EXIT_FAILURE, "name the folder that svoice encrypt wrote",
+		               "%s holds no encrypted files", run->source.name);
+	sv_warn("%s has no manifest, so files that are missing, added or swapped cannot be noticed",
+	        run->source.name);
+	return true;
 }
 
 static bool open_target(struct decryption *run, struct sv_error *err)

@@ -154,7 +154,7 @@ static bool write_output(const struct encryption *run, struct sv_task *task,
 	task->job.out.name = task->output_path;
 	if (!task->output_path)
 		return sv_fail_memory(err);
-	if (!sv_tree_create(&run->target, &file, &place, replace, err)) {
+	if (!sv_tree_create(&run->target, &file, &place, replace, &run->run.batch->guard, err)) {
 		if (errno == EEXIST)
 			sv_error_advise(err, "it is not known to be of %s; --force replaces it",
 			                task->input);
@@ -289,6 +289,39 @@ static bool compile_manifest(struct encryption *run, struct sv_manifest *manifes
 	return ok;
 }
 
+static void leave_out(void *context, const char *path, mode_t mode)
+{
+	sv_folder_run_warn(context, "%s is %s, and is left out", path,
+	                   S_ISLNK(mode) ? "a link" : "neither a file nor a folder");
+}
+
+static void report_unreadable(void *context, const char *path, const struct sv_error *err)
+{
+	sv_folder_run_fail(context, path, NULL, err);
+}
+
+/* Starting again forgets the copies whose originals have gone, and they may be the only ones. */
+static bool warn_of_unlisted(struct encryption *run, const struct sv_manifest *manifest,
+                             struct sv_error *err)
+{
+	struct sv_tree_walk walk = { NULL, leave_out, report_unreadable, &run->run };
+	struct sv_manifest found = { 0 };
+	bool ok = sv_tree_list(&run->target, &found, &walk, err);
+
+	for (size_t i = 0; ok && i < found.count; i++) {
+		const char *path = found.members[i].path;
+
+		if (found.members[i].type != SV_MEMBER_FOLDER && sv_stem_len(path) > 0 &&
+		    !sv_manifest_find(manifest, path, sv_stem_len(path)))
+			sv_warn("%s is not in the manifest; it is left as it was, for whoever "
+			        "could "
+			        "open it before",
+			        sv_tree_path(&run->target, path, "").text);
+	}
+	sv_manifest_free(&found);
+	return ok;
+}
+
 static bool write_manifest(struct encryption *run, struct sv_task *task, struct sv_error *err)
 {
 	struct sv_tree_path place = sv_tree_path(&run->target, SV_MANIFEST_NAME, "");
@@ -301,6 +334,7 @@ static bool write_manifest(struct encryption *run, struct sv_task *task, struct 
 	task->job.out.name = task->job.in.name;
 
 	bool ok = compile_manifest(run, &manifest, err) &&
+	          (!run->force || warn_of_unlisted(run, &manifest, err)) &&
 	          sv_manifest_write(&manifest, task->job.in.fd, task->job.in.name, err);
 	sv_manifest_free(&manifest);
 	if (!ok || !sv_atomic_file_open(&file, place.text, true, err))
@@ -312,22 +346,36 @@ static bool write_manifest(struct encryption *run, struct sv_task *task, struct 
 	return false;
 }
 
-static void leave_out(void *context, const char *path, mode_t mode)
+static bool is_name_taken(const struct sv_manifest *listing, const char *folder)
 {
-	sv_folder_run_warn(context, "%s is %s, and is left out", path,
-	                   S_ISLNK(mode) ? "a link" : "neither a file nor a folder");
+	size_t stem = sv_stem_len(folder);
+	const struct sv_member *namesake = sv_manifest_find(listing, folder, stem);
+
+	return strcmp(folder, SV_MANIFEST_NAME) == 0 || strcmp(folder, SV_JOURNAL_NAME) == 0 ||
+	       (namesake && namesake->type != SV_MEMBER_FOLDER &&
+	        strcmp(folder + stem, SV_FILE_SUFFIX) == 0);
 }
 
-static void report_unreadable(void *context, const char *path, const struct sv_error *err)
+/* Folders keep their names, so one may want the place of a file that svoice writes. */
+static bool check_folder_names(const struct encryption *run, struct sv_error *err)
 {
-	sv_folder_run_fail(context, path, NULL, err);
+	for (size_t i = 0; i < run->listing.count; i++) {
+		const struct sv_member *member = &run->listing.members[i];
+
+		if (member->type == SV_MEMBER_FOLDER && is_name_taken(&run->listing, member->path))
+			return sv_fail(
+				err, SV_EXIT_FAILURE, "rename that folder",
+				"the folder %s has the name of a file that svoice must write",
+				sv_tree_path(&run->source, member->path, "").text);
+	}
+	return true;
 }
 
 static bool encrypt_all(struct encryption *run, struct sv_task *manifest, struct sv_error *err)
 {
 	struct sv_tree_walk walk = { &run->target, leave_out, report_unreadable, &run->run };
 
-	if (!sv_tree_list(&run->source, &run->listing, &walk, err))
+	if (!sv_tree_list(&run->source, &run->listing, &walk, err) || !check_folder_names(run, err))
 		return false;
 
 	size_t most = run->listing.count + run->journal.count + 1;

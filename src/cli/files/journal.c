@@ -15,8 +15,13 @@ enum {
 	MAGIC = 8,
 	CHECK_AT = MAGIC + SV_ARGON2_RECIPE,
 	CHECK = 32,
-	HEAD = CHECK_AT + CHECK,
+	SETTLED_AT = CHECK_AT + CHECK, /* the length of the records that a rewrite left */
+	MAC_AT = SETTLED_AT + 8,       /* of those */
+	HEAD = MAC_AT + SV_SHA256_LEN,
 	SALT = 16,
+
+	MAC_KEY_AT = crypto_secretbox_KEYBYTES + CHECK,
+	KEYS = MAC_KEY_AT + SV_SHA256_LEN,
 
 	NONCE_AT = 2,
 	BOX_AT = NONCE_AT + crypto_secretbox_NONCEBYTES,
@@ -73,8 +78,8 @@ static void describe_settings(uint8_t info[static sizeof label + SV_SHA256_LEN],
 	sv_sha256_final(&hash, info + sizeof label);
 }
 
-/* Gives the key and, after it, the check. Stretching the passphrase by the journal's recipe also
- * makes the files of every run share one salt. */
+/* Gives the records' key, the check and the MAC's key. Stretching the passphrase by the journal's
+ * recipe also makes the files of every run share one salt. */
 static bool derive_key(struct sv_journal *journal, const struct sv_recipients *recipients,
                        const struct sv_file_kind *kind, struct sv_error *err)
 {
@@ -87,8 +92,7 @@ static bool derive_key(struct sv_journal *journal, const struct sv_recipients *r
 	                                err))
 		return false;
 	describe_settings(info, recipients, kind);
-	sv_hkdf(key, crypto_secretbox_KEYBYTES + CHECK, recipe, SV_ARGON2_RECIPE, key, SV_FILE_KEY,
-	        info, sizeof info);
+	sv_hkdf(key, KEYS, recipe, SV_ARGON2_RECIPE, key, SV_FILE_KEY, info, sizeof info);
 	return true;
 }
 
@@ -129,6 +133,34 @@ static size_t read_record(const struct sv_journal *journal, off_t at,
 	record->output_size = sv_read_uint(&in, 8);
 	record->output_modified = (int64_t)sv_read_uint(&in, 8);
 	return len;
+}
+
+static void start_mac(const struct sv_journal *journal, struct sv_hmac *hmac)
+{
+	struct sv_hmac_key key;
+
+	sv_hmac_key_init(&key, journal->key + MAC_KEY_AT, SV_SHA256_LEN);
+	sv_hmac_init(hmac, &key);
+	sv_hmac_key_wipe(&key);
+}
+
+/* A record that was taken out would take its file out of the next manifest, unnoticed. */
+static bool is_whole(const struct sv_journal *journal)
+{
+	uint8_t bytes[16384], mac[SV_SHA256_LEN];
+	uint64_t left = sv_load_be64(journal->head + SETTLED_AT);
+	struct sv_hmac hmac;
+	ssize_t got;
+
+	start_mac(journal, &hmac);
+	for (off_t at = HEAD;
+	     (got = pread(journal->fd, bytes, (size_t)SV_MIN(left, sizeof bytes), at)) > 0;
+	     at += got) {
+		sv_hmac_update(&hmac, bytes, (size_t)got);
+		left -= (uint64_t)got;
+	}
+	sv_hmac_final(&hmac, mac);
+	return sodium_memcmp(mac, journal->head + MAC_AT, sizeof mac) == 0;
 }
 
 static int compare_records(const void *a, const void *b)
@@ -223,7 +255,7 @@ bool sv_journal_open(struct sv_journal *journal, const struct sv_tree *tree,
 	*journal = (struct sv_journal){ .fd = -1,
 		                        .tree = tree,
 		                        .place = sv_tree_path(tree, SV_JOURNAL_NAME, ""),
-		                        .key = sodium_malloc(crypto_secretbox_KEYBYTES + CHECK) };
+		                        .key = sodium_malloc(KEYS) };
 	if (!journal->key)
 		return sv_fail_memory(err);
 	if (flock(tree->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
@@ -232,12 +264,18 @@ bool sv_journal_open(struct sv_journal *journal, const struct sv_tree *tree,
 	if (!open_file(journal) && errno != ENOENT)
 		return sv_fail_errno(err, "open", journal->place.text);
 	if (journal->fd >= 0 && is_ours(journal, recipients, kind))
-		return read_records(journal, err);
+		return force || is_whole(journal)
+		               ? read_records(journal, err)
+		               : sv_fail(err, SV_EXIT_AUTH,
+		                         "see what svoice decrypt --check says of the folder; "
+		                         "--force "
+		                         "then goes on with what is left",
+		                         "%s is damaged or altered", journal->place.text);
 	if (journal->fd >= 0 && !force)
-		return sv_fail(
-			err, SV_EXIT_FAILURE, remedy,
-			"%s was encrypted with another key, passphrase, recipients or options",
-			tree->name);
+		return sv_fail(err, SV_EXIT_FAILURE, remedy,
+		               "%s was encrypted with another key, passphrase, recipients or "
+		               "options, such as --sign",
+		               tree->name);
 	if (faccessat(tree->fd, SV_MANIFEST_NAME, F_OK, 0) == 0 && !force)
 		return sv_fail(err, SV_EXIT_FAILURE,
 		               "choose another folder, or start again with --force",
@@ -255,27 +293,44 @@ bool sv_journal_append(const struct sv_journal *journal, const struct sv_journal
 	                     seal_record(journal, sealed, record), err);
 }
 
+/* Writes them after the head, and fills in its length and MAC. */
+static bool write_settled(const struct sv_journal *journal, int fd, uint8_t head[static HEAD],
+                          const struct sv_journal_record *records, size_t count,
+                          struct sv_error *err)
+{
+	uint8_t sealed[8 * RECORD_MAX];
+	bool ok = sv_write_full(fd, journal->place.text, head, HEAD, err);
+	uint64_t total = 0;
+	struct sv_hmac hmac;
+
+	start_mac(journal, &hmac);
+	for (size_t i = 0, len = 0; ok && i < count; i++) {
+		if (records[i].member.path)
+			len += seal_record(journal, sealed + len, &records[i]);
+		if (len + RECORD_MAX > sizeof sealed || i == count - 1) {
+			ok = sv_write_full(fd, journal->place.text, sealed, len, err);
+			sv_hmac_update(&hmac, sealed, len);
+			total += len;
+			len = 0;
+		}
+	}
+	sv_store_be64(head + SETTLED_AT, total);
+	sv_hmac_final(&hmac, head + MAC_AT);
+	return ok;
+}
+
 bool sv_journal_rewrite(const struct sv_journal *journal, const struct sv_journal_record *records,
                         size_t count, struct sv_error *err)
 {
 	const char *name = journal->place.text;
 	struct sv_atomic_file file;
-	uint8_t sealed[8 * RECORD_MAX];
-	size_t len = HEAD;
-	bool ok = true;
+	uint8_t head[HEAD];
 
 	if (!sv_atomic_file_open(&file, name, true, err))
 		return false;
-	memcpy(sealed, journal->head, HEAD);
-	for (size_t i = 0; ok && i < count; i++) {
-		if (records[i].member.path)
-			len += seal_record(journal, sealed + len, &records[i]);
-		if (len + RECORD_MAX > sizeof sealed) {
-			ok = sv_write_full(file.fd, name, sealed, len, err);
-			len = 0;
-		}
-	}
-	if (ok && sv_write_full(file.fd, name, sealed, len, err))
+	memcpy(head, journal->head, HEAD);
+	if (write_settled(journal, file.fd, head, records, count, err) &&
+	    (pwrite(file.fd, head, HEAD, 0) == HEAD || sv_fail_errno(err, "write", name)))
 		return sv_atomic_file_commit(&file, err);
 	sv_atomic_file_discard(&file);
 	return false;

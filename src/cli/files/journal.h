@@ -23,14 +23,14 @@ struct sv_journal {
 	const struct sv_tree *tree;
 	struct sv_tree_path place;
 	uint8_t *key; /* in guarded memory */
-	uint8_t head[64];
+	uint8_t head[104];
 	struct sv_journal_record *records; /* as it was opened: by path, the latest of each */
 	size_t count;
 };
 
 /* Reads or makes it, and locks the folder against other runs. One that was made with another
- * secret, other recipients or another kind is refused, or with `force` replaced. Close it whatever
- * the result. */
+ * secret, other recipients or another kind is refused, or with `force` replaced; a damaged one is
+ * refused, or with `force` read as far as it goes. Close it whatever the result. */
 SV_MUST_USE bool sv_journal_open(struct sv_journal *journal, const struct sv_tree *tree,
                                  const struct sv_recipients *recipients,
                                  const struct sv_file_kind *kind, bool force, struct sv_error *err);

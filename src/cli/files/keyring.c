@@ -102,8 +102,14 @@ bool sv_keyring_need_identity(struct sv_keyring *keyring, struct sv_batch *batch
 {
 	if (keyring->key_count > 0)
 		return true;
-	if (!keep_identity(keyring, sv_cli_identity(batch->args, SV_NEED_EXISTING, err)))
+	if (keyring->why_no_identity.cause[0]) {
+		*err = keyring->why_no_identity;
 		return false;
+	}
+	if (!keep_identity(keyring, sv_cli_identity(batch->args, SV_NEED_EXISTING, err))) {
+		keyring->why_no_identity = *err;
+		return false;
+	}
 	sv_protected_paths_add(&batch->guard, keyring->keys[0].identity->path, "your secret key");
 	return true;
 }

@@ -8,6 +8,7 @@ struct sv_keyring {
 	struct sv_recipient_secret *keys;
 	size_t key_count;
 	struct sv_passphrase *passphrase;
+	struct sv_error why_no_identity; /* kept, so that its passphrase is asked for once */
 };
 
 /* Loads every key that -i names. */

@@ -17,15 +17,6 @@ static bool fail_exists(const char *path, const struct sv_output_rules *rules, s
 	return sv_fail(err, SV_EXIT_FAILURE, rules->exists_remedy, "%s already exists", path);
 }
 
-static bool check_guard(const struct sv_output *output, const struct stat *status, const char *name,
-                        struct sv_error *err)
-{
-	const char *role = sv_protected_paths_role(output->guard, status);
-
-	return !role || sv_fail(err, SV_EXIT_FAILURE, "choose another name with -o",
-	                        "will not write over %s: it is %s", name, role);
-}
-
 static bool check_stream(const struct sv_output *output, const struct sv_output_rules *rules,
                          struct sv_error *err)
 {
@@ -87,7 +78,7 @@ bool sv_output_open(struct sv_output *output, const char *path, const struct sv_
 	if ((is_dash ? fstat(STDOUT_FILENO, &status) : stat(path, &status)) != 0)
 		return is_dash ? sv_fail_errno(err, "write", name)
 		               : open_file(output, path, rules, err);
-	if (!check_guard(output, &status, name, err))
+	if (!sv_protected_paths_check(output->guard, &status, name, err))
 		return false;
 	if (is_dash)
 		return open_standard(output, rules, err);
@@ -119,7 +110,7 @@ bool sv_output_commit(struct sv_output *output, struct sv_error *err)
 	if (output->kind != SV_OUTPUT_FILE)
 		return true;
 	if (stat(output->end.name, &status) == 0 &&
-	    !check_guard(output, &status, output->end.name, err))
+	    !sv_protected_paths_check(output->guard, &status, output->end.name, err))
 		return false;
 	output->kind = SV_OUTPUT_NONE;
 	return sv_atomic_file_commit(&output->file, err);

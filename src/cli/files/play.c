@@ -39,6 +39,7 @@ struct player {
 	struct sv_excerpt excerpt;
 	off_t first_chunk; /* -1 in a pipe */
 	struct stream stream;
+	struct sv_error fault; /* the latest that a stream met; its cause is empty if none did */
 
 	/* In seconds. Sound before `wanted` is read but not played. */
 	double position, wanted;
@@ -66,20 +67,19 @@ static void *produce(void *argument)
 	return NULL;
 }
 
-/* A failure of the producer up to now is the cause of any other; a later one only follows from the
- * pipe's closing. Returns whether there was none. */
-static bool close_stream(struct stream *stream, struct sv_error *err)
+/* A failure of the producer up to now is the file's, and is told at the end even if the user has
+ * moved on from it; a later one only follows from the pipe's closing. */
+static void close_stream(struct player *player)
 {
-	bool has_failed = stream->has_failed;
+	struct stream *stream = &player->stream;
 
 	if (!stream->producer.is_running)
-		return true;
-	if (has_failed)
-		*err = stream->failure;
+		return;
+	if (stream->has_failed)
+		player->fault = stream->failure;
 	close(stream->ends[0]);
 	sv_sound_reader_close(stream->reader);
 	sv_thread_join(&stream->producer);
-	return !has_failed;
 }
 
 static bool open_stream(struct player *player, double start, struct sv_error *err)
@@ -105,8 +105,6 @@ static bool open_stream(struct player *player, double start, struct sv_error *er
 /* Where a format allows no jump, the way forward is to read on, and the way back from the start. */
 static bool seek(struct player *player, double place, struct sv_error *err)
 {
-	struct sv_error passed_over;
-
 	player->next_drawing = 0;
 	if (place >= player->excerpt.summary.seconds) {
 		player->has_quit = true;
@@ -116,7 +114,7 @@ static bool seek(struct player *player, double place, struct sv_error *err)
 		player->wanted = place;
 		return true;
 	}
-	(void)close_stream(&player->stream, &passed_over);
+	close_stream(player);
 	return open_stream(player, SV_MAX(place, 0), err);
 }
 
@@ -283,15 +281,17 @@ bool sv_play(struct sv_task *task, const char *device, double start, struct sv_e
 {
 	struct player player = { .task = task, .device = device, .excerpt.summary.seconds = NAN };
 	struct sv_device_config speaker = { device, CHANNELS, .block = BLOCK };
-	struct sv_error unheard;
 
 	task->job.observer.progress = NULL;
 	if (survey(&player, start, err))
 		player.playback = sv_playback_open(&speaker, err);
 
 	bool ok = player.playback && open_stream(&player, start, err) && play_all(&player, err);
-	ok = (close_stream(&player.stream, player.has_quit ? &unheard : err) || player.has_quit) &&
-	     ok;
+	close_stream(&player);
+	if (player.fault.cause[0]) {
+		*err = player.fault;
+		ok = false;
+	}
 	if (ok && !player.has_quit && player.position < start)
 		ok = fail_past_end(&player, player.position, err);
 	if (player.has_quit || player.stream.start > 0)

@@ -185,6 +185,15 @@ const char *sv_protected_paths_role(const struct sv_protected_paths *guard,
 	return guard->is_incomplete ? "perhaps an input: memory ran out while checking" : NULL;
 }
 
+bool sv_protected_paths_check(const struct sv_protected_paths *guard, const struct stat *status,
+                              const char *name, struct sv_error *err)
+{
+	const char *role = sv_protected_paths_role(guard, status);
+
+	return !role || sv_fail(err, SV_EXIT_FAILURE, "choose another name with -o",
+	                        "will not write over %s: it is %s", name, role);
+}
+
 void sv_protected_paths_free(struct sv_protected_paths *guard)
 {
 	tdestroy(guard->tree, free);

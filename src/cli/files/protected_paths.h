@@ -37,6 +37,11 @@ void sv_protected_paths_add_status(struct sv_protected_paths *guard, const struc
 const char *sv_protected_paths_role(const struct sv_protected_paths *guard,
                                     const struct stat *status);
 
+/* Refuses to let the file `name` be written over, if it has a role. */
+SV_MUST_USE bool sv_protected_paths_check(const struct sv_protected_paths *guard,
+                                          const struct stat *status, const char *name,
+                                          struct sv_error *err);
+
 void sv_protected_paths_free(struct sv_protected_paths *guard);
 
 static inline bool sv_same_file(const struct stat *a, const struct stat *b)

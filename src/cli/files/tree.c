@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/io.h"
-#include "cli/files/protected_paths.h"
 
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
@@ -206,13 +205,25 @@ bool sv_tree_make_folder(const struct sv_tree *tree, const char *path, struct sv
 	return true;
 }
 
+static bool may_replace(const char *path, const struct sv_protected_paths *guard,
+                        struct sv_error *err)
+{
+	struct stat status;
+
+	return (stat(path, &status) != 0 || sv_protected_paths_check(guard, &status, path, err)) &&
+	       sv_output_check(path, SV_OUTPUT_ENCRYPTED | SV_OUTPUT_RESTORED, err);
+}
+
 bool sv_tree_create(const struct sv_tree *tree, struct sv_atomic_file *file,
-                    const struct sv_tree_path *place, bool replace, struct sv_error *err)
+                    const struct sv_tree_path *place, bool replace,
+                    const struct sv_protected_paths *guard, struct sv_error *err)
 {
 	const char *name;
 
-	if (replace && !sv_output_check(place->text, SV_OUTPUT_ENCRYPTED | SV_OUTPUT_RESTORED, err))
+	if (replace && !may_replace(place->text, guard, err)) {
+		errno = EPERM;
 		return false;
+	}
 
 	int folder = open_parent(tree, place->text + prefix_len(tree), true, &name);
 	if (folder < 0)

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/atomic_file.h"
+#include "cli/files/protected_paths.h"
 #include "file/manifest.h"
 
 #define SV_MANIFEST_NAME "svoice-manifest"
@@ -52,10 +53,11 @@ SV_MUST_USE int sv_tree_open_file(const struct sv_tree *tree, const char *path, 
 SV_MUST_USE bool sv_tree_make_folder(const struct sv_tree *tree, const char *path,
                                      struct sv_error *err);
 
-/* Begins the file at `place`, which is kept, making the folders that lead to it. With `replace`,
- * svoice's keys are still refused. Committing it does not sync it: see sv_tree_sync(). */
+/* Begins the file at `place`, which is kept, making the folders that lead to it. Without `replace`,
+ * errno is EEXIST if there is one; with it, svoice's keys and what `guard` holds are still refused.
+ * Committing it does not sync it: see sv_tree_sync(). */
 SV_MUST_USE bool sv_tree_create(const struct sv_tree *tree, struct sv_atomic_file *file,
                                 const struct sv_tree_path *place, bool replace,
-                                struct sv_error *err);
+                                const struct sv_protected_paths *guard, struct sv_error *err);
 
 SV_MUST_USE bool sv_tree_sync(const struct sv_tree *tree, struct sv_error *err);
