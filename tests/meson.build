@@ -20,6 +20,7 @@ unit_tests = [
   'channel/channel_fixtures',
   'channel/channel_junk',
   'channel/channel_paths',
+  'channel/channel_races',
   'channel/channel_secrets',
   'channel/channel_setup',
   'channel/channel_table',

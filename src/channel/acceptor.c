@@ -6,7 +6,8 @@ static const struct sv_rate attempt_rate = { SV_SECOND / 20, 20 };
 
 struct sv_half_open {
 	sv_time expires;
-	struct sv_bucket attempts;
+	struct sv_bucket attempts[2]; /* at CONFIRM: by other paths, and by that of the HELLO */
+	unsigned longest_part;        /* in units */
 	struct sv_handshake handshake;
 	struct sv_assembly hello;
 	struct sv_noise_message reply; /* empty until the HELLO is whole */
@@ -194,8 +195,8 @@ static struct sv_half_open **admit(struct sv_acceptor *acceptor, enum sv_pattern
                                    sv_time now)
 {
 	uint8_t cookie[SV_COOKIE_BYTES];
-	enum sv_cookie_verdict admission =
-		sv_cookie_limiter_admit(&acceptor->limiter, from, part, cookie, now);
+	enum sv_cookie_verdict admission = sv_cookie_limiter_admit(
+		&acceptor->limiter, from, part, pattern > SV_PATTERN_FIRST_CONTACT, cookie, now);
 
 	if (admission == SV_NEEDS_COOKIE)
 		send_short(acceptor, from, SV_TYPE_COOKIE, part->caller_id, cookie);
@@ -250,6 +251,7 @@ static enum sv_verdict take_part(struct sv_acceptor *acceptor, struct sv_half_op
 	struct sv_half_open *open = *place;
 
 	open->expires = now + SV_HALF_OPEN_LIFETIME;
+	open->longest_part = SV_MAX(open->longest_part, part->units.count);
 	acceptor->next_expiry = SV_MIN(acceptor->next_expiry, open->expires);
 	if (open->reply.len) {
 		send_reply(acceptor, open, part->units);
@@ -261,8 +263,8 @@ static enum sv_verdict take_part(struct sv_acceptor *acceptor, struct sv_half_op
 			forget(place);
 			return SV_MALFORMED;
 		}
-		for (unsigned first = 0; first < SV_UNITS; first += part->units.count)
-			send_reply(acceptor, open, (struct sv_units){ first, part->units.count });
+		for (unsigned first = 0; first < SV_UNITS; first += open->longest_part)
+			send_reply(acceptor, open, (struct sv_units){ first, open->longest_part });
 	}
 	return SV_TAKEN;
 }
@@ -297,13 +299,15 @@ enum sv_verdict sv_acceptor_take_hello(struct sv_acceptor *acceptor, const uint8
 enum sv_verdict sv_acceptor_take_confirm(struct sv_acceptor *acceptor,
                                          struct sv_handshake *finished,
                                          struct sv_handshake_payload *payload, const uint8_t *bytes,
-                                         size_t len, sv_time now)
+                                         size_t len, const struct sv_path *from, sv_time now)
 {
 	struct sv_half_open **place = find_id(acceptor, sv_receiver_id(bytes));
 
 	if (!place || (*place)->reply.len == 0)
 		return SV_STRAY;
-	if (!sv_bucket_take(&(*place)->attempts, attempt_rate, now))
+	bool is_same_path = sv_path_equal(from, &(*place)->handshake.path);
+
+	if (!sv_bucket_take(&(*place)->attempts[is_same_path], attempt_rate, now))
 		return SV_THROTTLED;
 	*finished = (*place)->handshake;
 	if (!sv_confirm_read(finished, payload, bytes, len))

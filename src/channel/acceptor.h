@@ -38,7 +38,8 @@ SV_MUST_USE enum sv_verdict sv_acceptor_take_hello(struct sv_acceptor *acceptor,
 SV_MUST_USE enum sv_verdict sv_acceptor_take_confirm(struct sv_acceptor *acceptor,
                                                      struct sv_handshake *finished,
                                                      struct sv_handshake_payload *payload,
-                                                     const uint8_t *bytes, size_t len, sv_time now);
+                                                     const uint8_t *bytes, size_t len,
+                                                     const struct sv_path *from, sv_time now);
 
 /* Wipes handshakes that were never finished. Returns when it is next due. */
 sv_time sv_acceptor_tick(struct sv_acceptor *acceptor, sv_time now);

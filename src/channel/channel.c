@@ -3,6 +3,9 @@
 #include "channel/acceptor.h"
 #include "channel/setup.h"
 
+/* Of callers who have neither rung nor proved a pin. With a full group they leave a place free. */
+#define WAITING_MAX (SV_CONNECTIONS_MAX / 2)
+
 struct sv_channel {
 	struct sv_shared shared;
 	struct sv_acceptor acceptor;
@@ -200,13 +203,33 @@ static enum sv_verdict pass_to_connection(struct sv_channel *channel, uint32_t r
 	return verdict;
 }
 
+static void limit_waiting(struct sv_channel *channel, sv_time now)
+{
+	struct sv_connection **oldest = NULL;
+	size_t count = 0;
+
+	for (size_t i = 0; i < SV_CONNECTIONS_MAX; i++) {
+		const struct sv_connection *connection = channel->connections[i];
+
+		if (!connection || connection->is_caller || connection->wants_ring ||
+		    connection->handshake.post_quantum_auth)
+			continue;
+		if (count++ == 0 || connection->id < (*oldest)->id)
+			oldest = &channel->connections[i];
+	}
+	if (count > WAITING_MAX) {
+		sv_connection_end(*oldest, SV_END_BUSY, now);
+		remove_if_ended(oldest);
+	}
+}
+
 static enum sv_verdict take_confirm(struct sv_channel *channel, const uint8_t *bytes, size_t len,
-                                    sv_time now)
+                                    const struct sv_path *from, sv_time now)
 {
 	struct sv_handshake handshake;
 	struct sv_handshake_payload payload;
-	enum sv_verdict verdict =
-		sv_acceptor_take_confirm(&channel->acceptor, &handshake, &payload, bytes, len, now);
+	enum sv_verdict verdict = sv_acceptor_take_confirm(&channel->acceptor, &handshake, &payload,
+	                                                   bytes, len, from, now);
 
 	if (verdict == SV_STRAY)
 		return verdict;
@@ -221,6 +244,7 @@ static enum sv_verdict take_confirm(struct sv_channel *channel, const uint8_t *b
 		*place = connection;
 		sv_setup_judge_caller(connection, now);
 		remove_if_ended(place);
+		limit_waiting(channel, now);
 	}
 	return verdict;
 }
@@ -229,8 +253,9 @@ static enum sv_verdict take_addressed(struct sv_channel *channel, const uint8_t 
                                       const struct sv_path *from, sv_time now)
 {
 	uint32_t id = sv_receiver_id(bytes);
-	enum sv_verdict verdict =
-		bytes[0] == SV_TYPE_CONFIRM ? take_confirm(channel, bytes, len, now) : SV_STRAY;
+	enum sv_verdict verdict = bytes[0] == SV_TYPE_CONFIRM
+	                                  ? take_confirm(channel, bytes, len, from, now)
+	                                  : SV_STRAY;
 
 	if (verdict == SV_STRAY)
 		verdict = pass_to_connection(channel, id, bytes, len, from, now);

@@ -15,6 +15,8 @@
 /* So that long messages add little to the delay of voice on a narrow link. */
 #define WINDOW_BESIDE_VOICE 3
 
+#define CONFIRM_BYTES_MIN 64
+
 static const struct sv_rate acknowledgement_rate = { SV_RESEND_MIN, 8 };
 static const sv_time keepalive_intervals[] = { [1] = 250 * SV_MS, [2] = 500 * SV_MS };
 
@@ -593,12 +595,24 @@ static enum sv_verdict receive_while_dialling(struct sv_connection *connection,
 	return verdict;
 }
 
+/* The HELLO may have been a copy from elsewhere, so a CONFIRM's path is worth a probe, which is
+ * shorter than any CONFIRM. */
+static enum sv_verdict receive_confirm(struct sv_connection *connection, size_t len,
+                                       const struct sv_path *from, sv_time now)
+{
+	if (connection->is_caller)
+		return SV_STRAY;
+	if (connection->protocol > 1 && !is_answered(connection) && len >= CONFIRM_BYTES_MIN)
+		sv_path_table_learn(&connection->paths, from, now);
+	return SV_REPLAYED;
+}
+
 enum sv_verdict sv_connection_receive(struct sv_connection *connection, const uint8_t *bytes,
                                       size_t len, const struct sv_path *from, sv_time now)
 {
 	switch (bytes[0]) {
 	case SV_TYPE_CONFIRM:
-		return connection->is_caller ? SV_STRAY : SV_REPLAYED;
+		return receive_confirm(connection, len, from, now);
 	case SV_TYPE_CONTROL:
 		return connection->dialer ? SV_STRAY
 		                          : receive_control(connection, bytes, len, from, now);

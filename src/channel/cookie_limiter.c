@@ -46,7 +46,7 @@ static struct sv_bucket *host_bucket(struct sv_cookie_limiter *limiter, const st
 
 enum sv_cookie_verdict sv_cookie_limiter_admit(struct sv_cookie_limiter *limiter,
                                                const struct sv_path *from,
-                                               const struct sv_part *part,
+                                               const struct sv_part *part, bool knows_key,
                                                uint8_t wanted[static SV_COOKIE_BYTES], sv_time now)
 {
 	uint8_t mac[SV_SHA256_LEN];
@@ -59,7 +59,7 @@ enum sv_cookie_verdict sv_cookie_limiter_admit(struct sv_cookie_limiter *limiter
 		return SV_NEEDS_COOKIE;
 	}
 	bool has_share = sv_bucket_take(host_bucket(limiter, from, now), rate_per_host, now) &&
-	                 sv_bucket_take(&limiter->with_cookie, rate_with_cookie, now);
+	                 sv_bucket_take(&limiter->with_cookie[knows_key], rate_with_cookie, now);
 
 	return has_share ? SV_ADMITTED : SV_OVER_LIMIT;
 }

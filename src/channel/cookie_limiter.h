@@ -10,7 +10,7 @@
 
 struct sv_cookie_limiter {
 	struct sv_hmac_key key;
-	struct sv_bucket without_cookie, with_cookie, hosts[SV_COOKIE_LIMITER_HOST_BUCKETS];
+	struct sv_bucket without_cookie, with_cookie[2], hosts[SV_COOKIE_LIMITER_HOST_BUCKETS];
 };
 
 enum sv_cookie_verdict {
@@ -21,8 +21,9 @@ enum sv_cookie_verdict {
 
 void sv_cookie_limiter_init(struct sv_cookie_limiter *limiter);
 
-/* With SV_NEEDS_COOKIE, `wanted` is the cookie to send back. */
+/* Those whose MAC shows that they know our key, or a pairing's, have a share that strangers cannot
+ * use up. With SV_NEEDS_COOKIE, `wanted` is the cookie to send back. */
 enum sv_cookie_verdict sv_cookie_limiter_admit(struct sv_cookie_limiter *limiter,
                                                const struct sv_path *from,
-                                               const struct sv_part *part,
+                                               const struct sv_part *part, bool knows_key,
                                                uint8_t wanted[static SV_COOKIE_BYTES], sv_time now);

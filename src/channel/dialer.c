@@ -346,6 +346,20 @@ static void await_rest(struct sv_dial_path *path, unsigned held, sv_time now)
 	path->skips_until = path->turn + SKIPPING_TURNS;
 }
 
+/* The path that a REPLY stands for, or NULL. Anyone who sees one can race a copy from elsewhere,
+ * so its source counts only if we dialled that, or asked the whole LAN. */
+static const struct sv_path *path_of_reply(struct sv_dialer *dialer, const struct sv_path *from)
+{
+	const struct sv_path *only = &dialer->paths[0].path;
+
+	if (find_path(dialer, from))
+		return from;
+	for (size_t i = 0; i < dialer->path_count; i++)
+		if (is_multicast(&dialer->paths[i]))
+			return from->kind <= SV_PATH_IPV4 ? from : NULL;
+	return dialer->path_count == 1 && only->transport == from->transport ? only : NULL;
+}
+
 static enum sv_verdict take_reply(struct sv_dialer *dialer, const uint8_t *bytes, size_t len,
                                   const struct sv_path *from, sv_time now)
 {
@@ -356,7 +370,8 @@ static enum sv_verdict take_reply(struct sv_dialer *dialer, const uint8_t *bytes
 		return SV_MALFORMED;
 	const struct sv_attempt *attempt = attempt_of(dialer, part.protocol);
 
-	if (!attempt->is_live)
+	from = path_of_reply(dialer, from);
+	if (!attempt->is_live || !from)
 		return SV_STRAY;
 	if (part.protocol > 1 && !sv_part_has_mac(&part, attempt->handshake.reply_mac_key))
 		return SV_FORGED;

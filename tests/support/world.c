@@ -79,8 +79,9 @@ static void on_event(void *context, const struct sv_event *event)
 	if (event->kind == SV_EVENT_INCOMING) {
 		party->call = event->connection;
 		party->in_call = false;
-		(party->answers ? sv_channel_answer : sv_channel_ring)(party->channel, party->call);
 	}
+	if (event->kind == SV_EVENT_INCOMING && !party->screens)
+		(party->answers ? sv_channel_answer : sv_channel_ring)(party->channel, party->call);
 	if (event->connection != party->call) {
 		sv_sender_free(event->sender);
 		return;

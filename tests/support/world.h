@@ -40,6 +40,7 @@ struct party {
 	sv_connection_id call;                     /* the latest; only this one speaks */
 
 	bool answers;     /* as soon as it is called; else it only rings */
+	bool screens;     /* does not even ring */
 	bool dead;        /* sends and takes nothing */
 	bool says_zeroes; /* else each payload follows from its counter, and is checked */
 	bool hears_any;   /* skip that check */
