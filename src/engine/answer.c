@@ -26,8 +26,11 @@ static enum sv_admission admit_to_room(const struct sv_callee *callee,
 	if (caller->brings_group || !callee->can_group ||
 	    (callee->same_key_silent_for >= 0 && !is_restarted))
 		return SV_REFUSE_BUSY;
-	return callee->peer_count - is_restarted < SVOICE_PEERS_MAX ? SV_ADMIT_TO_ROOM
-	                                                            : SV_REFUSE_FULL;
+	bool takes_a_place =
+		is_restarted || (callee->has_ringing_stranger && caller->standing > SV_STRANGER);
+
+	return callee->peer_count - takes_a_place < SVOICE_PEERS_MAX ? SV_ADMIT_TO_ROOM
+	                                                             : SV_REFUSE_FULL;
 }
 
 enum sv_admission sv_answer_admit(const struct sv_callee *callee, const struct sv_caller *caller)

@@ -32,6 +32,7 @@ struct sv_callee {
 	enum sv_occupancy occupancy;
 	/* Of the present call's peers. */
 	size_t peer_count;
+	bool has_ringing_stranger;
 	enum sv_standing standing;   /* the highest */
 	sv_time silent_for;          /* the least */
 	bool can_group;              /* all can */
@@ -41,7 +42,7 @@ struct sv_callee {
 
 enum sv_admission {
 	SV_ADMIT_NEW_CALL, /* in place of any present one */
-	SV_ADMIT_TO_ROOM,  /* in place of any peer with the same key */
+	SV_ADMIT_TO_ROOM,  /* in place of any peer with the same key, or a ringing stranger */
 	SV_REFUSE_UNEXPECTED,
 	SV_REFUSE_BUSY,
 	SV_REFUSE_FULL,

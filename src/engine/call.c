@@ -346,11 +346,15 @@ static void end_with_all(struct svoice *endpoint, const struct svoice_peer *last
 	end(endpoint, last, ending);
 }
 
-/* Members who are only listed, or reached only through a host who has gone, keep no call alive. */
+/* Members who are only listed, or reached only through a host who has gone, keep no call alive.
+ * Nor may an unanswered caller keep the microphone open. */
 static bool is_anyone_left(const struct svoice *endpoint)
 {
+	bool is_talking = endpoint->call.state == SVOICE_TALKING;
+
 	for (const struct sv_call_peer *peer = endpoint->peers; peer; peer = peer->next)
-		if (sv_peer_is_in_call(peer) && !sv_group_has_lost(endpoint, peer))
+		if (sv_peer_is_in_call(peer) && !sv_group_has_lost(endpoint, peer) &&
+		    !(is_talking && peer->shown.needs_answer))
 			return true;
 	return false;
 }

@@ -9,6 +9,9 @@
 #define LINK_PATIENCE (20 * SV_SECOND)
 #define RELINK_DELAY (2 * SV_SECOND)
 
+/* Each link that a host has us dial is one guess at matching words. */
+static const struct sv_rate link_rate = { SV_SECOND / 2, 20 };
+
 static uint32_t number_of(const struct sv_call_peer *peer)
 {
 	return (uint32_t)peer->shown.id;
@@ -150,6 +153,13 @@ static bool send_roster(struct svoice *endpoint, const struct sv_call_peer *to)
 	                                              SV_MESSAGE_ROSTER, bytes, out.len);
 }
 
+static void send_rosters(struct svoice *endpoint)
+{
+	for (struct sv_call_peer *peer = endpoint->peers; peer; peer = peer->next)
+		if (peer->needs_roster && peer->has_key && is_enrolled(peer))
+			peer->needs_roster = !send_roster(endpoint, peer);
+}
+
 void sv_group_remove(struct svoice *endpoint, struct sv_call_peer *peer)
 {
 	struct sv_ending ending = { .reason = SVOICE_HUNG_UP, .told = SV_END_HUNG_UP };
@@ -167,6 +177,7 @@ void sv_group_remove(struct svoice *endpoint, struct sv_call_peer *peer)
 	if (group->is_hosting && peer->stage == SV_PEER_TALKING)
 		ending.told = SV_END_REMOVED;
 	sv_call_drop(endpoint, peer, &ending);
+	send_rosters(endpoint); /* before any hang-up that follows */
 }
 
 /* ---- A member ---- */
@@ -216,7 +227,12 @@ static bool may_host_us(const struct svoice *endpoint, const struct sv_call_peer
 {
 	const struct sv_group *group = &endpoint->call.group;
 	const uint8_t *ours = endpoint->settings.identity->public_key.call;
+	bool is_guest = sv_settings_has(&endpoint->settings, SVOICE_GROUP) &&
+	                sender->shown.is_incoming && !sender->terms.is_group;
 
+	if (is_guest ||
+	    (endpoint->call.state == SVOICE_TALKING && sender->stage != SV_PEER_TALKING))
+		return false;
 	if (!group->is_group || sender == group->host)
 		return sender == group->host || sv_call_peer_count(endpoint) == 1;
 	return group->is_hosting && sender->stage == SV_PEER_TALKING &&
@@ -269,12 +285,12 @@ static void enlist(struct svoice *endpoint, const struct sv_member *member, sv_t
 	if (peer->stage != SV_PEER_LISTED)
 		return;
 	snprintf(peer->shown.label, sizeof peer->shown.label, "%s", member->name);
-	peer->shown.trust = SVOICE_TRUST_INTRODUCED;
 	peer->shown.path = SVOICE_PATH_HOST;
 	peer->has_key = has_key;
 	memcpy(peer->key.call, member->call_key, sizeof peer->key.call);
-	if (has_key) /* nothing has been proved, and nothing flows until it is */
+	if (has_key)
 		(void)!sv_peer_identify(endpoint, peer);
+	peer->shown.trust = SVOICE_TRUST_INTRODUCED; /* even a saved key is only the host's word */
 	if (has_just_joined && has_key && order < 0)
 		peer->due_at = dial_at;
 }
@@ -324,7 +340,8 @@ static void dial_member(struct svoice *endpoint, struct sv_call_peer *peer, sv_t
 		return;
 	dial.terms.suite = endpoint->call.terms.suite;
 	dial.terms.is_group = true;
-	peer->connection = sv_channel_dial(endpoint->channel, &dial, now);
+	if (sv_bucket_take(&endpoint->call.group.links, link_rate, now))
+		peer->connection = sv_channel_dial(endpoint->channel, &dial, now);
 	if (peer->connection == SV_NO_CONNECTION) {
 		peer->due_at = now + RELINK_DELAY;
 		return;
@@ -413,14 +430,13 @@ sv_time sv_group_tick(struct svoice *endpoint, sv_time now)
 			peer = endpoint->peers;
 			continue;
 		}
-		if (peer->needs_roster && peer->has_key && is_enrolled(peer))
-			peer->needs_roster = !send_roster(endpoint, peer);
 		if (peer->stage == SV_PEER_LISTED && can_link && now >= peer->due_at)
 			dial_member(endpoint, peer, now);
 		if (peer->stage == SV_PEER_LISTED && can_link)
 			due = SV_MIN(due, peer->due_at);
 		peer = peer->next;
 	}
+	send_rosters(endpoint);
 	if (sv_group_is_member(group) && !group->host && sv_call_peer_count(endpoint) == 1) {
 		sv_group_end(endpoint); /* a call of two again, to which either may add */
 		for (struct sv_call_peer *peer = endpoint->peers; peer; peer = peer->next)

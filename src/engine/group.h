@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "channel/rate.h"
 #include "engine/peer.h"
 
 #define SV_HOST_TRANSPORT 255
@@ -20,6 +21,7 @@ struct sv_group {
 	bool was_announced;
 	struct sv_call_peer *host; /* NULL if we are, or if it has left */
 	struct sv_roster roster;   /* the host's latest */
+	struct sv_bucket links;    /* that we dial */
 
 	struct sv_host_route routes[4];
 	atomic_uint route; /* counts the changes; the latest is at this, modulo 4 */

@@ -155,6 +155,16 @@ static enum sv_occupancy occupancy(const struct svoice *endpoint)
 	                                     : SV_LINE_DIALLING;
 }
 
+static struct sv_call_peer *ringing_stranger(const struct svoice *endpoint)
+{
+	struct sv_call_peer *peer = endpoint->peers;
+
+	while (peer && !(peer->shown.needs_answer &&
+	                 sv_saved_peers_standing(&endpoint->saved, peer->key.call) == SV_STRANGER))
+		peer = peer->next;
+	return peer;
+}
+
 static struct sv_callee describe_callee(struct svoice *endpoint, const struct sv_call_peer *caller,
                                         sv_time now)
 {
@@ -166,6 +176,7 @@ static struct sv_callee describe_callee(struct svoice *endpoint, const struct sv
 		.is_room = sv_settings_has(&endpoint->settings, SVOICE_GROUP) &&
 		           !sv_group_is_member(&endpoint->call.group),
 		.occupancy = occupancy(endpoint),
+		.has_ringing_stranger = ringing_stranger(endpoint) != NULL,
 		.silent_for = SV_NEVER,
 		.can_group = true,
 		.same_key_silent_for = -1,
@@ -236,6 +247,8 @@ static void admit_to_room(struct svoice *endpoint, struct sv_call_peer *caller)
 		refuse(endpoint, caller, SV_END_REFUSED_TERMS);
 		return;
 	}
+	if (!before_restart && sv_call_peer_count(endpoint) == SVOICE_PEERS_MAX)
+		sv_call_drop_for(endpoint, ringing_stranger(endpoint), SV_END_FULL);
 	caller->stage = SV_PEER_ADMITTED;
 	if (before_restart)
 		sv_call_drop_for(endpoint, before_restart, SV_END_REPLACED);

@@ -60,6 +60,8 @@ def test_each_hears_all_the_others_and_never_itself(stack, people):
     introduced = [peer for peer in status(ends["ann"])["peers"] if peer["trust"] == "introduced"]
     assert {peer["introduced_as"] for peer in introduced} == {"ben", "cat"}
     ends["ann"].type("verify ben")
+    assert "cannot tell whom" in ends["ann"].expect("error")["message"]
+    ends["ann"].type("verify ben " + ends["ben"].events[0]["fingerprint"][:4])
     assert ends["ann"].expect("verified")["fingerprint"] == ends["ben"].events[0]["fingerprint"]
     time.sleep(2.5)
     for end in ends.values():
@@ -71,12 +73,14 @@ def test_each_hears_all_the_others_and_never_itself(stack, people):
 
 def test_the_rung_see_who_is_in_it_and_nobody_hears_them_first(stack, people):
     ends = members(stack, people, "ann") | members(stack, people, "ben", words=())
+    introduce(people["ben"], "ann", people["ann"])
     host = stack.enter_context(call(people["host"], "ann"))
     assert not ends["ann"].expect("connected")["group"]
     host.expect("connected")
     host.type("add ben")
     ring = ends["ben"].expect("ringing")
     assert ring["group"] and ring["peers"][1]["introduced_as"] == "ann"
+    assert ring["peers"][1]["trust"] == "introduced"
     assert ends["ann"].expect("group")["peers"][1]["introduced_as"] == "ben"
     ends["ben"].type("decline")
     assert host.expect("not_joined")["reason"] == "declined"
@@ -121,6 +125,38 @@ def test_a_room_takes_seven_and_tells_the_next_that_it_is_full(stack, bob, tmp_p
     await_peers(callers[0], 7)
     ninth = call(Person(tmp_path / "ninth"), room.address).finish(4)
     assert ninth.last("ended")["reason"] == room.expect("turned_away")["reason"] == "full"
+
+
+def test_of_several_rings_only_the_named_one_is_answered(stack, people):
+    introduce(people["host"], "ann", people["ann"])
+    room = stack.enter_context(listen(people["host"], "--group"))
+    stranger = stack.enter_context(call(people["ben"], room.address))
+    room.expect("ringing")
+    ann = stack.enter_context(call(people["ann"], room.address))
+    room.expect("ringing")
+    room.type("answer")
+    assert "more than one is ringing" in room.expect("error")["message"]
+    room.type("answer ann")
+    assert room.expect("connected")["peer"] == "ann"
+    # The microphone is not kept open for one who only rings.
+    ann.type("hangup")
+    room.expect("ended")
+    assert stranger.expect("ended")["reason"] == "peer_hung_up"
+    assert "connected" not in [event["event"] for event in stranger.events]
+
+
+def test_ringing_strangers_make_room_for_a_saved_peer(stack, people, tmp_path):
+    for name in ("ann", "ben"):
+        introduce(people["host"], name, people[name])
+    room = stack.enter_context(listen(people["host"], "--group", "--auto-answer", "ann,ben"))
+    stack.enter_context(call(people["ann"], room.address))
+    room.expect("connected")
+    for i in range(6):
+        stack.enter_context(call(Person(tmp_path / f"p{i}"), room.address))
+        while room.expect("ringing")["peer"]:
+            pass
+    stack.enter_context(call(people["ben"], room.address))
+    assert room.expect("joined")["peer"] == "ben"
 
 
 @pytest.mark.skipif(bool(why_impossible()), reason=str(why_impossible()))

@@ -11,7 +11,8 @@
 #include "keys/peers.h"
 
 #define COMMANDS                                                                                   \
-	"the commands are answer, decline, mute, unmute, verify NAME, call NAME, add NAME, "       \
+	"the commands are answer [NAME], decline [NAME], mute, unmute, verify NAME, call NAME, "   \
+	"add NAME, "                                                                               \
 	"remove NAME, volume [NAME] DB, play FILE, status, reply CODE, hangup and quit"
 
 /* A code that a chat program broke into lines gets this long for the next one. */
@@ -40,12 +41,13 @@ static void prompt(struct sv_call_loop *loop, enum sv_prompt wanted)
 
 /* ---- Whom a command means ---- */
 
-const struct svoice_peer *sv_controls_caller(const struct svoice_stats *stats)
+size_t sv_controls_ring_count(const struct svoice_stats *stats)
 {
+	size_t count = 0;
+
 	for (size_t i = 0; i < stats->peer_count; i++)
-		if (stats->peers[i]->needs_answer)
-			return stats->peers[i];
-	return NULL;
+		count += stats->peers[i]->needs_answer;
+	return count;
 }
 
 const struct svoice_peer *sv_controls_selected(const struct sv_call_loop *loop,
@@ -96,6 +98,27 @@ static const struct svoice_peer *find_peer(const struct svoice_stats *stats, con
 	return NULL;
 }
 
+/* Of several who ring, none is meant until the user says which. */
+static const struct svoice_peer *find_caller(const struct sv_call_loop *loop,
+                                             const struct svoice_stats *stats, const char *who,
+                                             struct sv_error *err)
+{
+	size_t rings = sv_controls_ring_count(stats);
+
+	if (*who)
+		return find_peer(stats, who, err);
+	for (size_t i = 0; i < stats->peer_count; i++)
+		if (stats->peers[i]->needs_answer &&
+		    (rings == 1 || stats->peers[i]->id == loop->selected))
+			return stats->peers[i];
+	sv_error_set(err, SV_EXIT_USAGE,
+	             rings ? "press a number first, or add a name or the start of a fingerprint"
+	                   : "wait for the ring",
+	             rings ? "more than one is ringing" : "there is no call to answer");
+	return NULL;
+}
+
+/* A name that only the host has given must not decide whose key is saved under it. */
 static const struct svoice_peer *peer_to_verify(const struct svoice_stats *stats, const char *name,
                                                 struct sv_error *err)
 {
@@ -107,32 +130,35 @@ static const struct svoice_peer *peer_to_verify(const struct svoice_stats *stats
 			only = stats->peers[i], candidates++;
 	sv_error_set(err, SV_EXIT_USAGE, "write verify NAME FINGERPRINT; its start will do",
 	             "cannot tell whom in the group to verify");
-	return namesake ? namesake : candidates == 1 ? only : NULL;
+	return namesake && *namesake->name ? namesake : candidates == 1 ? only : NULL;
 }
 
 /* ---- Commands ---- */
 
-static bool answer(struct sv_call_loop *loop, const struct operands *none, struct sv_error *err)
+static bool answer(struct sv_call_loop *loop, const struct operands *who, struct sv_error *err)
 {
 	const struct svoice_stats *stats = svoice_get_stats(loop->endpoint);
-	const struct svoice_peer *caller = sv_controls_caller(stats);
+	const struct svoice_peer *caller = find_caller(loop, stats, who->text, err);
+	bool is_answered = !who->count && !sv_controls_ring_count(stats) &&
+	                   (stats->state == SVOICE_TALKING ||
+	                    (stats->state == SVOICE_RINGING && stats->is_incoming));
 
-	(void)none;
 	if (caller)
 		svoice_answer(loop->endpoint, caller->id);
-	return caller || stats->state == SVOICE_TALKING ||
-	       (stats->state == SVOICE_RINGING && stats->is_incoming) ||
-	       sv_fail(err, SV_EXIT_USAGE, "wait for the ring", "there is no call to answer");
+	return caller || is_answered;
 }
 
-static bool decline(struct sv_call_loop *loop, const struct operands *none, struct sv_error *err)
+static bool decline(struct sv_call_loop *loop, const struct operands *who, struct sv_error *err)
 {
-	const struct svoice_peer *caller = sv_controls_caller(svoice_get_stats(loop->endpoint));
+	const struct svoice_stats *stats = svoice_get_stats(loop->endpoint);
+	const struct svoice_peer *caller = find_caller(loop, stats, who->text, err);
 
-	(void)none;
+	if (caller ? !caller->needs_answer : !sv_controls_ring_count(stats))
+		return sv_fail(err, SV_EXIT_USAGE, "hangup ends a call", "nobody%s is ringing",
+		               caller ? " of that name" : "");
 	if (caller)
 		svoice_remove(loop->endpoint, caller->id);
-	return caller || sv_fail(err, SV_EXIT_USAGE, "hangup ends a call", "nobody is ringing");
+	return caller != NULL;
 }
 
 static bool mute(struct sv_call_loop *loop, const struct operands *none, struct sv_error *err)
@@ -288,7 +314,8 @@ static const struct command {
 	{ "unmute", false, unmute },  { "verify", true, verify },      { "call", true, call },
 	{ "add", true, add },         { "remove", true, remove_peer }, { "volume", true, volume },
 	{ "play", true, play },       { "status", false, status },     { "reply", true, reply },
-	{ "hangup", false, hang_up }, { "quit", false, quit },
+	{ "hangup", false, hang_up }, { "quit", false, quit },         { "answer", true, answer },
+	{ "decline", true, decline },
 };
 
 static const struct command *parse(const char *line, struct operands *operands)
@@ -395,8 +422,8 @@ static bool obey_key(struct sv_call_loop *loop, int key, struct sv_error *err)
 		return (stats->is_muted ? unmute : mute)(loop, NULL, err);
 	if (key == 'h' || key == 'q')
 		return (key == 'h' ? hang_up : quit)(loop, NULL, err);
-	if ((key == 'a' || key == 'd') && sv_controls_caller(stats))
-		return (key == 'a' ? answer : decline)(loop, NULL, err);
+	if ((key == 'a' || key == 'd') && sv_controls_ring_count(stats))
+		return (key == 'a' ? answer : decline)(loop, &(struct operands){ .text = "" }, err);
 	if (key == ':')
 		prompt(loop, SV_PROMPT_COMMAND);
 	else if (key >= '1' && (size_t)(key - '1') < stats->peer_count)

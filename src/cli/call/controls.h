@@ -14,5 +14,5 @@ void sv_controls_take_event(struct sv_call_loop *loop, const struct svoice_event
 const struct svoice_peer *sv_controls_selected(const struct sv_call_loop *loop,
                                                const struct svoice_stats *stats);
 
-/* The first who waits to be answered, or NULL. */
-const struct svoice_peer *sv_controls_caller(const struct svoice_stats *stats);
+/* How many wait to be answered. */
+size_t sv_controls_ring_count(const struct svoice_stats *stats);

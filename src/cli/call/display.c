@@ -230,9 +230,11 @@ static void put_group(struct page *page, const struct sv_call_loop *loop,
 		put(page, BOLD, "you");
 	}
 	for (size_t i = 0; i < stats->peer_count; i++) {
+		bool is_chosen =
+			stats->peers[i] == selected || stats->peers[i]->id == loop->selected;
+
 		new_line(page);
-		put(page, stats->peers[i] == selected ? BOLD : DIM, "%c%zu",
-		    stats->peers[i] == selected ? '>' : ' ', i + 1);
+		put(page, is_chosen ? BOLD : DIM, "%c%zu", is_chosen ? '>' : ' ', i + 1);
 		put_member(page, loop, stats, stats->peers[i]);
 	}
 	if (!selected)
@@ -271,7 +273,7 @@ static void put_keys(struct page *page, const struct sv_call_loop *loop,
                      const struct svoice_stats *stats)
 {
 	const struct svoice_peer *selected = sv_controls_selected(loop, stats);
-	bool can_answer = sv_controls_caller(stats) != NULL;
+	bool can_answer = sv_controls_ring_count(stats) > 0;
 
 	new_line(page);
 	if (can_answer) {
@@ -281,7 +283,7 @@ static void put_keys(struct page *page, const struct sv_call_loop *loop,
 	put(page, PLAIN, stats->is_muted ? "[m] unmute" : "[m] mute");
 	if (selected && sv_party_needs_words(selected))
 		put(page, PLAIN, "[v] the words match");
-	if (selected && stats->peer_count > 1)
+	if (stats->peer_count > 1)
 		put(page, PLAIN, "[1-%zu] choose", stats->peer_count);
 	if (selected)
 		put(page, PLAIN, "[+/-] volume");
