@@ -9,10 +9,12 @@
 #include "dsp/noise_floor.h"
 #include "dsp/vector.h"
 
-#define HOP (SV_FRAME_SAMPLES / 2)
-#define OVERLAP SV_DENOISE_DELAY
-#define SPAN (HOP + OVERLAP)
-#define SPAN_START (SV_BANDS_FFT - SPAN)
+enum {
+	HOP = SV_FRAME_SAMPLES / 2,
+	OVERLAP = SV_DENOISE_DELAY,
+	SPAN = HOP + OVERLAP,
+	SPAN_START = SV_BANDS_FFT - SPAN,
+};
 
 #define TINY 1e-20F
 

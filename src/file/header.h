@@ -27,13 +27,13 @@ struct sv_file_header {
 	const struct sv_identity *author;
 	struct sv_file_details details; /* once it is unlocked */
 
-	unsigned version;
 	struct sv_file_kind kind;
 	size_t signature_len; /* of what follows the last chunk */
 	uint8_t *bytes;       /* as stored */
 	size_t len, details_len;
 	struct sv_entry entries[SV_FILE_RECIPIENTS_MAX];
 	size_t entry_count;
+	unsigned version;
 	bool salvaging, is_damaged;
 	struct sv_file_keys *keys;        /* once it is made or unlocked */
 	struct sv_chunk_digests verified; /* see sv_file_verify() */

@@ -4,7 +4,9 @@
 
 #include "base/sound.h"
 
-#define SV_HALF_FRAME (SV_FRAME_SAMPLES / 2)
+enum {
+	SV_HALF_FRAME = SV_FRAME_SAMPLES / 2
+};
 
 /* The delay of either conversion, in samples of the half rate. */
 #define SV_HALF_DELAY 8
