@@ -101,7 +101,9 @@ static void jitter_and_loss_are_waited_out_at_one_packet_size(void **state)
 {
 	uint64_t clean = run_canned((struct sim_scene){ .seconds = 12 })->sizes_digest;
 	const struct sim_outcome *outcome = run_canned(
-		(struct sim_scene){ .seconds = 12, .seed = 1, .network = { 5, 1, 0.01, 0 } });
+		(struct sim_scene){ .seconds = 12,
+	                            .seed = 1,
+	                            .network = { .delay_ms = 5, .jitter_ms = 1, .loss = 0.01 } });
 
 	(void)state;
 	assert_in_range(concealed_from(outcome, 2), 0, 3);
@@ -109,7 +111,9 @@ static void jitter_and_loss_are_waited_out_at_one_packet_size(void **state)
 	assert_int_equal(outcome->sizes_digest, clean);
 
 	outcome = run_canned(
-		(struct sim_scene){ .seconds = 12, .seed = 1, .network = { 5, 1, 0.05, 0 } });
+		(struct sim_scene){ .seconds = 12,
+	                            .seed = 1,
+	                            .network = { .delay_ms = 5, .jitter_ms = 1, .loss = 0.05 } });
 	assert_int_equal(outcome->stats.format.frame_bytes, 2 * SV_MUSIC_BYTES_DEFAULT / 3);
 	assert_in_range(concealed_from(outcome, 4), 0, 4);
 	assert_true(fabs(outcome->reported_loss - 0.05) < 0.025);
