@@ -140,12 +140,14 @@ static void warn_of_surprises(const struct sv_peers *before, const struct sv_pee
 		sv_warn("%s is now pinned to NEW keys, which only the fingerprint of all keys "
 		        "covers",
 		        peer->name);
-	for (const struct sv_peer *twin = before->peers; twin < before->peers + before->count;
-	     twin++)
+	for (size_t i = 0; i < before->count; i++) {
+		const struct sv_peer *twin = &before->peers[i];
+
 		if (twin != was && (!was || match != SV_KEYS_SAME) &&
 		    sv_public_key_same_person(&twin->key, &peer->key))
 			sv_warn("this key is also saved as %s, and the two names share their keys",
 			        twin->name);
+	}
 }
 
 /* A terminal cuts a line at 4,095 characters, which is less than a key, unless it is told not to

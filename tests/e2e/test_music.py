@@ -1,5 +1,6 @@
 """Calls with --music. A loaded machine causes dropouts, so sound is judged by its typical part."""
 import json
+import signal
 import time
 import wave
 
@@ -71,6 +72,8 @@ def test_a_trio_hears_each_player_in_their_place(tmp_path):
         with call(host, "ann", "ben", *playing(host, 300, 300)):
             await_that(lambda: [p["state"] for p in status(first)["peers"]] == ["connected"] * 2)
             time.sleep(2.5)
+            for end in first, second:  # so that each recording ends with all three playing
+                end.process.send_signal(signal.SIGINT)
     assert notes_by_side(host.home / "heard.wav", 300, 500, 700) == [{500}, {700}]
     assert notes_by_side(ann.home / "heard.wav", 300, 500, 700) == [{300}, {300, 700}]
 

@@ -222,8 +222,11 @@ static bool takes_folders(const struct sv_batch *batch)
 
 static void die_cleanly(int signal_number)
 {
+	int saved_errno = errno;
+
 	sv_atomic_files_abandon();
 	raise(signal_number);
+	errno = saved_errno;
 }
 
 static void leave_no_unfinished_files(void)
