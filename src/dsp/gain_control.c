@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#define LEVEL_WANTED 0.07F /* root mean square */
+#define LEVEL_WANTED 0.1F /* root mean square of sure speech, which is 3 dB over that of talk */
 #define GAIN_MAX 10.0F
 #define GAIN_MIN 0.25F
 #define PEAK_MAX 0.95F
@@ -30,8 +30,12 @@ static float choose_gain(struct sv_gain_control *control, float power)
 
 	float wanted = SV_CLAMP(LEVEL_WANTED / sqrtf(control->speech_power), GAIN_MIN, GAIN_MAX);
 
-	/* Within 3 dB it barely moves, and leaves the talker's own emphasis alone. */
-	if (wanted < control->gain * 1.4F && wanted > control->gain / 1.4F)
+	/* Once it has arrived it barely moves within 3 dB, and leaves the talker's emphasis alone.
+	 */
+	float slack = control->is_moving ? 1 / FALL : 1.4F;
+
+	control->is_moving = wanted > control->gain * slack || wanted < control->gain / slack;
+	if (!control->is_moving)
 		return control->gain + (wanted - control->gain) / (4 * LEVEL_FRAMES);
 	return control->gain * (wanted > control->gain ? RISE : FALL);
 }

@@ -7,6 +7,7 @@ struct sv_gain_control {
 	float gain;
 	float speech_power;
 	unsigned speech_frames;
+	bool is_moving;
 };
 
 void sv_gain_control_init(struct sv_gain_control *control);

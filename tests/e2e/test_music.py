@@ -1,6 +1,5 @@
 """Calls with --music. A loaded machine causes dropouts, so sound is judged by its typical part."""
 import json
-import signal
 import time
 import wave
 
@@ -73,7 +72,9 @@ def test_a_trio_hears_each_player_in_their_place(tmp_path):
             await_that(lambda: [p["state"] for p in status(first)["peers"]] == ["connected"] * 2)
             time.sleep(2.5)
             for end in first, second:  # so that each recording ends with all three playing
-                end.process.send_signal(signal.SIGINT)
+                end.type("quit")
+            first.finish()
+            second.finish()
     assert notes_by_side(host.home / "heard.wav", 300, 500, 700) == [{500}, {700}]
     assert notes_by_side(ann.home / "heard.wav", 300, 500, 700) == [{300}, {300, 700}]
 

@@ -58,6 +58,7 @@ def talk(town, *words, seconds=1.6, during=lambda *ends: None):
 def test_a_call_moves_to_a_punched_hole_and_outlives_the_server(town):
     def kill_server(*ends):
         await_path("punched", *ends)
+        time.sleep(0.3)  # the last packets that were given to the server are still on their way
         town.server.process.kill()
         town.server.process.wait()
 

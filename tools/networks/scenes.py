@@ -22,7 +22,7 @@ def noise_scene(dice: Dice, talkers: Talkers) -> tuple[float, list[Sound]]:
     level = from_db(dice.uniform(-42, -16))
     voice = talkers.talk(dice, COUNT)
     if dice.random() < 0.6:
-        voice *= sounds.turns(dice, COUNT, 4, dice.choice([0.5, 1.5, 6]))
+        voice *= sounds.turns(dice, COUNT, 4, dice.choice([0.5, 1.5, 6, 20]))
     noise = sounds.noise(dice, COUNT, talkers)
     if dice.random() < 0.2:
         noise *= sounds.turns(dice, COUNT, 4, 2)

@@ -77,6 +77,24 @@ def turns(dice: Dice, count: int, on_seconds: float, off_seconds: float) -> Soun
     return gate
 
 
+def vowels(dice: Dice, count: int) -> Sound:
+    """Drawn-out and sung vowels, which read speech lacks and which must not pass for a hum."""
+    sound, pitch = np.zeros(count + RATE, np.float32), log_uniform(dice, 85, 320)
+    at = 0
+    while at < count:
+        length = int(RATE * log_uniform(dice, 0.08, 0.7))
+        bend = dice.normal(0, 0.12) + 0.07 * wander(dice, length, log_uniform(dice, 3, 12))
+        pulses = np.diff(np.floor(np.cumsum(pitch * np.exp(bend) / RATE)), prepend=0)
+        source = pulses + white(dice, length) * log_uniform(dice, 0.002, 0.03)
+        vowel = sum(signal.lfilter(*signal.iirpeak(hertz, hertz / dice.uniform(60, 200), RATE),
+                                   source) * (500 / hertz) ** dice.uniform(0.3, 1.5)
+                    for hertz in dice.uniform(250, 950, 4) + 1000 * np.arange(4))
+        swell = np.hanning(length) ** dice.uniform(0.2, 1)
+        sound[at:at + length] = normalised(vowel * swell) * from_db(3 * dice.normal())
+        at += length + int(RATE * log_uniform(dice, 0.005, 0.3))
+    return normalised(sound[:count])
+
+
 class Talkers:
     """Makes many voices of a few, by changing their speed and tone."""
 
@@ -99,7 +117,8 @@ class Talkers:
         return normalised(speech[:count])
 
     def talk(self, dice: Dice, count: int) -> Sound:
-        speech = coloured(dice, self.plain(dice, count), 4.5, dice.uniform(-2, 3))
+        speech = vowels(dice, count) if dice.random() < 0.06 else self.plain(dice, count)
+        speech = coloured(dice, speech, 4.5, dice.uniform(-2, 3))
         speech = filtered(speech, "highpass", log_uniform(dice, 30, 200))
         if dice.random() < 0.6:
             speech = through(speech, room(dice, dice.uniform(0.1, 0.6), dice.uniform(3, 20)))
