@@ -13,13 +13,9 @@ enum {
 
 #define AFTERMATH_SHARE 0.3 /* of the harm of a loss, done to the frames after it */
 #define REGRET_MAX 0.3      /* about what a change of delay costs, in points x seconds */
-#define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
+#define REPAIR_TICKS 2.35   /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
 #define MARGIN (1500 * SV_US)
-#define THIRD_PACKET_WAIT (7 * SV_MS)
-#define HELD_WAIT_MAX (105 * SV_MS)
-#define TROUBLES_TO_HOLD 2 /* on a clean link, one stall may well be the last */
-#define HOLD (2 * SV_SECOND)
 
 void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder)
 {
@@ -160,19 +156,9 @@ static void replan(struct sv_fec_policy *policy, double elapsed)
 	}
 }
 
-/* Parity in a third packet mends only the end of a frame, which the prices overrate. */
-static sv_time useful_wait(const struct sv_fec_policy *policy)
-{
-	sv_time wait = (sv_time)policy->plan.wait_ms * SV_MS;
-	sv_time two_packets =
-		2 * policy->histogram.arrivals.tick + THIRD_PACKET_WAIT + 3 * jitter(policy);
-
-	return policy->plan.scheme == SV_SCHEME_PLAIN ? wait : SV_MIN(wait, two_packets);
-}
-
 static sv_time planned_lag(const struct sv_fec_policy *policy)
 {
-	sv_time wait = useful_wait(policy);
+	sv_time wait = (sv_time)policy->plan.wait_ms * SV_MS;
 
 	/* The few packets in the jitter's tail understate it more often than not. */
 	sv_time cushion = SV_MIN(jitter(policy), CUSHION_MAX);
@@ -183,27 +169,8 @@ static sv_time planned_lag(const struct sv_fec_policy *policy)
 	return sv_delay_histogram_quickest(&policy->histogram) + wait + cushion + margin;
 }
 
-static void hold_after_stall(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival)
-{
-	const struct sv_arrivals *arrivals = &policy->histogram.arrivals;
-	sv_time transit = arrival - counter * arrivals->tick;
-
-	if (arrival > policy->held_until)
-		policy->held_lag = INT64_MIN;
-	if (arrivals->newest < 0 || policy->histogram.troubles < TROUBLES_TO_HOLD ||
-	    counter <= arrivals->newest ||
-	    arrival - arrivals->last < SV_STALL_MIN + arrivals->tick ||
-	    transit < planned_lag(policy) + SV_STALL_MIN ||
-	    transit > sv_delay_histogram_quickest(&policy->histogram) + HELD_WAIT_MAX)
-		return;
-	policy->held_lag = SV_MAX(policy->held_lag, transit + CUSHION_MAX);
-	policy->held_until = arrival + HOLD;
-}
-
 void sv_fec_policy_note(struct sv_fec_policy *policy, uint32_t counter, sv_time arrival)
 {
-	hold_after_stall(policy, counter, arrival);
-
 	double elapsed = sv_delay_histogram_note(&policy->histogram, counter, arrival);
 
 	if (elapsed > 0)
@@ -218,5 +185,5 @@ sv_time sv_fec_policy_lag(const struct sv_fec_policy *policy)
 	                  MARGIN;
 	sv_time planned = planned_lag(policy);
 
-	return SV_MAX(SV_MAX(planned, stepped), policy->held_lag);
+	return SV_MAX(planned, stepped);
 }

@@ -16,9 +16,6 @@ struct sv_fec_policy {
 	struct sv_delay_histogram histogram;
 	struct sv_fec_plan plan;
 	double regret; /* what keeping to it has cost, beside the best plan */
-
-	/* Stalls come in clusters, so for a while after one, the next is waited for. */
-	sv_time held_lag, held_until;
 };
 
 void sv_fec_policy_init(struct sv_fec_policy *policy, const struct sv_ladder *ladder);

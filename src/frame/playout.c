@@ -17,6 +17,15 @@ enum {
 
 #define BACKLOG_MAX (1500 * SV_MS) /* any more could not be caught up with soon, and is dropped */
 
+#define BURST_SPAN (4 * SV_MS)
+
+/* Packets that came together, all newer than any before them. */
+struct burst {
+	sv_time began;
+	int64_t after, first; /* frame numbers: the newest before it, and its own earliest */
+	int64_t played;       /* the sample that was being played as it began */
+};
+
 struct sv_playout {
 	unsigned frames_per_packet; /* as agreed */
 	struct sv_frame_buffer buffer;
@@ -25,6 +34,7 @@ struct sv_playout {
 	struct sv_drift_resampler resampler;
 	struct sv_playout_stats stats;
 	sv_time lag; /* as planned */
+	struct burst burst;
 
 	/* Frame numbers, each -1 for none. */
 	int64_t newest;    /* that has come */
@@ -50,6 +60,7 @@ struct sv_playout *sv_playout_new(const struct sv_voice_format *format, struct s
 	}
 	playout->frames_per_packet = format->frames_per_packet;
 	playout->newest = -1;
+	playout->burst.began = -SV_SECOND;
 	playout->number = playout->resume_at = playout->last_real = -1;
 	playout->position = SV_FRAME_SAMPLES;
 	sv_frame_buffer_init(&playout->buffer);
@@ -81,14 +92,27 @@ static int64_t frames_missed(const struct sv_playout *playout)
 }
 
 /* A packet that is late with all those after it was held up, not lost. What it holds is played late
- * sooner than not at all, unless so little was missed that mending will do. */
-static void consider_resuming(struct sv_playout *playout, int64_t number)
+ * sooner than not at all, unless so little was missed that mending will do. A link may release such
+ * packets in any order. */
+static void consider_resuming(struct sv_playout *playout, int64_t number, sv_time arrival)
 {
-	int64_t missed = (playout->number - number) * SV_FRAME_SAMPLES + (int64_t)playout->position;
-	bool is_held_up = number > playout->last_real &&
-	                  sv_samples_to_time(missed) > SV_STALL_MIN + playout->stats.target / 2;
+	struct burst *burst = &playout->burst;
 
-	if ((playout->number < 0 || is_held_up) && playout->resume_at < 0)
+	if (number > playout->newest && arrival - burst->began > BURST_SPAN)
+		*burst = (struct burst){
+			.began = arrival,
+			.after = playout->newest,
+			.first = INT64_MAX,
+			.played = playout->number * SV_FRAME_SAMPLES + (int64_t)playout->position,
+		};
+	if (arrival - burst->began > BURST_SPAN || number <= burst->after || number >= burst->first)
+		return;
+	burst->first = number;
+
+	sv_time missed = sv_samples_to_time(burst->played - number * SV_FRAME_SAMPLES);
+
+	if ((playout->number < 0 || missed > SV_STALL_MIN + playout->stats.target / 2) &&
+	    (playout->resume_at < 0 || number < playout->resume_at))
 		playout->resume_at = number;
 }
 
@@ -101,10 +125,9 @@ void sv_playout_put(struct sv_playout *playout, const struct sv_received_packet 
 	if (!sv_frame_buffer_put(&playout->buffer, number, &packet->layout, packet->payload,
 	                         packet->arrival))
 		return;
+	consider_resuming(playout, number, packet->arrival);
 	playout->newest = SV_MAX(playout->newest, number + packet->layout.frames - 1);
 	playout->stats.late += number <= playout->number;
-	if (packet->is_newest)
-		consider_resuming(playout, number);
 	sv_drift_note_sent(&playout->control.drift, packet->arrival - number * SV_FRAME_NS);
 }
 

@@ -2,6 +2,7 @@
 #include "support/check.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "support/tones.h"
 #include "support/voice_sim.h"
@@ -217,6 +218,27 @@ static void no_speech_is_lost_to_a_stall_of_up_to_a_second_and_a_half(void **sta
 	}
 }
 
+static void nor_to_one_that_ends_in_reverse_order(void **state)
+{
+	(void)state;
+	static float trace_ms[4000];
+
+	for (size_t start = 1200; start < 1209; start++) {
+		struct sim_scene scene = scene_of(10);
+
+		memset(trace_ms, 0, sizeof trace_ms);
+		for (size_t step = 0; step < 54; step++) /* the later, the sooner */
+			trace_ms[start + step] = 2.55F * (float)(54 - step);
+		scene.trace_ms = trace_ms;
+		scene.trace_len = SV_COUNT(trace_ms);
+
+		const struct sim_outcome *outcome = sim_run(&scene);
+
+		assert_true(outcome->stats.decoded + 2 >= outcome->stats.received);
+		expect_normal(outcome, 8, 10);
+	}
+}
+
 static void a_dead_link_shows_as_loss(void **state)
 {
 	(void)state;
@@ -319,6 +341,7 @@ int main(void)
 		cmocka_unit_test(loss_that_nothing_can_repair_is_not_waited_for),
 		cmocka_unit_test(a_short_backlog_is_heard_and_shed_within_3_s),
 		cmocka_unit_test(no_speech_is_lost_to_a_stall_of_up_to_a_second_and_a_half),
+		cmocka_unit_test(nor_to_one_that_ends_in_reverse_order),
 		cmocka_unit_test(a_dead_link_shows_as_loss),
 		cmocka_unit_test(all_is_normal_a_second_after_a_long_interruption),
 		cmocka_unit_test(a_new_route_is_followed_either_way),
