@@ -145,6 +145,16 @@ void sv_channel_hang_up(struct sv_channel *channel, sv_connection_id id, enum sv
 	}
 }
 
+void sv_channel_disconnect(struct sv_channel *channel, sv_connection_id id,
+                           enum sv_end_reason reason)
+{
+	struct sv_connection *connection = find(channel, id);
+
+	sv_channel_hang_up(channel, id, reason);
+	if (connection)
+		connection->has_stopped_sealing = channel->has_commands = true;
+}
+
 bool sv_channel_send_message(struct sv_channel *channel, sv_connection_id id, unsigned type,
                              const void *bytes, size_t len)
 {

@@ -205,6 +205,10 @@ void sv_channel_answer(struct sv_channel *channel, sv_connection_id id);
  * Undelivered messages are dropped. */
 void sv_channel_hang_up(struct sv_channel *channel, sv_connection_id id, enum sv_end_reason reason);
 
+/* The same for one who seals no more: the peer is told at the next tick. */
+void sv_channel_disconnect(struct sv_channel *channel, sv_connection_id id,
+                           enum sv_end_reason reason);
+
 /* From INCOMING or CONNECTED on, in protocol 2. False, and nothing is sent, at any other time, if
  * `type` or `len` is out of range, or if there is no room until more has been delivered. */
 SV_MUST_USE bool sv_channel_send_message(struct sv_channel *channel, sv_connection_id id,

@@ -674,7 +674,8 @@ static sv_time tick_answered(struct sv_connection *connection, sv_time now)
 	struct sv_voice_receiver *voice = &connection->voice;
 	sv_time timeout = connection->shared->config.timeout, heard = voice->receiver.last_heard;
 	sv_time silent_at = timeout < SV_NEVER - heard ? heard + timeout : SV_NEVER;
-	bool hangs_up = connection->wants_end && connection->end_reason == SV_END_HUNG_UP;
+	bool hangs_up = connection->wants_end && connection->end_reason == SV_END_HUNG_UP &&
+	                !connection->has_stopped_sealing;
 
 	if (hangs_up)
 		sv_voice_receiver_hang_up(voice, now);

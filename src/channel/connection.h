@@ -29,7 +29,7 @@ struct sv_connection {
 	uint64_t voice_packets, forged, replayed;
 
 	/* Commands, for the next tick. */
-	bool wants_ring, wants_answer, wants_end;
+	bool wants_ring, wants_answer, wants_end, has_stopped_sealing;
 	enum sv_end_reason end_reason;
 
 	struct sv_dialer *dialer;       /* only while dialling */

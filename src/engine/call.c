@@ -337,12 +337,11 @@ static struct sv_call_peer *first_peer(const struct svoice *endpoint)
 }
 
 static void end_with_all(struct svoice *endpoint, const struct svoice_peer *last,
-                         const struct sv_ending *ending)
+                         const struct sv_ending *ending, enum sv_end_reason told)
 {
 	sv_group_lose_host(endpoint);
 	for (struct sv_call_peer *peer; (peer = first_peer(endpoint));)
-		release(endpoint, peer,
-		        ending->reason == SVOICE_REMOVED ? SV_END_HUNG_UP : ending->told);
+		release(endpoint, peer, told);
 	end(endpoint, last, ending);
 }
 
@@ -367,7 +366,7 @@ void sv_call_drop(struct svoice *endpoint, struct sv_call_peer *peer,
 	struct svoice_peer shown = release(endpoint, peer, ending->told);
 
 	if (is_removal || !is_anyone_left(endpoint)) {
-		end_with_all(endpoint, &shown, ending);
+		end_with_all(endpoint, &shown, ending, SV_END_HUNG_UP);
 	} else if (is_news && !endpoint->call.is_hanging_up) {
 		if (shown.state == SVOICE_TALKING)
 			play(endpoint, SV_TONE_LEFT);
@@ -389,7 +388,7 @@ static void end_now(struct svoice *endpoint, const struct sv_ending *ending)
 {
 	struct svoice_peer first = release(endpoint, first_peer(endpoint), ending->told);
 
-	end_with_all(endpoint, &first, ending);
+	end_with_all(endpoint, &first, ending, ending->told);
 }
 
 void sv_call_fail(struct svoice *endpoint, const struct sv_error *failure)

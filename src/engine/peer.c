@@ -41,7 +41,7 @@ struct sv_call_peer *sv_peer_new(struct svoice *endpoint, enum sv_peer_stage sta
 void sv_peer_disconnect(struct svoice *endpoint, struct sv_call_peer *peer,
                         enum sv_end_reason reason)
 {
-	sv_channel_hang_up(endpoint->channel, peer->connection, reason);
+	sv_channel_disconnect(endpoint->channel, peer->connection, reason);
 	if (peer->search)
 		sv_paths_forget(endpoint->paths, peer->search);
 	if (peer->stream)

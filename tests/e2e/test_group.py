@@ -139,9 +139,12 @@ def test_of_several_rings_only_the_named_one_is_answered(stack, people):
     room.type("answer ann")
     assert room.expect("connected")["peer"] == "ann"
     # The microphone is not kept open for one who only rings.
+    ann.expect("connected")
     ann.type("hangup")
+    ann.finish()
     room.expect("ended")
-    assert stranger.expect("ended")["reason"] == "peer_hung_up"
+    assert stranger.expect("ended")["reason"] == "declined"
+    stranger.finish(4)
     assert "connected" not in [event["event"] for event in stranger.events]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from calls import PATIENCE, call, listen
+from calls import PATIENCE, await_that, call, listen
 from people import SVOICE
 from terminals import Terminal
 
@@ -110,7 +110,7 @@ def test_a_narrow_window_without_colour_loses_nothing(alice, bob):
 def test_echo_is_restored_after_a_signal(bob, number):
     with listener(bob) as terminal:
         terminal.expect("Waiting for a call")
-        assert not terminal.echoes
+        await_that(lambda: not terminal.echoes)
         terminal.process.send_signal(number)
         terminal.process.wait(PATIENCE)
         assert terminal.echoes

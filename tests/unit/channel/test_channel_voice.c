@@ -211,6 +211,15 @@ static void a_hang_up_gets_through_when_nothing_is_sealed(UNUSED_STATE)
 	assert_ends(listener, SV_END_PEER_HUNG_UP, SV_SECOND / 2);
 }
 
+/* Its program may be about to exit. */
+static void one_who_disconnects_says_so_at_once(UNUSED_STATE)
+{
+	scene_connect();
+	caller->next_tick = SV_NEVER;
+	sv_channel_disconnect(caller->channel, caller->call, SV_END_HUNG_UP);
+	assert_ends(listener, SV_END_PEER_HUNG_UP, 2 * world->delay);
+}
+
 static void a_call_follows_a_peer_that_moves(UNUSED_STATE)
 {
 	scene_connect();
@@ -301,6 +310,7 @@ int main(void)
 		scene_test(both_ends_know_which_direction_is_lost),
 		scene_test(a_lost_hang_up_is_made_good),
 		scene_test(a_hang_up_gets_through_when_nothing_is_sealed),
+		scene_test(one_who_disconnects_says_so_at_once),
 		scene_test(a_call_follows_a_peer_that_moves),
 	};
 	const struct CMUnitTest once[] = {
