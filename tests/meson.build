@@ -221,7 +221,7 @@ foreach path : unit_tests
   program = executable(name, 'unit' / path.split('/')[0] / name + '.c', dependencies: support)
   suite = name in ['test_endpoints', 'test_recorder', 'test_voice'] ? ['unit', 'threads'] : ['unit']
   test(name, program, env: test_environment, depends: helpers, timeout: 300,
-    suite: name.endswith('_long') ? ['unit', 'long'] : suite)
+    suite: name.endswith('_long') or name == 'test_echo' ? ['unit', 'long'] : suite)
 endforeach
 
 foreach name : get_option('fuzz') ? fuzz_targets : []
