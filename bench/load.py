@@ -3,7 +3,10 @@
 import argparse
 import importlib
 import random
+import select
 import statistics
+import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import Any
@@ -11,7 +14,9 @@ from typing import Any
 import numpy as np
 
 from delay import give_card
-from harness import calls, delay_at, homes, real_speech, relay, two_people
+from harness import calls, delay_at, homes, real_speech, relay, two_people, wideband_pesq
+
+star: Any = importlib.import_module("star").star
 
 ANYONE = ("--auto-answer", "anyone")
 
@@ -52,21 +57,30 @@ def many() -> None:
     many_calls(1000, pause=0.1)
 
 
-def flood() -> None:
+def flood(is_silent: bool = False) -> None:
     """a call whose listener gets 20,000 junk and first-handshake datagrams a second for 10 s"""
     dice, rate, seconds = random.Random(1), 20000, 10
-    with two_people() as (alice, bob), calls.listen(bob, *ANYONE) as listener, \
+    with two_people() as (alice, bob), \
+         calls.listen(bob, *ANYONE, *["--silent"] * is_silent) as listener, \
          relay.Relay(listener.port) as link:
-        calls.call(alice, link.address, "--duration", "0.05").finish()
-        first = link.sent[0][1]
-        listener.expect("summary")
+        with calls.call(alice, link.address) as stranger:
+            first = calls.await_that(lambda: link.sent)[0][1]
+            if not is_silent:
+                stranger.expect("connected")
+            stranger.process.terminate()
+            stranger.process.wait()
+        if is_silent:
+            calls.introduce(alice, "bob", bob, listener.address)
+        else:
+            listener.expect("summary")
         # A real first message, with a new caller's id and ephemeral key each time.
         junk = [first[:5] + dice.randbytes(3) + first[8:24] + dice.randbytes(32) + first[56:]
                 if number % 2 else dice.randbytes(dice.randrange(1, 1233))
                 for number in range(rate)]
         sockets = [relay.bound_socket(f"127.0.1.{host}") for host in range(1, 101)]
         real_speech(alice.home / "said.wav", seconds + 2)
-        with calls.call(alice, listener.address, "--input", "said.wav") as caller:
+        with calls.call(alice, "bob" if is_silent else listener.address,
+                        "--input", "said.wav") as caller:
             caller.expect("connected")
             time.sleep(1)
             print(f"before: {footprint(listener)}")
@@ -76,12 +90,58 @@ def flood() -> None:
                     time.sleep(max(0, start + number / rate - time.monotonic()))
                 sockets[number % 100].sendto(junk[number % rate], ("127.0.0.1", listener.port))
             print(f"sent {rate * seconds} in {time.monotonic() - start:.1f} s")
-            print(f"after: {footprint(listener)}")
+            print(f"after: {footprint(listener)}; {count_replies(sockets)} bytes of replies")
             caller.finish()
         for name, summary in ("listener", listener.expect("summary")), \
                              ("caller", caller.last("summary")):
             print(name, {key: summary[key] for key in (
                 "packets_received", "packets_lost", "packets_late", "frames_concealed", "dropped")})
+
+
+def silent() -> None:
+    """the same against --silent, with the first datagrams of a caller who lacks its key"""
+    flood(is_silent=True)
+
+
+def count_replies(sockets: list[Any]) -> int:
+    count = 0
+    for one in sockets:
+        while select.select([one], [], [], 0)[0]:
+            count += len(one.recv(2048))
+    return count
+
+
+BULK_SINK = """import socket
+flow, total = socket.create_server(("", 9000)).accept()[0], 0
+while piece := flow.recv(65536):
+    total += len(piece)
+print(total)"""
+
+
+def bulk() -> None:
+    """a call beside one TCP flow on 1 Mbit/s, behind queues of 100 and 400 ms"""
+    for queue_ms in 100, 400:
+        with two_people() as (alice, bob), star(1) as ((near, far), (address,)), \
+             calls.listen(bob, *ANYONE, "--once", "--output", "heard.wav", at="0",
+                          prefix=near) as listener, \
+             subprocess.Popen([*near, sys.executable, "-c", BULK_SINK],
+                              stdout=subprocess.PIPE) as sink:
+            said = real_speech(alice.home / "said.wav", 30)
+            subprocess.run([*far, "tc", "qdisc", "add", "dev", "eth", "root", "tbf", "rate",
+                            "1mbit", "burst", "1600", "latency", f"{queue_ms}ms"], check=True)
+            with calls.call(alice, f"{address}:{listener.port}", "--input", "said.wav",
+                            prefix=far) as caller:
+                caller.expect("connected")
+                time.sleep(3)
+                subprocess.run([*far, "timeout", "27", "bash", "-c",
+                                f"cat /dev/zero >/dev/tcp/{address}/9000"])
+                caller.finish()
+            listener.finish()
+            flow_kbit = int(sink.communicate()[0]) * 8 / 1000
+            heard = calls.read_wav(bob.home / "heard.wav")
+        rates = [event["wire_kbit_per_s"] for event in caller.events if event["event"] == "rate"]
+        print(f"queue {queue_ms} ms: TCP carried {flow_kbit:.0f} kbit; the call went to {rates} "
+              f"kbit/s; PESQ {wideband_pesq(said[8 * 48000:], heard[8 * 48000:])}", flush=True)
 
 
 def soak() -> None:
@@ -154,6 +214,6 @@ def blocked() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     trials = parser.add_subparsers(required=True)
-    for trial in setup, flood, many, soak, punched, blocked:
+    for trial in setup, flood, silent, bulk, many, soak, punched, blocked:
         trials.add_parser(trial.__name__, help=trial.__doc__).set_defaults(run=trial)
     parser.parse_args().run()
