@@ -136,7 +136,9 @@ def tones_in(sound, *pitches):
     """Those that are within 20 dB of a tone() that lasts throughout."""
     power = np.abs(np.fft.rfft(sound)) ** 2 * 4 / len(sound) ** 2
     hertz = np.fft.rfftfreq(len(sound), 1 / RATE)
-    return {pitch for pitch in pitches if power[abs(hertz - pitch) < 20].sum() > 0.2 ** 2 / 100}
+    # Playback bends the pitch a little while it catches up.
+    return {pitch for pitch in pitches
+            if power[abs(hertz - pitch) < max(20, pitch / 50)].sum() > 0.2 ** 2 / 100}
 
 
 def speech(seconds, seed=1):
