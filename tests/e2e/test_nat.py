@@ -124,8 +124,7 @@ def test_another_key_than_the_code_names_is_refused(homes, alice, bob, altered):
         inviting.type("reply " + passed_on(calling.expect("reply")))
         deceived = calling if altered == "invite" else inviting
         assert "another key than the code names" in deceived.finish(5).last("error")["message"]
-        if deceived is inviting:
-            calling.finish(4)
+        (calling if deceived is inviting else inviting).finish(4)
 
 
 def with_other_key(code):
