@@ -13,7 +13,7 @@ enum {
 
 #define AFTERMATH_SHARE 0.3 /* of the harm of a loss, done to the frames after it */
 #define REGRET_MAX 0.3      /* about what a change of delay costs, in points x seconds */
-#define REPAIR_TICKS 2.35   /* the longest wait for parity, beyond that for jitter */
+#define REPAIR_TICKS 2.4    /* the longest wait for parity, beyond that for jitter */
 #define CUSHION_MAX (5 * SV_MS)
 #define MARGIN (1500 * SV_US)
 
