@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -19,15 +20,22 @@ struct run {
 	bool may_block;
 	struct sv_wakeup stop;
 
-	pthread_mutex_t reading;
+	/*
+	 * Workers take turns to read and to deliver. A pipe may hold either up for ever, so they
+	 * wait on a condition: ThreadSanitizer keeps a signal from a thread that waits for a mutex.
+	 */
+	pthread_mutex_t lock;
+	pthread_cond_t turn_changed;
+	uint64_t reading_turn, delivering_turn; /* the loads that are next */
+	atomic_uint_least64_t loads_begun;
+
+	/* Belongs to the worker whose turn it is to read. */
 	uint64_t next_to_read;
 	bool input_ended;
 	uint8_t read_ahead[SV_FILE_SIGNATURE];
 	size_t read_ahead_len;
 
-	pthread_mutex_t delivering;
-	pthread_cond_t turn_changed;
-	uint64_t next_to_deliver;
+	/* Belongs to the worker whose turn it is to deliver. */
 	bool failed;
 	struct sv_error *error;
 };
@@ -40,7 +48,7 @@ struct worker {
 
 	/* The load. If it `failed`, the `count` pieces are those before the failure. */
 	struct sv_piece pieces[LOAD_PIECES];
-	uint64_t first;
+	uint64_t load;
 	size_t count;
 	bool failed;
 	struct sv_error error;
@@ -50,6 +58,22 @@ static size_t slot_len(const struct sv_parallel_chunks *chunks)
 {
 	return chunks->margin_before + chunks->piece_len + chunks->trailer_len +
 	       chunks->margin_after;
+}
+
+static void await_turn(struct run *run, const uint64_t *turn, uint64_t load)
+{
+	pthread_mutex_lock(&run->lock);
+	while (*turn != load)
+		pthread_cond_wait(&run->turn_changed, &run->lock);
+	pthread_mutex_unlock(&run->lock);
+}
+
+static void pass_turn(struct run *run, uint64_t *turn)
+{
+	pthread_mutex_lock(&run->lock);
+	++*turn;
+	pthread_mutex_unlock(&run->lock);
+	pthread_cond_broadcast(&run->turn_changed);
 }
 
 /* False once the run has failed. */
@@ -97,8 +121,8 @@ static bool read_load(struct worker *worker)
 {
 	struct run *run = worker->run;
 
-	pthread_mutex_lock(&run->reading);
-	worker->first = run->next_to_read;
+	worker->load = run->loads_begun++;
+	await_turn(run, &run->reading_turn, worker->load);
 	worker->count = 0;
 	while (!run->input_ended && worker->count < LOAD_PIECES &&
 	       (worker->count == 0 || piece_is_waiting(run))) {
@@ -112,7 +136,7 @@ static bool read_load(struct worker *worker)
 		worker->count += !worker->failed;
 		run->input_ended = piece->is_last || worker->failed;
 	}
-	pthread_mutex_unlock(&run->reading);
+	pass_turn(run, &run->reading_turn);
 	return worker->count > 0 || worker->failed;
 }
 
@@ -133,9 +157,7 @@ static bool deliver_load(struct worker *worker)
 {
 	struct run *run = worker->run;
 
-	pthread_mutex_lock(&run->delivering);
-	while (!run->failed && run->next_to_deliver != worker->first)
-		pthread_cond_wait(&run->turn_changed, &run->delivering);
+	await_turn(run, &run->delivering_turn, worker->load);
 	for (size_t i = 0; i < worker->count && !run->failed; i++)
 		run->failed =
 			!run->chunks->deliver(run->chunks->context, &worker->pieces[i], run->error);
@@ -143,11 +165,9 @@ static bool deliver_load(struct worker *worker)
 		*run->error = worker->error;
 		run->failed = true;
 	}
-	run->next_to_deliver += worker->count;
 
 	bool failed = run->failed;
-	pthread_mutex_unlock(&run->delivering);
-	pthread_cond_broadcast(&run->turn_changed);
+	pass_turn(run, &run->delivering_turn);
 	if (failed)
 		sv_wakeup_signal(&run->stop);
 	return !failed;
@@ -197,8 +217,7 @@ bool sv_parallel_chunks_run(const struct sv_parallel_chunks *chunks, struct sv_e
 	struct run run = {
 		.chunks = chunks,
 		.may_block = fstat(chunks->in.fd, &status) != 0 || !S_ISREG(status.st_mode),
-		.reading = PTHREAD_MUTEX_INITIALIZER,
-		.delivering = PTHREAD_MUTEX_INITIALIZER,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_changed = PTHREAD_COND_INITIALIZER,
 		.error = err,
 	};

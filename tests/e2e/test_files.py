@@ -8,12 +8,14 @@ import shutil
 import signal
 import subprocess
 import wave
+from pathlib import Path
 
 import numpy as np
 import pytest
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 import svx
+from calls import await_that
 from people import SVOICE
 from sounds import decibels, likeness, read_wav, vowels, wav_bytes
 
@@ -347,6 +349,11 @@ def test_a_failed_write_leaves_nothing(alice):
             assert "free some space" in refused(alice, *words, "-o", "-", stdout=full, status=1)
 
 
+def is_asleep(process):
+    return all("(sleeping)" in status.read_text()
+               for status in Path(f"/proc/{process.pid}/task").glob("*/status"))
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.parametrize("command", ["encrypt", "decrypt"])
 def test_a_signal_leaves_nothing(alice, command, stop):
@@ -356,6 +363,7 @@ def test_a_signal_leaves_nothing(alice, command, stop):
                           stdin=subprocess.PIPE,
                           preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as busy:
         busy.stdin.write(ciphertext[:-1])  # more than it can hold without writing
+        await_that(lambda: is_asleep(busy))
         busy.send_signal(stop)
         assert busy.wait(60) == -stop
     assert snapshot(alice) == before
