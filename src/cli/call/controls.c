@@ -7,13 +7,13 @@
 #include "base/text.h"
 #include "cli/call/announce.h"
 #include "cli/call/console.h"
+#include "cli/call/describe.h"
 #include "cli/print.h"
 #include "keys/peers.h"
 
 #define COMMANDS                                                                                   \
 	"the commands are answer [NAME], decline [NAME], mute, unmute, verify NAME, call NAME, "   \
-	"add NAME, "                                                                               \
-	"remove NAME, volume [NAME] DB, play FILE, status, reply CODE, hangup and quit"
+	"add NAME, remove NAME, volume [NAME] DB, play FILE, status, reply CODE, hangup and quit"
 
 /* A code that a chat program broke into lines gets this long for the next one. */
 #define NEXT_LINE_PATIENCE (700 * SV_MS)

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "cli/call/announce.h"
 #include "cli/call/console.h"
 #include "cli/call/controls.h"
+#include "cli/call/describe.h"
 #include "cli/print.h"
 #include "cli/spool.h"
 #include "crypto/suite.h"

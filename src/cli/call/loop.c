@@ -7,6 +7,7 @@
 #include "cli/call/confinement.h"
 #include "cli/call/console.h"
 #include "cli/call/controls.h"
+#include "cli/call/describe.h"
 #include "cli/call/display.h"
 #include "cli/call/signals.h"
 #include "cli/folder.h"
