@@ -115,10 +115,15 @@ static double coded_seconds(struct sv_excerpt *excerpt)
 	               : NAN;
 }
 
+static uint64_t last_chunk(const struct sv_excerpt *excerpt)
+{
+	return excerpt->sealed_len / sv_file_stride(&excerpt->header->kind);
+}
+
 static void measure(struct sv_excerpt *excerpt)
 {
 	const struct sv_file_kind *kind = &excerpt->header->kind;
-	uint64_t last = excerpt->sealed_len / sv_file_stride(kind);
+	uint64_t last = last_chunk(excerpt);
 	struct sv_file_summary *summary = &excerpt->summary;
 	struct sv_error damage;
 
@@ -272,8 +277,10 @@ bool sv_excerpt_write(struct sv_excerpt *excerpt, double seconds, const struct s
 	seconds = SV_MIN(seconds, excerpt->summary.seconds);
 	if (excerpt->header->kind.is_voice)
 		return write_voice(excerpt, seconds, out, err);
-	return excerpt->sniff.is_wav ? write_wav(excerpt, seconds, out, err)
-	                             : write_coded(excerpt, seconds, out, err);
+	/* The sound of a file that was cut short seems to end with its last whole chunk. */
+	return (excerpt->sniff.is_wav ? write_wav(excerpt, seconds, out, err)
+	                              : write_coded(excerpt, seconds, out, err)) &&
+	       open_chunk(excerpt, last_chunk(excerpt), err);
 }
 
 void sv_excerpt_close(struct sv_excerpt *excerpt)

@@ -3,8 +3,10 @@ import re
 import wave
 
 import numpy as np
+import pytest
 
-from calls import await_that, call, introduce, listen, read_wav, tone, tones_in, write_wav
+from calls import (await_level, await_that, call, introduce, listen, read_wav, tone, tones_in,
+                   write_wav)
 
 ANYONE = "--auto-answer", "anyone"
 
@@ -34,8 +36,10 @@ def test_a_kill_leaves_a_recording_that_can_be_salvaged(alice, bob):
     write_wav(alice.home / "said.wav", tone(700, 30))
     with listen(bob, *ANYONE, "--record", "calls") as answering, \
          call(alice, answering.address, "--input", "said.wav"):
-        path = await_that(lambda: next((it for it in (bob.home / "calls").iterdir()
-                                        if it.stat().st_size > 20_000), None))
+        await_level(answering, loud=True)
+        [path] = (bob.home / "calls").iterdir()
+        two_chunks_later = path.stat().st_size + 23_000
+        await_that(lambda: path.stat().st_size > two_chunks_later)
         answering.process.kill()
         answering.process.wait()
     assert "--salvage" in bob.run("decrypt", path, "-o", "out.wav", status=5).stderr
@@ -66,3 +70,11 @@ def test_music_is_written_in_stereo(alice, bob):
         call(alice, answering.address, "--music", "--input", "said.wav").finish()
         answering.finish()
     assert [tones_in(it, 440, 700) for it in channels_of(bob.home / "heard.wav")] == [{440}, {700}]
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-40_000], lambda data: data[:-1] + b"??"])
+def test_playing_from_the_middle_notices_a_damaged_end(alice, damage):
+    alice.run("encrypt", write_wav(alice.home / "a.wav", tone(440, 2)), "-o", "a.svx")
+    (alice.home / "a.svx").write_bytes(damage((alice.home / "a.svx").read_bytes()))
+    assert "--salvage" in alice.run("decrypt", "--play", "--device", "null", "--start", 1.3,
+                                    "a.svx", status=5).stderr
