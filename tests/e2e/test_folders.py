@@ -276,3 +276,17 @@ def test_a_folder_whose_name_svoice_needs_is_named_at_the_start(alice, name):
     fill(alice.home / "in", ["a", f"{name}/b"])
     assert f"in/{name} has the name" in alice.run("encrypt", "in", "-o", "out", status=1).stderr
     assert "give a folder alone" in alice.run("encrypt", "in", "in/a", status=1).stderr
+
+
+@pytest.mark.parametrize("before, after, copy", [("d/a", "d/a/b", "out/d/a.svx"),
+                                                 ("d/a/b/c", "d/a", "out/d/a")])
+def test_no_kept_copy_stands_in_the_way_of_a_newer_file(alice, before, after, copy):
+    source, words = alice.home / "in", ("encrypt", "in", "-o", "out")
+    fill(source, [before])
+    alice.run(*words)
+    shutil.rmtree(source), fill(source, [after])
+    assert f"or remove {copy}\n" in alice.run(*words, status=1).stderr
+    (alice.home / copy).rename(alice.home / "away")
+    alice.run(*words)
+    alice.run("decrypt", "out", "-o", "back")
+    assert contents(alice.home / "back") == contents(source)

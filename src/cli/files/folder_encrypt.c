@@ -264,8 +264,6 @@ static uint64_t merge_lists(struct encryption *run)
 	return bytes;
 }
 
-/* A folder that has taken the name of a file that is kept can be left out: it is made on the way to
- * whatever it holds. */
 static bool compile_manifest(struct encryption *run, struct sv_manifest *manifest,
                              struct sv_error *err)
 {
@@ -274,14 +272,10 @@ static bool compile_manifest(struct encryption *run, struct sv_manifest *manifes
 	for (size_t i = 0; ok && i < run->count; i++)
 		if (run->results[i].member.path)
 			ok = sv_manifest_add(manifest, &run->results[i].member, err);
-
-	size_t file_count = manifest->count;
 	for (size_t i = 0; ok && i < run->listing.count; i++) {
 		const struct sv_member *folder = &run->listing.members[i];
-		struct sv_manifest files = { manifest->members, file_count, 0 };
 
-		if (folder->type == SV_MEMBER_FOLDER &&
-		    !sv_manifest_find(&files, folder->path, strlen(folder->path)))
+		if (folder->type == SV_MEMBER_FOLDER)
 			ok = sv_tree_make_folder(&run->target, folder->path, err) &&
 			     sv_manifest_add(manifest, folder, err);
 	}
@@ -371,11 +365,49 @@ static bool check_folder_names(const struct encryption *run, struct sv_error *er
 	return true;
 }
 
+/* A folder in the place of the file `path`, or a file in the place of one of its folders. */
+static const struct sv_member *find_obstacle(const struct sv_manifest *listing, const char *path)
+{
+	for (size_t len = strcspn(path, "/");; len += 1 + strcspn(path + len + 1, "/")) {
+		const struct sv_member *member = sv_manifest_find(listing, path, len);
+
+		if (!member || (member->type == SV_MEMBER_FOLDER) != (path[len] == '/'))
+			return member;
+		if (!path[len])
+			return NULL;
+	}
+}
+
+/* Copies outlive their originals, but a file and a folder of one name cannot both be restored. */
+static bool check_kept_copies(const struct encryption *run, struct sv_error *err)
+{
+	for (size_t i = 0; i < run->journal.count; i++) {
+		struct sv_journal_record record = run->journal.records[i];
+		const struct sv_member *obstacle = find_obstacle(&run->listing, record.member.path);
+
+		if (!obstacle || check_output(run, &record) == OUTPUT_MISSING)
+			continue;
+
+		bool was_file = obstacle->type == SV_MEMBER_FOLDER;
+		struct sv_tree_path copy =
+			sv_tree_path(&run->target, obstacle->path, was_file ? SV_FILE_SUFFIX : "");
+		sv_error_set(
+			err, SV_EXIT_FAILURE, "",
+			"%s was a %s when it was encrypted before, and both could not be restored",
+			sv_tree_path(&run->source, obstacle->path, "").text,
+			was_file ? "file" : "folder");
+		sv_error_advise(err, "rename it to keep both, or remove %s", copy.text);
+		return false;
+	}
+	return true;
+}
+
 static bool encrypt_all(struct encryption *run, struct sv_task *manifest, struct sv_error *err)
 {
 	struct sv_tree_walk walk = { &run->target, leave_out, report_unreadable, &run->run };
 
-	if (!sv_tree_list(&run->source, &run->listing, &walk, err) || !check_folder_names(run, err))
+	if (!sv_tree_list(&run->source, &run->listing, &walk, err) ||
+	    !check_folder_names(run, err) || !check_kept_copies(run, err))
 		return false;
 
 	size_t most = run->listing.count + run->journal.count + 1;
