@@ -259,21 +259,6 @@ static void *write_recording(void *argument)
 	return NULL;
 }
 
-static void start_writer(struct sv_recorder *recorder, struct writer *writer, const char *name,
-                         void *(*run)(void *))
-{
-	struct sv_error err;
-	struct block stale;
-
-	for (enum sv_call_side side = 0; side < SV_SIDE_COUNT; side++)
-		while (take_block(writer, side, &stale))
-			continue;
-	writer->is_stopping = false;
-	writer->is_fed = true;
-	if (!sv_thread_start(&writer->thread, name, run, recorder, &err))
-		give_up_call(recorder, writer, &err);
-}
-
 static void stop_writer(struct writer *writer)
 {
 	if (!writer->thread.is_running)
@@ -283,6 +268,22 @@ static void stop_writer(struct writer *writer)
 	sv_wakeup_signal(&writer->wakeup);
 	sv_thread_join(&writer->thread);
 	sv_wipe(writer->sound, sizeof writer->sound);
+}
+
+static void start_writer(struct sv_recorder *recorder, struct writer *writer, const char *name,
+                         void *(*run)(void *))
+{
+	struct sv_error err;
+	struct block stale;
+
+	stop_writer(writer); /* that of a stream may have failed just now */
+	for (enum sv_call_side side = 0; side < SV_SIDE_COUNT; side++)
+		while (take_block(writer, side, &stale))
+			continue;
+	writer->is_stopping = false;
+	writer->is_fed = true;
+	if (!sv_thread_start(&writer->thread, name, run, recorder, &err))
+		give_up_call(recorder, writer, &err);
 }
 
 void sv_recorder_begin_call(struct sv_recorder *recorder, const char *peer, unsigned channels)
