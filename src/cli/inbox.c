@@ -124,6 +124,7 @@ static bool list_outbox(const struct sv_messages *messages, struct sv_error *err
 	const struct sv_message_store *store = &messages->mailbox.store;
 	struct sv_outbox outbox;
 	bool ok = sv_outbox_list(&outbox, store, err);
+	size_t stranded = 0;
 
 	for (size_t i = 0; i < outbox.count; i++) {
 		const struct sv_outgoing *message = &outbox.messages[i];
@@ -132,12 +133,18 @@ static bool list_outbox(const struct sv_messages *messages, struct sv_error *err
 		while (at < messages->peers.count &&
 		       !sv_outgoing_is_for(message, store, &messages->peers.peers[at]))
 			at++;
-		if (at == messages->peers.count)
+		if (at == messages->peers.count) {
+			stranded += !message->is_delivered;
 			continue;
+		}
 		print_outgoing(messages, &messages->peers.peers[at], message);
 		if (message->is_delivered)
 			sv_outbox_remove(store, message);
 	}
+	if (stranded)
+		sv_warn("%zu of your messages cannot be sent, since the peer was removed or a key "
+		        "has changed; the copies are in %s/outbox",
+		        stranded, store->folder);
 	free(outbox.messages);
 	return ok;
 }
@@ -160,13 +167,15 @@ static void play(const struct inbox *inbox, const struct listed *listed)
 
 static void play_new(struct inbox *inbox)
 {
-	for (size_t i = 0; i < inbox->count; i++)
+	for (size_t i = 0; i < inbox->count; i++) {
 		if (inbox->list[i].is_new)
 			play(inbox, &inbox->list[i]);
+		inbox->list[i].is_new = false;
+	}
 	inbox->new_count = 0;
 }
 
-static void act_on_number(const struct inbox *inbox, char *answer)
+static void act_on_number(struct inbox *inbox, char *answer)
 {
 	bool deletes = *answer == 'd';
 	struct sv_error err;
@@ -177,7 +186,9 @@ static void act_on_number(const struct inbox *inbox, char *answer)
 		return;
 	}
 
-	const struct listed *listed = &inbox->list[(size_t)number - 1];
+	struct listed *listed = &inbox->list[(size_t)number - 1];
+	inbox->new_count -= listed->is_new;
+	listed->is_new = false;
 	if (!deletes) {
 		play(inbox, listed);
 	} else if (unlink(listed->message.path) == 0) {
@@ -255,7 +266,7 @@ static bool run(const struct sv_args *args, struct sv_error *err)
 {
 	struct inbox inbox = { .list = NULL };
 	struct sv_identity *identity = sv_messages_open(&inbox.messages, args, err)
-	                                       ? sv_cli_identity(args, SV_NEED_SAVED, err)
+	                                       ? sv_cli_identity(args, SV_NEED_EXISTING, err)
 	                                       : NULL;
 
 	inbox.messages.mailbox.store.identity = identity;

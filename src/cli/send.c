@@ -12,6 +12,7 @@
 #include "base/io.h"
 #include "base/thread.h"
 #include "cli/commands.h"
+#include "cli/files/bar.h"
 #include "cli/files/units.h"
 #include "cli/identity.h"
 #include "cli/messages.h"
@@ -33,6 +34,7 @@ struct draft {
 	struct sv_file_job job;
 	struct sv_voice_writer writer;
 	unsigned channel;
+	uint64_t measured_samples; /* 0 if unknown */
 	float sound[SV_FRAME_SAMPLES];
 };
 
@@ -66,7 +68,10 @@ static bool read_file(struct draft *draft, const char *path, bool only_measures,
 	size_t got = SV_FRAME_SAMPLES;
 	uint64_t samples = 0;
 	bool ok = reader != NULL;
+	struct sv_bar bar;
 
+	sv_bar_start(&bar, sv_input_name(path), draft->measured_samples);
+	bar.hides_speed = true;
 	while (ok && got == SV_FRAME_SAMPLES) {
 		ok = sv_sound_reader_read(reader, draft->sound, SV_FRAME_SAMPLES, &got, err) &&
 		     ((samples += got) <= SAMPLES_MAX ||
@@ -76,21 +81,29 @@ static bool read_file(struct draft *draft, const char *path, bool only_measures,
 		              "%s is too long for a message: the limit is %d minutes",
 		              sv_input_name(path), SV_MESSAGE_SECONDS_MAX / 60)) &&
 		     (only_measures || sv_voice_writer_put(&draft->writer, draft->sound, got, err));
+		if (draft->measured_samples > 0)
+			sv_bar_update(&bar, samples);
 	}
+	sv_bar_clear(&bar);
+	draft->measured_samples = samples;
 	for (const char *text; ok && !only_measures && (text = sv_sound_reader_warning(reader));)
 		sv_warn("%s", text);
 	sv_sound_reader_close(reader);
 	return ok;
 }
 
+static bool can_read_again(const char *path)
+{
+	struct stat status;
+
+	return path && strcmp(path, "-") != 0 && stat(path, &status) == 0 &&
+	       S_ISREG(status.st_mode);
+}
+
 /* Coding is slow, so a file that can be read twice is measured first. */
 static bool take_file(struct draft *draft, const char *path, struct sv_error *err)
 {
-	struct stat status;
-	bool is_file =
-		strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-
-	return (!is_file || read_file(draft, path, true, err)) &&
+	return (!can_read_again(path) || read_file(draft, path, true, err)) &&
 	       read_file(draft, path, false, err);
 }
 
@@ -203,30 +216,23 @@ static bool file_draft(struct draft *draft, const struct sv_messages *messages,
 	return ok;
 }
 
-static void note_receipt(void *context, const struct sv_peer *to, const struct sv_outgoing *message)
-{
-	struct sv_outgoing *ours = context;
-
-	(void)to;
-	ours->is_delivered |= memcmp(&message->id, &ours->id, sizeof ours->id) == 0;
-}
-
-/* What was spoken cannot be had again, so it stays in the outbox; a file can be sent again. */
+/* What was spoken or piped cannot be had again, so it stays in the outbox; a file can be. */
 static bool deliver(struct sv_messages *messages, const struct sv_peer *peer,
-                    struct sv_outgoing *message, bool was_spoken, struct sv_error *err)
+                    struct sv_outgoing *message, bool is_only_copy, struct sv_error *err)
 {
 	struct sv_mailbox *mailbox = &messages->mailbox;
 
 	mailbox->only_sends = true;
-	mailbox->context = message;
-	mailbox->delivered = note_receipt;
-	if (sv_mailbox_exchange(mailbox, peer, 1, err) && mailbox->servers_reached > 0)
+
+	bool ok = sv_mailbox_exchange(mailbox, peer, 1, err);
+	message->is_delivered = sv_outbox_is_delivered(&mailbox->store, message);
+	if (message->is_delivered || (ok && mailbox->servers_reached > 0))
 		return true;
 	if (mailbox->servers_reached > 0) {
 		mailbox->problem(NULL, err);
 		return true;
 	}
-	if (was_spoken)
+	if (is_only_copy)
 		sv_error_advise(err,
 		                "the message is kept: svoice inbox or svoice listen will send it");
 	else
@@ -275,7 +281,7 @@ bool sv_messages_send(struct sv_messages *messages, const struct sv_peer *peer, 
 	          (path ? take_file(&draft, path, err)
 	                : take_microphone(&draft, messages, peer, seconds, err)) &&
 	          file_draft(&draft, messages, peer, &message, err) &&
-	          deliver(messages, peer, &message, !path || strcmp(path, "-") == 0, err);
+	          deliver(messages, peer, &message, !can_read_again(path), err);
 
 	if (ok)
 		report(messages, peer, &message, draft.job.summary.seconds);

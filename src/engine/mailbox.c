@@ -34,7 +34,7 @@ struct pair {
 	struct visit *visit;
 	const struct sv_peer *peer;
 	struct sv_topic_key key;
-	bool has_news, has_uploaded;
+	bool has_news;
 };
 
 static void tell_problem(const struct sv_mailbox *mailbox, const struct sv_error *problem)
@@ -221,7 +221,7 @@ static bool upload(struct pair *pair, const struct sv_outgoing *message,
 	}
 	if (entry.len > 0)
 		sv_message_index_add(offers, &entry);
-	pair->has_news = pair->has_uploaded = true;
+	pair->has_news = true;
 
 	bool ok = write_parts(pair, SV_TOPIC_TO_PEER, &entry, bytes, err);
 	free(bytes);
@@ -292,11 +292,12 @@ static bool serve_pair(struct pair *pair, bool is_offered, struct sv_error *err)
 	struct sv_message_index offers;
 	bool ok = (!is_offered || (read_index(pair, SV_TOPIC_FROM_PEER, OFFERS, &offers, err) &&
 	                           receive(pair, &offers, err))) &&
-	          (!has_waiting(pair) || send_waiting(pair, err)) &&
-	          (!pair->has_news || notify(pair, err));
+	          (!has_waiting(pair) || send_waiting(pair, err));
+	/* Even with nothing to upload: our own listener may have come first. */
+	bool wants_receipt = mailbox->only_sends && has_waiting(pair);
 
-	if (ok && mailbox->only_sends && pair->has_uploaded &&
-	    !sv_mqtt_was_unheard(pair->visit->retained.mqtt))
+	ok = ok && (!(pair->has_news || wants_receipt) || notify(pair, err));
+	if (ok && wants_receipt && !sv_mqtt_was_unheard(pair->visit->retained.mqtt))
 		await_receipts(pair);
 	return ok;
 }

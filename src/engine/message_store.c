@@ -263,8 +263,11 @@ bool sv_outbox_list(struct sv_outbox *outbox, const struct sv_message_store *sto
 bool sv_outbox_check_room(const struct sv_message_store *store, const struct sv_peer *peer,
                           struct sv_error *err)
 {
-	struct sv_outbox outbox;
-	bool ok = sv_outbox_list(&outbox, store, err);
+	char path[PATH_MAX];
+	struct sv_outbox outbox = { NULL, 0 };
+	bool ok = make_folders(path, store, err) &&
+	          (access(path, W_OK | X_OK) == 0 || sv_fail_errno(err, "write to", path)) &&
+	          sv_outbox_list(&outbox, store, err);
 	size_t waiting = 0;
 
 	for (size_t i = 0; i < outbox.count; i++)
@@ -306,6 +309,16 @@ void sv_outbox_mark_delivered(const struct sv_message_store *store, struct sv_ou
 	sv_outgoing_path(delivered, message, store);
 	if (rename(waiting, delivered) == 0 && truncate(delivered, 0) == 0)
 		utimensat(AT_FDCWD, delivered, (struct timespec[]){ date, date }, 0);
+}
+
+bool sv_outbox_is_delivered(const struct sv_message_store *store, const struct sv_outgoing *message)
+{
+	struct sv_outgoing delivered = *message;
+	char path[PATH_MAX];
+
+	delivered.is_delivered = true;
+	sv_outgoing_path(path, &delivered, store);
+	return access(path, F_OK) == 0;
 }
 
 void sv_outbox_remove(const struct sv_message_store *store, const struct sv_outgoing *message)

@@ -77,7 +77,7 @@ bool sv_outgoing_is_for(const struct sv_outgoing *message, const struct sv_messa
 void sv_outgoing_path(char path[static PATH_MAX], const struct sv_outgoing *message,
                       const struct sv_message_store *store);
 
-/* Refuses if too many are waiting for `peer`. */
+/* Refuses if too many are waiting for `peer`, or the outbox cannot be written. */
 SV_MUST_USE bool sv_outbox_check_room(const struct sv_message_store *store,
                                       const struct sv_peer *peer, struct sv_error *err);
 
@@ -88,5 +88,9 @@ SV_MUST_USE bool sv_outbox_add(const struct sv_message_store *store, struct sv_o
 
 /* Drops the copy. */
 void sv_outbox_mark_delivered(const struct sv_message_store *store, struct sv_outgoing *message);
+
+/* Whether this or another process has marked it so. */
+bool sv_outbox_is_delivered(const struct sv_message_store *store,
+                            const struct sv_outgoing *message);
 
 void sv_outbox_remove(const struct sv_message_store *store, const struct sv_outgoing *message);

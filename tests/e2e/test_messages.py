@@ -6,6 +6,7 @@ import json
 import os
 import pathlib
 import shutil
+import signal
 
 import pytest
 
@@ -68,6 +69,11 @@ def events(person, *words, **options):
     return list(map(json.loads, person.run(*words, "--json", **options).stdout.splitlines()))
 
 
+def await_server(listener):
+    """Until then no notice reaches it, and a sender waits for no receipt."""
+    await_that(lambda: any(it["event"] == "server" and it["connected"] for it in listener.events))
+
+
 def test_a_message_survives_a_restart_and_arrives_once_and_whole(alice, bob, meeting):
     speech = vowels(20, 8000)  # two parts
     (alice.home / "a.wav").write_bytes(wav_bytes(speech, 8000))
@@ -91,6 +97,7 @@ def test_a_listener_fetches_what_waits_and_what_comes(alice, bob, meeting):
     with listen(alice) as sending, listen(bob) as answering:
         assert answering.expect("message")["peer"] == "alice"
         assert sending.expect("sent")["delivered"]
+        await_server(answering)
         assert events(alice, "send", "bob", "a.wav")[0]["delivered"]
         message = answering.expect("message")
     assert message["seconds"] == 0.5
@@ -162,10 +169,12 @@ def test_mistakes_and_a_server_that_is_down_are_explained(alice, bob, meeting):
     assert "cannot reach" in alice.run("send", "bob", "a.wav", status=4).stderr
     assert "is kept" in alice.run("send", "bob", "--device", "none", "--duration", "0.1",
                                   status=4).stderr
-    assert len(events(alice, "inbox", status=4)) == 1
+    assert "is kept" in alice.run("send", "bob", "/dev/stdin", input=wav_bytes(SPEECH), text=False,
+                                  status=4).stderr.decode()
+    assert len(events(alice, "inbox", status=4)) == 2
     meeting.server = serve(meeting.carol, meeting.server.name.split("/")[0])
     alice.run("inbox")
-    assert [message["seconds"] for message in events(bob, "inbox")] == [0.1]
+    assert sorted(message["seconds"] for message in events(bob, "inbox")) == [0.1, 0.5]
 
 
 def test_a_message_is_recorded_played_and_deleted_at_a_terminal(alice, bob, meeting):
@@ -187,6 +196,7 @@ def test_an_unanswered_call_offers_to_leave_a_message(alice, bob, meeting):
          Terminal(alice, "call", f"bob@{answering.address}", "--device", "none") as terminal:
         answering.expect("ringing")
         answering.type("decline")
+        await_server(answering)
         terminal.answer("Leave a message for bob?", "y\r")
         terminal.answer("0:00 [", "\r")
         terminal.ends(4, "has reached bob")
@@ -202,3 +212,36 @@ def test_a_message_is_kept_at_once_while_another_svoice_waits_for_a_server(alice
         await_that(lambda: list(outbox.iterdir()))
         os.close(lock)
         terminal.ends(0, "waiting on the server for bob")
+
+
+def test_send_tells_of_arrival_though_another_svoice_did_the_work(alice, bob, meeting):
+    alice.run("inbox")
+    outbox = alice.config / "messages/outbox"
+    lock = os.open(outbox, os.O_RDONLY)
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    with Terminal(alice, "send", "bob", "a.wav") as terminal, listen(bob):
+        await_that(lambda: list(outbox.iterdir()))
+        terminal.process.send_signal(signal.SIGSTOP)
+        os.waitpid(terminal.process.pid, os.WUNTRACED)
+        os.close(lock)
+        with listen(alice) as sending:
+            assert sending.expect("sent")["delivered"]
+        terminal.process.send_signal(signal.SIGCONT)
+        terminal.ends(0, "has reached bob")
+
+
+def test_nothing_is_recorded_that_cannot_be_kept(alice, meeting):
+    (alice.config / "messages").symlink_to("on/a/disk/that/is/not/mounted")
+    said = alice.run("send", "bob", "--device", "none", "--duration", "0.1", status=1).stderr
+    assert "cannot create" in said and "Recording" not in said
+
+
+def test_a_message_for_a_key_that_is_no_longer_saved_is_not_passed_over(alice, meeting):
+    alice.run("send", "bob", "a.wav")
+    alice.run("peers", "remove", "bob")
+    assert "1 of your messages cannot be sent" in alice.run("inbox").stderr
+
+
+def test_inbox_makes_no_identity(alice):
+    assert "no identity" in alice.run("inbox", "-i", "mistyped", status=5).stderr
+    assert not list(alice.home.iterdir())
