@@ -112,6 +112,7 @@ void sv_paths_free(struct sv_paths *paths)
 	sv_transport_close(paths->link);
 	sv_inviting_free(&paths->inviting);
 	sv_server_set_free(&paths->servers);
+	sv_wipe(paths->searches, sizeof paths->searches);
 	free(paths);
 }
 
@@ -208,6 +209,7 @@ static void resubscribe(struct sv_paths *paths)
 			routes[calls.count++] = search->routes[k];
 	}
 	sv_server_set_subscribe(&paths->servers, &calls);
+	sv_wipe(routes, calls.count * sizeof *routes);
 	tick_soon(paths);
 }
 
@@ -391,7 +393,7 @@ static bool explain_servers(const struct search *search, struct sv_error *err)
 			sv_error_set(err, SV_EXIT_NETWORK,
 			             "check your network, and that it is running",
 			             "cannot reach the server %s: it does not answer", server);
-		else if (sv_topic_equal(&status->unheard, &search->routes[i].route.out))
+		else if (sv_topic_equal(&status->unheard, &search->routes[i].route.out.topic))
 			sv_error_set(
 				err, SV_EXIT_NETWORK,
 				"they need to run svoice listen, and to have you saved with that "

@@ -52,6 +52,13 @@ static void report(struct relay *relay)
 	sv_wakeup_signal(relay->news);
 }
 
+static void free_routes(const struct routes *routes)
+{
+	if (routes->at)
+		sv_wipe(routes->at, routes->count * sizeof *routes->at);
+	free(routes->at);
+}
+
 static int compare_routes(const void *a, const void *b)
 {
 	return memcmp(a, b, sizeof(struct sv_topic));
@@ -68,11 +75,11 @@ static const struct sv_topic_pair *find_route(const struct routes *routes,
 static void resubscribe(struct sv_mqtt *mqtt, const struct routes *old, const struct routes *new)
 {
 	for (size_t i = 0; i < new->count; i++)
-		if (!find_route(old, &new->at[i].in))
-			sv_mqtt_subscribe(mqtt, &new->at[i].in, SV_DELIVERY_DATAGRAM);
+		if (!find_route(old, &new->at[i].in.topic))
+			sv_mqtt_subscribe(mqtt, &new->at[i].in.topic, SV_DELIVERY_DATAGRAM);
 	for (size_t i = 0; i < old->count; i++)
-		if (!find_route(new, &old->at[i].in))
-			sv_mqtt_unsubscribe(mqtt, &old->at[i].in);
+		if (!find_route(new, &old->at[i].in.topic))
+			sv_mqtt_unsubscribe(mqtt, &old->at[i].in.topic);
 }
 
 static void take_routes(struct relay *relay)
@@ -90,7 +97,7 @@ static void take_routes(struct relay *relay)
 		qsort(new->at, new->count, sizeof *new->at, compare_routes);
 	if (relay->mqtt)
 		resubscribe(relay->mqtt, &old, new);
-	free(old.at);
+	free_routes(&old);
 }
 
 static void on_message(void *context, const struct sv_topic *topic, const uint8_t *bytes,
@@ -100,10 +107,32 @@ static void on_message(void *context, const struct sv_topic *topic, const uint8_
 	const struct sv_topic_pair *route = find_route(&relay->routes, topic);
 
 	(void)was_retained;
-	if (route && len > 0 && len <= SV_DATAGRAM_MAX) {
+	if (!route)
+		return;
+	if (len != 1 || bytes[0] != SV_MAIL_NOTICE)
+		len = sv_lane_verify(&route->in, bytes, len);
+	if (len > 0 && len <= SV_DATAGRAM_MAX) {
 		struct sv_path path = sv_relay_path(&relay->relay, route);
 
 		sv_datagram_pipe_put(relay->pipe.far, bytes, len, &path);
+	}
+}
+
+static void publish_datagram(struct relay *relay, const struct sv_topic *topic,
+                             const struct sv_datagram *datagram)
+{
+	uint8_t message[sizeof datagram->bytes + SV_LANE_TAG_BYTES];
+
+	for (size_t i = 0; i < relay->routes.count; i++) {
+		const struct sv_lane *lane = &relay->routes.at[i].out;
+
+		if (!sv_topic_equal(&lane->topic, topic))
+			continue;
+		memcpy(message, datagram->bytes, datagram->len);
+		sv_lane_tag(message + datagram->len, lane, message, datagram->len);
+		sv_mqtt_publish(relay->mqtt, topic, message, datagram->len + SV_LANE_TAG_BYTES,
+		                SV_DELIVERY_DATAGRAM);
+		return;
 	}
 }
 
@@ -116,9 +145,10 @@ static void publish_waiting(struct relay *relay)
 	while (sv_datagram_pipe_take(relay->pipe.far, &datagram)) {
 		take_routes(relay); /* so that we are subscribed before anyone can reply */
 		memcpy(topic.bytes, datagram.path.remote.ip, sizeof topic.bytes);
-		sv_mqtt_publish(relay->mqtt, &topic, datagram.bytes, datagram.len,
-		                datagram.len ? SV_DELIVERY_DATAGRAM : SV_DELIVERY_CONFIRMED);
-		if (!datagram.len) {
+		if (datagram.len) {
+			publish_datagram(relay, &topic, &datagram);
+		} else {
+			sv_mqtt_publish(relay->mqtt, &topic, NULL, 0, SV_DELIVERY_CONFIRMED);
 			relay->is_checking = true;
 			relay->checked = topic;
 		}
@@ -152,7 +182,7 @@ static void flush(struct relay *relay)
 	struct sv_error ignored;
 
 	publish_waiting(relay);
-	sv_mqtt_unsubscribe(relay->mqtt, &relay->routes.at[0].in);
+	sv_mqtt_unsubscribe(relay->mqtt, &relay->routes.at[0].in.topic);
 	while (sv_mqtt_unconfirmed(relay->mqtt) && sv_now() < deadline &&
 	       sv_mqtt_wait(relay->mqtt, NULL, 0, deadline, &ignored))
 		continue;
@@ -288,8 +318,8 @@ static void relay_close(struct sv_transport *transport)
 	sv_wakeup_close(&relay->interrupted);
 	sv_datagram_pipe_close(&relay->pipe);
 	pthread_mutex_destroy(&relay->lock);
-	free(relay->routes.at);
-	free(relay->new_routes.at);
+	free_routes(&relay->routes);
+	free_routes(&relay->new_routes);
 	free(relay);
 }
 
@@ -324,7 +354,7 @@ void sv_relay_set_routes(struct sv_relay *handle, struct sv_topic_pair *routes, 
 	struct relay *relay = (struct relay *)handle;
 
 	pthread_mutex_lock(&relay->lock);
-	free(relay->new_routes.at);
+	free_routes(&relay->new_routes);
 	relay->new_routes = (struct routes){ routes, count };
 	relay->has_new_routes = true;
 	relay->is_urgent = is_urgent;
@@ -338,7 +368,7 @@ struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_topic
 		                .transport = SV_TRANSPORT_SERVER,
 		                .kind = SV_PATH_SERVER };
 
-	memcpy(path.remote.ip, route->out.bytes, sizeof path.remote.ip);
+	memcpy(path.remote.ip, route->out.topic.bytes, sizeof path.remote.ip);
 	return path;
 }
 

@@ -6,9 +6,9 @@
 #include "net/server.h"
 #include "net/transport.h"
 
-/* A pair of topics is a path. */
+/* A pair of topics is a path. Wipe it. */
 struct sv_topic_pair {
-	struct sv_topic in, out;
+	struct sv_lane in, out;
 };
 
 struct sv_relay_status {
@@ -19,7 +19,8 @@ struct sv_relay_status {
 	struct sv_topic unheard;        /* see sv_relay_check() */
 };
 
-/* The transport's paths are those of sv_relay_path(). Closing it lets what was sent leave. */
+/* The transport's paths are those of sv_relay_path(). Only what the peer sent arrives,
+ * and notices of mail. Closing it lets what was sent leave. */
 struct sv_relay {
 	struct sv_transport transport;
 	struct sv_server server;
@@ -39,7 +40,8 @@ void sv_relay_set_routes(struct sv_relay *handle, struct sv_topic_pair *routes, 
 
 struct sv_path sv_relay_path(const struct sv_relay *relay, const struct sv_topic_pair *route);
 
-/* Asks whether anyone listens to the route. If not, its `out` becomes the status's `unheard`. */
+/* Asks whether anyone listens to the route. If not, its `out` topic becomes the status's
+ * `unheard`. */
 void sv_relay_check(struct sv_relay *relay, const struct sv_topic_pair *route);
 
 /* The network has changed: reconnects at once, unless the connection is still good. */

@@ -116,6 +116,34 @@ struct sv_topic sv_topic_derive(const struct sv_topic_key *key, enum sv_topic_di
 	return topic;
 }
 
+struct sv_lane sv_lane_derive(const struct sv_topic_key *key, enum sv_topic_direction direction,
+                              const char *purpose)
+{
+	struct sv_lane lane = { .topic = sv_topic_derive(key, direction, purpose, 0) };
+	struct sv_topic unpublished = sv_topic_derive(key, direction, purpose, 1);
+
+	memcpy(lane.tag_key, unpublished.bytes, sizeof lane.tag_key);
+	sv_wipe(&unpublished, sizeof unpublished);
+	return lane;
+}
+
+void sv_lane_tag(uint8_t tag[static SV_LANE_TAG_BYTES], const struct sv_lane *lane,
+                 const uint8_t *datagram, size_t len)
+{
+	crypto_shorthash_siphash24(tag, datagram, len, lane->tag_key);
+}
+
+size_t sv_lane_verify(const struct sv_lane *lane, const uint8_t *message, size_t len)
+{
+	uint8_t tag[SV_LANE_TAG_BYTES];
+
+	if (len < sizeof tag)
+		return 0;
+	len -= sizeof tag;
+	sv_lane_tag(tag, lane, message, len);
+	return sodium_memcmp(tag, message + len, sizeof tag) == 0 ? len : 0;
+}
+
 char *sv_topic_format(char text[static SV_TOPIC_TEXT_SIZE], const struct sv_topic *topic)
 {
 	char *digits = stpcpy(text, TOPIC_PREFIX);

@@ -66,6 +66,25 @@ struct sv_topic sv_topic_derive(const struct sv_topic_key *key, enum sv_topic_di
 char *sv_topic_format(char text[static SV_TOPIC_TEXT_SIZE], const struct sv_topic *topic);
 SV_MUST_USE bool sv_topic_parse(struct sv_topic *topic, const char *text);
 
+/* A server knows the topics, so each datagram on them ends in a tag that it cannot make. Otherwise
+ * it could call a listener that nobody else can reach. */
+#define SV_LANE_TAG_BYTES 8
+
+/* One direction of a path. Wipe it. */
+struct sv_lane {
+	struct sv_topic topic;
+	uint8_t tag_key[16];
+};
+
+struct sv_lane sv_lane_derive(const struct sv_topic_key *key, enum sv_topic_direction direction,
+                              const char *purpose);
+
+void sv_lane_tag(uint8_t tag[static SV_LANE_TAG_BYTES], const struct sv_lane *lane,
+                 const uint8_t *datagram, size_t len);
+
+/* The length of the datagram that starts `message`, or 0 unless its tag follows. */
+size_t sv_lane_verify(const struct sv_lane *lane, const uint8_t *message, size_t len);
+
 static inline bool sv_topic_equal(const struct sv_topic *a, const struct sv_topic *b)
 {
 	return memcmp(a, b, sizeof *a) == 0;

@@ -180,14 +180,15 @@ def test_the_server_sees_no_name_key_or_candidate(town):
 
 
 def test_a_hostile_server_can_only_deny_service(town):
-    dice, history, held = random.Random(1), [], {}
+    dice, history, held = random.Random(1), {}, {}
 
     def meddle(topic, payload):
         """Drops, holds back, replays, reflects, damages and invents messages."""
-        history.append(payload)
+        history.setdefault(topic, []).append(payload)
         damaged = bytearray(payload or b"x")
         damaged[dice.randrange(len(damaged))] ^= 1 << dice.randrange(8)
-        extra = [dice.choice(history), bytes(damaged), dice.randbytes(dice.randrange(1300)),
+        extra = [*dice.choices(history[topic], k=2), dice.choice(dice.choice([*history.values()])),
+                 bytes(damaged), dice.randbytes(dice.randrange(1300)),
                  bytes(65000 if dice.random() < 0.02 else 0)]
         fate, due = dice.random(), held.pop(topic, [])
         if fate < 0.05:

@@ -7,7 +7,9 @@ import time
 
 import pytest
 
-from servers import HAS_MOSQUITTO, NOT_AUTHORISED, Client, serve
+from calls import PATIENCE, call, introduce, listen
+from servers import (HAS_MOSQUITTO, NOT_AUTHORISED, PUBLISH, SUBSCRIBE, Client, Operator, serve,
+                     split_publication)
 
 pytestmark = pytest.mark.skipif(not HAS_MOSQUITTO, reason="mosquitto is not installed")
 
@@ -84,3 +86,29 @@ def test_what_keeps_it_from_serving_is_named(carol):
         os.kill(int(subprocess.check_output(["pgrep", "-P", str(server.process.pid)])),
                 signal.SIGKILL)
         assert "Mosquitto has stopped" in server.finish(1).log
+
+
+def test_the_operator_cannot_call_a_listener(alice, bob, carol):
+    with serve(carol) as server, Operator(carol, server) as operator, \
+         Client(server.address) as client, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        introduce(alice, "bob", bob, "--server", operator.name)
+        introduce(bob, "alice", alice, "--server", operator.name)
+        udp.bind(("127.0.0.1", 0))
+        udp.settimeout(PATIENCE)
+        with call(carol, "127.0.0.1:%d" % udp.getsockname()[1]):
+            opening = []  # a HELLO of first contact, which has 8 units
+            while sum(hello[8] & 15 for hello in opening) < 8:
+                if (hello := udp.recv(2048)).startswith(b"\xf8"):
+                    opening.append(hello)
+        with listen(bob, "--auto-answer", "anyone", "--no-save") as listener:
+            assert listener.expect("server")["connected"]
+            topic = next(body[5:-1].decode() for kind, _, body in operator.seen
+                         if kind == SUBSCRIBE)
+            for datagram in opening:
+                assert client.publish(topic, datagram) == 0
+                assert client.publish(topic, datagram + bytes(8)) == 0
+            call(alice, "bob", "--duration", "0.1").finish()
+    sent = [split_publication(flags, body)[1] for kind, flags, body in operator.seen
+            if kind == PUBLISH]
+    answered = {reply[1:4] for reply in sent if reply.startswith(b"\xf9")}
+    assert answered and not answered & {hello[5:8] for hello in opening}

@@ -16,9 +16,16 @@ bool sv_server_set_init(struct sv_server_set *set, const struct sv_paths_config 
 	       (!set->has_proxy || sv_proxy_parse(&set->proxy, config->proxy, err));
 }
 
+static void free_routes(const struct sv_route_list *list)
+{
+	if (list->at)
+		sv_wipe(list->at, list->count * sizeof *list->at);
+	free(list->at);
+}
+
 void sv_server_set_free(struct sv_server_set *set)
 {
-	free(set->listened.at);
+	free_routes(&set->listened);
 }
 
 /* Dialling and answering have topics of their own, so that someone who calls while another of their
@@ -34,8 +41,8 @@ static bool make_route(struct sv_server_set *set, const struct sv_server *server
 	                       server))
 		return sv_fail(err, SV_EXIT_AUTH, "remove the peer, and pair again",
 		               "the saved key of %s is not a usable one", peer->name);
-	made->route.out = sv_topic_derive(&key, SV_TOPIC_TO_PEER, dials ? "dial" : "answer", 0);
-	made->route.in = sv_topic_derive(&key, SV_TOPIC_FROM_PEER, dials ? "answer" : "dial", 0);
+	made->route.out = sv_lane_derive(&key, SV_TOPIC_TO_PEER, dials ? "dial" : "answer");
+	made->route.in = sv_lane_derive(&key, SV_TOPIC_FROM_PEER, dials ? "answer" : "dial");
 	sv_wipe(&key, sizeof key);
 	made->relay = sv_transports_relay(set->transports, server,
 	                                  set->has_proxy ? &set->proxy : NULL, err);
@@ -76,7 +83,7 @@ void sv_server_set_listen(struct sv_server_set *set, const struct sv_peers *peer
 		if (!sv_server_set_routes(set, &peers->peers[i], false, list.at + list.count,
 		                          &count, &set->problem))
 			snprintf(set->unusable, sizeof set->unusable, "%s", peers->peers[i].server);
-	free(set->listened.at);
+	free_routes(&set->listened);
 	set->listened = list;
 }
 

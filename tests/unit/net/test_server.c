@@ -44,8 +44,8 @@ static void a_proxy_is_socks_without_a_login(void **state)
 	assert_null(strstr(err.cause, "secret"));
 }
 
-static struct sv_topic topic_of(int own, int peer, const char *server_text,
-                                enum sv_topic_direction direction)
+static struct sv_lane lane_of(int own, int peer, const char *server_text,
+                              enum sv_topic_direction direction)
 {
 	uint8_t secrets[2][32], keys[2][32];
 	struct sv_topic_key key;
@@ -58,16 +58,16 @@ static struct sv_topic topic_of(int own, int peer, const char *server_text,
 	}
 	assert_true(sv_server_parse(&server, server_text, &err));
 	assert_true(sv_topic_key_init(&key, secrets[0], keys[0], keys[1], &server));
-	return sv_topic_derive(&key, direction, "dial", 0);
+	return sv_lane_derive(&key, direction, "dial");
 }
 
 /* The expected topic was worked out from docs/protocol.md, and pins version 1. */
 static void two_people_share_topics_that_differ_by_server_and_direction(void **state)
 {
-	struct sv_topic hers = topic_of(1, 2, "voice.example.org", SV_TOPIC_TO_PEER);
-	struct sv_topic his = topic_of(2, 1, "VOICE.example.org:443/" PIN, SV_TOPIC_FROM_PEER);
-	struct sv_topic back = topic_of(2, 1, "voice.example.org", SV_TOPIC_TO_PEER);
-	struct sv_topic elsewhere = topic_of(1, 2, "example.org", SV_TOPIC_TO_PEER);
+	struct sv_topic hers = lane_of(1, 2, "voice.example.org", SV_TOPIC_TO_PEER).topic;
+	struct sv_topic his = lane_of(2, 1, "VOICE.example.org:443/" PIN, SV_TOPIC_FROM_PEER).topic;
+	struct sv_topic back = lane_of(2, 1, "voice.example.org", SV_TOPIC_TO_PEER).topic;
+	struct sv_topic elsewhere = lane_of(1, 2, "example.org", SV_TOPIC_TO_PEER).topic;
 	char text[SV_TOPIC_TEXT_SIZE];
 
 	(void)state;
@@ -77,12 +77,35 @@ static void two_people_share_topics_that_differ_by_server_and_direction(void **s
 	assert_false(sv_topic_equal(&hers, &elsewhere));
 }
 
+/* The expected tag was worked out from docs/protocol.md too. */
+static void only_what_the_peer_tagged_is_taken(void **state)
+{
+	struct sv_lane hers = lane_of(1, 2, "voice.example.org", SV_TOPIC_TO_PEER);
+	struct sv_lane his = lane_of(2, 1, "voice.example.org", SV_TOPIC_FROM_PEER);
+	struct sv_lane back = lane_of(1, 2, "voice.example.org", SV_TOPIC_FROM_PEER);
+	uint8_t message[4 + SV_LANE_TAG_BYTES] = "ping", expected[SV_LANE_TAG_BYTES];
+
+	(void)state;
+	sv_lane_tag(message + 4, &hers, message, 4);
+	from_hex(expected, sizeof expected, "3d75d2e207527e21");
+	assert_memory_equal(message + 4, expected, sizeof expected);
+	assert_int_equal(sv_lane_verify(&his, message, sizeof message), 4);
+	assert_int_equal(sv_lane_verify(&back, message, sizeof message), 0);
+	for (size_t i = 0; i < sizeof message; i++) {
+		assert_int_equal(sv_lane_verify(&his, message, i), 0);
+		message[i] ^= 1;
+		assert_int_equal(sv_lane_verify(&his, message, sizeof message), 0);
+		message[i] ^= 1;
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_server_is_written_one_way),
 		cmocka_unit_test(a_proxy_is_socks_without_a_login),
 		cmocka_unit_test(two_people_share_topics_that_differ_by_server_and_direction),
+		cmocka_unit_test(only_what_the_peer_tagged_is_taken),
 	};
 
 	return sodium_init() < 0 || cmocka_run_group_tests(tests, NULL, NULL);
