@@ -29,6 +29,7 @@ enum {
 	UNSENT_BYTES_MAX = 2048, /* a third of a second of voice */
 	UNPARSED_BYTES_MAX = 2 * SV_SERVER_MESSAGE_MAX,
 	PING_BYTES_MAX = 64,
+	UNANSWERED_BYTES_MAX = 16384, /* room for the confirmations of a long upload */
 };
 
 struct sv_mqtt {
@@ -42,6 +43,7 @@ struct sv_mqtt {
 	bool is_connected, has_failed, was_unheard;
 	struct sv_error failure;
 	size_t unconfirmed, unparsed_bytes;
+	size_t unanswered_bytes;  /* read since there was last nothing to write */
 	bool is_sending_datagram; /* one at most is queued */
 	int datagram_id;
 	sv_time tend_at, time_suspended;
@@ -169,11 +171,23 @@ static void on_record(int is_written, int version, int type, const void *header,
 	(void)version;
 	if (is_written || type != SSL3_RT_HEADER || len != SSL3_RT_HEADER_LENGTH)
 		return;
-	mqtt->unparsed_bytes += sv_load_be16((const uint8_t *)header + 3);
+	size_t record_len = sv_load_be16((const uint8_t *)header + 3);
+
+	mqtt->unanswered_bytes += record_len;
+	mqtt->unparsed_bytes += record_len;
 	if (mqtt->unparsed_bytes > UNPARSED_BYTES_MAX) {
 		fail(mqtt, "it sent too large a message");
 		shutdown(SSL_get_fd(connection), SHUT_RDWR);
 	}
+}
+
+/* libmosquitto keeps any number of messages of QoS 2 until the server releases them, and only its
+ * log shows that one has come. We never subscribe to those. */
+static void on_log(struct mosquitto *client, void *argument, int level, const char *line)
+{
+	(void)client, (void)level;
+	if (strstr(line, "sending PUBREC"))
+		fail(argument, "it sent a kind of message that was not asked for");
 }
 
 static struct mosquitto *new_client(struct sv_mqtt *mqtt)
@@ -201,6 +215,7 @@ static bool configure(struct sv_mqtt *mqtt)
 	mosquitto_unsubscribe_callback_set(client, on_unsubscribe);
 	mosquitto_publish_v5_callback_set(client, on_publish);
 	mosquitto_message_callback_set(client, on_message);
+	mosquitto_log_callback_set(client, on_log);
 	bool ok = !mosquitto_int_option(client, MOSQ_OPT_PROTOCOL_VERSION, MQTT_PROTOCOL_V5) &&
 	          !mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1) &&
 	          !mosquitto_int_option(client, MOSQ_OPT_SSL_CTX_WITH_DEFAULTS, 0) &&
@@ -266,6 +281,17 @@ static void tend(struct sv_mqtt *mqtt)
 		fail(mqtt, "it stopped answering");
 }
 
+/* libmosquitto queues replies without limit, so a server that takes none is not read from either.
+ */
+static short awaited_events(struct sv_mqtt *mqtt)
+{
+	if (!mosquitto_want_write(mqtt->client)) {
+		mqtt->unanswered_bytes = 0;
+		return POLLIN;
+	}
+	return mqtt->unanswered_bytes > UNANSWERED_BYTES_MAX ? POLLOUT : POLLIN | POLLOUT;
+}
+
 bool sv_mqtt_wait(struct sv_mqtt *mqtt, struct pollfd *fds, size_t count, sv_time deadline,
                   struct sv_error *err)
 {
@@ -276,7 +302,9 @@ bool sv_mqtt_wait(struct sv_mqtt *mqtt, struct pollfd *fds, size_t count, sv_tim
 	const SSL *tls = mosquitto_ssl_get(mqtt->client);
 	bool is_in_handshake = tls && !mqtt->is_connected && !SSL_is_init_finished(tls);
 
-	if (is_in_handshake ? SSL_want_write(tls) : mosquitto_want_write(mqtt->client))
+	if (!is_in_handshake)
+		all[0].events = awaited_events(mqtt);
+	else if (SSL_want_write(tls))
 		all[0].events |= POLLOUT;
 	for (size_t i = 0; i < count; i++)
 		all[1 + i] = fds[i];

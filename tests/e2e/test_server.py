@@ -1,15 +1,18 @@
 """svoice server, with the real Mosquitto, as its operator and as other clients see it."""
+import contextlib
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import time
 
 import pytest
 
 from calls import PATIENCE, call, introduce, listen
-from servers import (HAS_MOSQUITTO, NOT_AUTHORISED, PUBLISH, SUBSCRIBE, Client, Operator, serve,
-                     split_publication)
+from servers import (CONNACK, HAS_MOSQUITTO, NOT_AUTHORISED, PINGREQ, PUBLISH, SUBACK, SUBSCRIBE,
+                     Client, Operator, packet, publication, read_packet, serve, split_publication,
+                     string)
 
 pytestmark = pytest.mark.skipif(not HAS_MOSQUITTO, reason="mosquitto is not installed")
 
@@ -112,3 +115,38 @@ def test_the_operator_cannot_call_a_listener(alice, bob, carol):
             if kind == PUBLISH]
     answered = {reply[1:4] for reply in sent if reply.startswith(b"\xf9")}
     assert answered and not answered & {hello[5:8] for hello in opening}
+
+
+@pytest.fixture
+def subscribed(alice, bob, carol):
+    """A listener, and the server's end of its connection, behind which there is no Mosquitto."""
+    with serve(carol) as server:
+        pin = server.name.split("/")[1]
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(carol.config / "server/certificate.pem")
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        port.settimeout(PATIENCE)
+        introduce(bob, "alice", alice, "--server", f"127.0.0.1:{port.getsockname()[1]}/{pin}")
+        with listen(bob, "--no-save") as listener, \
+             tls.wrap_socket(port.accept()[0], server_side=True) as connection:
+            read_packet(connection)
+            connection.sendall(packet(CONNACK, bytes(3)))
+            connection.sendall(packet(SUBACK, read_packet(connection)[2][:2] + bytes(2)))
+            assert listener.expect("server")["connected"]
+            yield listener, connection
+
+
+def test_a_server_cannot_have_a_listener_hoard_messages(subscribed):
+    listener, connection = subscribed
+    connection.sendall(packet(PUBLISH, string(TOPIC) + b"\0\1\0held at QoS 2", flags=4))
+    assert "not asked for" in listener.expect("server")["message"]
+
+
+def test_a_server_cannot_have_a_listener_hoard_replies(subscribed):
+    _, connection = subscribed
+    requests, sent = packet(PINGREQ, b"") * 100 + publication(TOPIC, bytes(1000)), 0
+    connection.settimeout(0.3)  # a slow listener only ends the test sooner
+    with contextlib.suppress(socket.timeout):
+        while sent < 64 << 20:
+            sent += connection.send(requests)
+    assert sent < 64 << 20, "it went on reading, far past what the sockets hold"
