@@ -256,6 +256,8 @@ static void read_all(struct sv_mqtt *mqtt)
 		ERR_clear_error();
 		check(mqtt, mosquitto_loop_read(mqtt->client, 1));
 	} while (!mqtt->has_failed && (tls = mosquitto_ssl_get(mqtt->client)) && SSL_pending(tls));
+	if (mosquitto_socket(mqtt->client) < 0) /* the server's DISCONNECT counts as a success */
+		check(mqtt, MOSQ_ERR_CONN_LOST);
 }
 
 /* During its handshake libmosquitto takes a dead socket for a slow one. */
