@@ -15,7 +15,8 @@
 #define CHECK_INTERVAL (4 * SV_SECOND)
 
 enum {
-	SEARCHES_MAX = 32
+	SEARCHES_MAX = 32,
+	INTERCEPTED_MAX = 16, /* in a row: a server's flood of them must not hold the thread */
 };
 
 _Static_assert(SV_PUNCH_MESSAGE_MAX <= SV_PATHS_CONTROL_MAX, "candidates fit one message");
@@ -159,7 +160,7 @@ static bool intercept(struct sv_paths *paths, struct sv_datagram *datagram)
 
 bool sv_paths_receive(struct sv_paths *paths, struct sv_datagram *datagram)
 {
-	while (paths->link->receive(paths->link, datagram))
+	for (int i = 0; i < INTERCEPTED_MAX && paths->link->receive(paths->link, datagram); i++)
 		if (!intercept(paths, datagram))
 			return true;
 	return false;

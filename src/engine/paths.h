@@ -73,7 +73,7 @@ const struct sv_address *sv_paths_bound(const struct sv_paths *paths);
 /* Polls readable when there is something for sv_paths_receive() or sv_paths_tick(). */
 int sv_paths_fd(const struct sv_paths *paths);
 
-/* False if nothing is waiting. The path has its `transport` and `kind`. */
+/* False if nothing is waiting, or to end a long turn. The path has its `transport` and `kind`. */
 bool sv_paths_receive(struct sv_paths *paths, struct sv_datagram *datagram);
 
 /* Call before every wait. Returns when it is next due, or SV_NEVER. */
