@@ -256,8 +256,12 @@ static bool converse(struct pairing *pairing, struct sv_error *err)
 			}
 			due = repeat_at;
 		}
-		if (!sv_pairing_link_wait(&pairing->link, SV_MIN(due, pairing->deadline), err))
-			return pairing->has_saved;
+		if (sv_pairing_link_wait(&pairing->link, SV_MIN(due, pairing->deadline), err))
+			continue;
+		/* Losing the server does not change an outcome that is known. */
+		if (!pairing->has_saved && !pairing->is_over && pake->state != SV_PAKE_WRONG)
+			return false;
+		break;
 	}
 	return (pairing->has_saved && !pairing->failure.status) || explain(pairing, err);
 }
