@@ -8,8 +8,8 @@ import time
 import pytest
 
 import homes as world
-from calls import (End, call, introduce, likeness, listen, read_wav, speech, without_devices,
-                   write_wav)
+from calls import (End, await_that, call, introduce, likeness, listen, read_wav, speech,
+                   without_devices, write_wav)
 
 STUN, TURN = ("--via", f"stun:{world.SERVER}"), ("--via", f"turn:{world.SERVER}")
 
@@ -149,8 +149,9 @@ def test_a_dead_server_is_named(homes, bob):
 
 def test_a_plain_listener_says_how_far_its_addresses_reach(homes, bob):
     with listen(bob, at="7864", prefix=homes.inside("b")) as answering:
-        assert "svoice call 10.2.0.2   (from this network only)" in answering.log
-        assert "--invite" in answering.log
+        log = answering.stop().log  # a thread of its own writes it, so it may lag the events
+    assert "svoice call 10.2.0.2   (from this network only)" in log
+    assert "--invite" in log
 
 
 def test_a_listener_answers_from_the_address_that_was_dialled(homes, alice, bob):
@@ -204,7 +205,7 @@ def test_a_name_before_a_code_has_its_key_checked(homes, alice, bob, carol, join
     introduce(alice, "bob", bob)
     with invite(homes, bob, *STUN) as inviting:
         code = inviting.expect("invite")["code"]
-        assert "svoice call CODE --via " + STUN[1] in inviting.log
+        await_that(lambda: "svoice call CODE --via " + STUN[1] in inviting.log)
         assert "NOT FROM jo" in alice.run("call", *f"jo{joint}{code}".split(), status=5).stderr
         assert "no saved peer" in alice.run("call", *f"al{joint}{code}".split(), status=2).stderr
         with call(alice, *f"bob{joint}{code}".split(), *STUN, prefix=homes.inside("a")) as calling:

@@ -12,7 +12,7 @@ import time
 import pytest
 
 import homes as world
-from calls import End, call, likeness, read_wav, speech, write_wav
+from calls import End, await_that, call, likeness, read_wav, speech, write_wav
 from servers import HAS_MOSQUITTO, PUBLISH, Operator, pair, publication, variable
 from town import DistantHomes, Town, await_path
 
@@ -42,6 +42,12 @@ def paths_of(end):
     return [event["path"] for event in end.events if event["event"] == "path"]
 
 
+def flow_at(end):
+    """Whether it hears, and whether it is heard."""
+    return [(True, True), *((event["hearing"], event["heard"]) for event in end.events
+                            if event["event"] == "flow")][-1]
+
+
 def talk(town, *words, seconds=1.6, during=lambda *ends: None):
     """Checks that Alice's speech reaches Bob, and gives both ends once they have finished."""
     hers = speech(seconds)
@@ -59,8 +65,7 @@ def test_a_call_moves_to_a_punched_hole_and_outlives_the_server(town):
     def kill_server(*ends):
         await_path("punched", *ends)
         time.sleep(0.3)  # the last packets that were given to the server are still on their way
-        town.server.process.kill()
-        town.server.process.wait()
+        town.kill_server()
 
     for end in talk(town, seconds=2, during=kill_server):
         assert paths_of(end)[-1] == "punched"
@@ -129,6 +134,7 @@ def test_a_call_survives_a_change_of_the_callers_network(town, change):
         town.change_network(change, listener)
         caller.type("hangup")
         assert listener.expect("ended")["reason"] == "peer_hung_up"
+        caller.finish()
 
 
 def test_a_call_on_the_server_and_a_listener_survive_its_restart(town):
@@ -136,14 +142,13 @@ def test_a_call_on_the_server_and_a_listener_survive_its_restart(town):
     with town.listening() as listener, town.call() as caller:
         caller.expect("connected"), listener.expect("connected")
         town.server.stop()
-        assert not listener.expect("server")["connected"]
-        while listener.expect("flow")["hearing"]:
-            pass
+        # In either order, since Mosquitto stops forwarding, saves its messages and then hangs up.
+        await_that(lambda: not listener.last("server")["connected"] and not flow_at(listener)[0])
         town.start_server()
-        while not ((flow := listener.expect("flow"))["hearing"] and flow["heard"]):
-            pass
+        await_that(lambda: all(flow_at(listener)))
         caller.type("hangup")
         assert listener.expect("ended")["reason"] == "peer_hung_up"
+        caller.finish()
 
 
 @contextlib.contextmanager

@@ -46,8 +46,8 @@ def test_expired_messages_are_swept_away(carol):
     def saved():
         """Mosquitto writes what it holds in memory on SIGUSR1."""
         store.unlink(missing_ok=True)
-        os.kill(mosquitto, signal.SIGUSR1)
         while not store.exists():
+            os.kill(mosquitto, signal.SIGUSR1)  # it forgets one that comes just after a save
             time.sleep(0.02)
         return store.read_bytes()
 

@@ -10,7 +10,7 @@ import struct
 import subprocess
 import time
 
-from calls import PATIENCE, End, call, without_devices
+from calls import PATIENCE, End, await_that, call, without_devices
 from homes import SERVER, Homes
 from people import Person
 from servers import pair, serve
@@ -78,12 +78,23 @@ class Town(contextlib.AbstractContextManager):
     def __exit__(self, *failure):
         self.server.__exit__(*failure)
 
+    def _has_stun(self):
+        return f"{SERVER}:3478" in subprocess.check_output(
+            [*self.homes.inside("internet"), "ss", "-Huln"], text=True)
+
     def start_server(self):
         self.server = serve(self.operator, SERVER, prefix=self.homes.inside("internet"))
-        while ":3478" not in subprocess.check_output(
-                [*self.homes.inside("internet"), "ss", "-Huln"], text=True):
+        while not self._has_stun():
             assert "coturn" not in self.server.log
             time.sleep(0.02)
+
+    def kill_server(self):
+        """Its programs end a little later, and until then hold the folder's lock and the ports."""
+        self.server.process.kill()
+        self.server.process.wait()
+        subprocess.run(["flock", self.operator.config / "server", "true"], check=True,
+                       timeout=PATIENCE)
+        await_that(lambda: not self._has_stun())
 
     def pair(self, server, **options):
         pair(self.bob, self.alice, "--server", server,
