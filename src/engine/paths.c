@@ -15,7 +15,8 @@
 #define CHECK_INTERVAL (4 * SV_SECOND)
 
 enum {
-	SEARCHES_MAX = 32
+	SEARCHES_MAX = 32,
+	INTERCEPTED_MAX = 16, /* in a row: a server's flood of them must not hold the thread */
 };
 
 _Static_assert(SV_PUNCH_MESSAGE_MAX <= SV_PATHS_CONTROL_MAX, "candidates fit one message");
@@ -112,6 +113,7 @@ void sv_paths_free(struct sv_paths *paths)
 	sv_transport_close(paths->link);
 	sv_inviting_free(&paths->inviting);
 	sv_server_set_free(&paths->servers);
+	sv_wipe(paths->searches, sizeof paths->searches);
 	free(paths);
 }
 
@@ -158,7 +160,7 @@ static bool intercept(struct sv_paths *paths, struct sv_datagram *datagram)
 
 bool sv_paths_receive(struct sv_paths *paths, struct sv_datagram *datagram)
 {
-	while (paths->link->receive(paths->link, datagram))
+	for (int i = 0; i < INTERCEPTED_MAX && paths->link->receive(paths->link, datagram); i++)
 		if (!intercept(paths, datagram))
 			return true;
 	return false;
@@ -208,6 +210,7 @@ static void resubscribe(struct sv_paths *paths)
 			routes[calls.count++] = search->routes[k];
 	}
 	sv_server_set_subscribe(&paths->servers, &calls);
+	sv_wipe(routes, calls.count * sizeof *routes);
 	tick_soon(paths);
 }
 
@@ -391,7 +394,7 @@ static bool explain_servers(const struct search *search, struct sv_error *err)
 			sv_error_set(err, SV_EXIT_NETWORK,
 			             "check your network, and that it is running",
 			             "cannot reach the server %s: it does not answer", server);
-		else if (sv_topic_equal(&status->unheard, &search->routes[i].route.out))
+		else if (sv_topic_equal(&status->unheard, &search->routes[i].route.out.topic))
 			sv_error_set(
 				err, SV_EXIT_NETWORK,
 				"they need to run svoice listen, and to have you saved with that "

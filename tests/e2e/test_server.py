@@ -1,13 +1,18 @@
 """svoice server, with the real Mosquitto, as its operator and as other clients see it."""
+import contextlib
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import time
 
 import pytest
 
-from servers import HAS_MOSQUITTO, NOT_AUTHORISED, Client, serve
+from calls import PATIENCE, call, introduce, listen
+from servers import (CONNACK, HAS_MOSQUITTO, NOT_AUTHORISED, PINGREQ, PUBLISH, SUBACK, SUBSCRIBE,
+                     Client, Operator, packet, publication, read_packet, serve, split_publication,
+                     string)
 
 pytestmark = pytest.mark.skipif(not HAS_MOSQUITTO, reason="mosquitto is not installed")
 
@@ -41,8 +46,8 @@ def test_expired_messages_are_swept_away(carol):
     def saved():
         """Mosquitto writes what it holds in memory on SIGUSR1."""
         store.unlink(missing_ok=True)
-        os.kill(mosquitto, signal.SIGUSR1)
         while not store.exists():
+            os.kill(mosquitto, signal.SIGUSR1)  # it forgets one that comes just after a save
             time.sleep(0.02)
         return store.read_bytes()
 
@@ -84,3 +89,64 @@ def test_what_keeps_it_from_serving_is_named(carol):
         os.kill(int(subprocess.check_output(["pgrep", "-P", str(server.process.pid)])),
                 signal.SIGKILL)
         assert "Mosquitto has stopped" in server.finish(1).log
+
+
+def test_the_operator_cannot_call_a_listener(alice, bob, carol):
+    with serve(carol) as server, Operator(carol, server) as operator, \
+         Client(server.address) as client, socket.socket(type=socket.SOCK_DGRAM) as udp:
+        introduce(alice, "bob", bob, "--server", operator.name)
+        introduce(bob, "alice", alice, "--server", operator.name)
+        udp.bind(("127.0.0.1", 0))
+        udp.settimeout(PATIENCE)
+        with call(carol, "127.0.0.1:%d" % udp.getsockname()[1]):
+            opening = []  # a HELLO of first contact, which has 8 units
+            while sum(hello[8] & 15 for hello in opening) < 8:
+                if (hello := udp.recv(2048)).startswith(b"\xf8"):
+                    opening.append(hello)
+        with listen(bob, "--auto-answer", "anyone", "--no-save") as listener:
+            assert listener.expect("server")["connected"]
+            topic = next(body[5:-1].decode() for kind, _, body in operator.seen
+                         if kind == SUBSCRIBE)
+            for datagram in opening:
+                assert client.publish(topic, datagram) == 0
+                assert client.publish(topic, datagram + bytes(8)) == 0
+            call(alice, "bob", "--duration", "0.1").finish()
+    sent = [split_publication(flags, body)[1] for kind, flags, body in operator.seen
+            if kind == PUBLISH]
+    answered = {reply[1:4] for reply in sent if reply.startswith(b"\xf9")}
+    assert answered and not answered & {hello[5:8] for hello in opening}
+
+
+@pytest.fixture
+def subscribed(alice, bob, carol):
+    """A listener, and the server's end of its connection, behind which there is no Mosquitto."""
+    with serve(carol) as server:
+        pin = server.name.split("/")[1]
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(carol.config / "server/certificate.pem")
+    with socket.create_server(("127.0.0.1", 0)) as port:
+        port.settimeout(PATIENCE)
+        introduce(bob, "alice", alice, "--server", f"127.0.0.1:{port.getsockname()[1]}/{pin}")
+        with listen(bob, "--no-save") as listener, \
+             tls.wrap_socket(port.accept()[0], server_side=True) as connection:
+            read_packet(connection)
+            connection.sendall(packet(CONNACK, bytes(3)))
+            connection.sendall(packet(SUBACK, read_packet(connection)[2][:2] + bytes(2)))
+            assert listener.expect("server")["connected"]
+            yield listener, connection
+
+
+def test_a_server_cannot_have_a_listener_hoard_messages(subscribed):
+    listener, connection = subscribed
+    connection.sendall(packet(PUBLISH, string(TOPIC) + b"\0\1\0held at QoS 2", flags=4))
+    assert "not asked for" in listener.expect("server")["message"]
+
+
+def test_a_server_cannot_have_a_listener_hoard_replies(subscribed):
+    _, connection = subscribed
+    requests, sent = packet(PINGREQ, b"") * 100 + publication(TOPIC, bytes(1000)), 0
+    connection.settimeout(0.3)  # a slow listener only ends the test sooner
+    with contextlib.suppress(socket.timeout):
+        while sent < 64 << 20:
+            sent += connection.send(requests)
+    assert sent < 64 << 20, "it went on reading, far past what the sockets hold"
