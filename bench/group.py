@@ -123,9 +123,40 @@ def quality(trouble: str) -> None:
     score(trouble, tapes, heard[:scored])
 
 
+def treble_peak_db(sound: Any, amplitude: float) -> float:
+    """The loudest instant above 3 kHz, where a low note and the call's tones have nothing."""
+    offsets = np.arange(-96, 97)
+    high_pass = ((offsets == 0) - np.sinc(offsets / 8) / 8) * np.blackman(len(offsets))
+    return float(20 * np.log10(np.abs(np.convolve(sound, high_pass, "valid")).max() / amplitude))
+
+
+def clicks() -> None:
+    """What two silent members hear while a third, who hums, joins and leaves ten times"""
+    hum, silence = calls.tone(310, 40), np.zeros(40 * RATE)
+    with room([silence, silence], [(), ()], "127.0.0.1") as (members, epoch):
+        host, listener = members[0]
+        visitor = Person(host.home.with_name("visitor"))
+        give_card(visitor, hum, epoch, 1)
+        sleep_until(epoch + 2)
+        for _ in range(10):
+            calls.call(visitor, listener.address, "--device", "default", "--duration", 1.5).finish()
+        time.sleep(1)
+        heard = [np.fromfile(person.home / "speaker", "<i2") / 32768 for person, _ in members]
+    cut = np.concatenate([hum[:hum.argmax()], silence[:RATE]])
+    assert all(calls.tones_in(sound, 310) for sound in heard), "the visitor was not heard"
+    worst = max(treble_peak_db(sound[2 * RATE:], hum.max()) for sound in heard)
+    print(f"clicks: treble peaks at {worst:.0f} dB of the hum, and at "
+          f"{treble_peak_db(cut, hum.max()):.0f} dB in a bare cut", flush=True)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    trials = ["cost", "pair", "clean", "narrow", "lossy", "killed"]
+    trials = ["cost", "pair", "clean", "narrow", "lossy", "killed", "clicks"]
     parser.add_argument("trial", nargs="*", help="default: all of " + " ".join(trials))
     for trial in parser.parse_args().trial or trials:
-        cost() if trial == "cost" else quality(trial)
+        if trial == "cost":
+            cost()
+        elif trial == "clicks":
+            clicks()
+        else:
+            quality(trial)

@@ -3,7 +3,20 @@
 enum {
 	UDP_IPV4_HEADERS = 28,
 	UDP_IPV6_HEADERS = 48,
+	MUTE_SEAM = SV_MUSIC_FRAME_SAMPLES, /* the shortest frame */
 };
+
+/* A step would click. Leading on from the last sample sent takes nothing from a muted microphone.
+ */
+static void smooth_seam(struct sv_uplink *uplink, unsigned channels)
+{
+	for (size_t i = 0; i < (size_t)MUTE_SEAM * channels; i++) {
+		float share = (float)i / (float)(MUTE_SEAM * channels),
+		      last = uplink->last[i % channels];
+
+		uplink->frame[i] = last + share * (uplink->frame[i] - last);
+	}
+}
 
 static void prepare_frame(struct sv_uplink *uplink, sv_time captured_at)
 {
@@ -17,10 +30,17 @@ static void prepare_frame(struct sv_uplink *uplink, sv_time captured_at)
 		sv_echo_cancel(config->echo, uplink->frame, captured_at);
 	if (source->read)
 		source->read(source->context, uplink->frame, count, channels, captured_at);
-	if (uplink->is_muted)
+
+	bool is_muted = uplink->is_muted;
+
+	if (is_muted)
 		memset(uplink->frame, 0, count * channels * sizeof *uplink->frame);
 	else if (uplink->denoise)
 		sv_denoise_run(uplink->denoise, uplink->frame);
+	if (is_muted != uplink->was_muted)
+		smooth_seam(uplink, channels);
+	uplink->was_muted = is_muted;
+	memcpy(uplink->last, uplink->frame + (count - 1) * channels, channels * sizeof(float));
 	if (sent->write)
 		sent->write(sent->context, uplink->frame, count, channels, captured_at);
 	sv_level_feed(&uplink->level, uplink->frame, count, channels);

@@ -33,6 +33,8 @@ struct sv_uplink {
 	struct sv_encoder *trial_encoder;
 	struct sv_send_delay delay;
 	float frame[SV_FRAME_SAMPLES * SV_CHANNELS_MAX];
+	float last[SV_CHANNELS_MAX]; /* the end of the frame before */
+	bool was_muted;
 };
 
 /* Call once, and stop it even if this fails. */

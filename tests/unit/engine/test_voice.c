@@ -1,6 +1,7 @@
 /* The audio threads in real time, without devices. A busy machine only makes these slower. */
 #include "support/check.h"
 
+#include <math.h>
 #include <sodium.h>
 
 #include "channel/sender_link.h"
@@ -17,6 +18,8 @@ struct peer {
 struct watch {
 	_Atomic sv_time margin;
 	atomic_uint timed, early, loud_frames, silent_frames;
+	atomic_uint steps, nonzero_samples;
+	float last;
 };
 
 static int count_packet(void *context, const struct sv_datagram *datagram)
@@ -59,18 +62,22 @@ static void speak(void *context, float *samples, size_t count, unsigned channels
 	(void)context;
 	(void)at;
 	for (size_t i = 0; i < count * channels; i++)
-		samples[i] = i % 270 < 135 ? 0.25F : -0.25F;
+		samples[i] = 0.25F * cosf(2 * (float)M_PI * (float)i / 270);
 }
 
 static void tap(void *context, const float *samples, size_t count, unsigned channels, sv_time at)
 {
 	struct watch *watch = context;
-	bool is_loud = false;
+	bool is_above = false, is_below = false;
 
 	(void)at;
-	for (size_t i = 0; i < count * channels; i++)
-		is_loud |= samples[i] != 0;
-	++*(is_loud ? &watch->loud_frames : &watch->silent_frames);
+	for (size_t i = 0; i < count * channels; watch->last = samples[i++]) {
+		is_above |= samples[i] > 0;
+		is_below |= samples[i] < 0;
+		watch->steps += fabsf(samples[i] - watch->last) > 0.02F;
+		watch->nonzero_samples += samples[i] != 0;
+	}
+	++*(is_above && is_below ? &watch->loud_frames : &watch->silent_frames);
 }
 
 static void time_packet(void *context, const struct sv_sent_times *times)
@@ -133,9 +140,29 @@ static void mute_holds_from_the_next_frame_and_packets_go_on(void **state)
 
 	unsigned loud_frames = watch.loud_frames;
 
+	await(&watch.silent_frames, 1);
+
+	unsigned nonzero_samples = watch.nonzero_samples;
+
 	await(&peer.packets, 5);
 	sv_voice_close(voice);
 	assert_in_range(watch.loud_frames, loud_frames, loud_frames + 1);
+	assert_int_equal(watch.nonzero_samples, nonzero_samples);
+}
+
+static void muting_and_unmuting_do_not_click(void **state)
+{
+	(void)state;
+	struct watch watch = { .last = 0.25F };
+	struct sv_voice *voice = start(&watch);
+
+	await(&watch.loud_frames, 1);
+	sv_voice_mute(voice, true);
+	await(&watch.silent_frames, 2);
+	sv_voice_mute(voice, false);
+	await(&watch.loud_frames, 2);
+	sv_voice_close(voice);
+	assert_int_equal(watch.steps, 0);
 }
 
 static void peers_come_and_go_while_the_threads_run(void **state)
@@ -172,6 +199,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(no_packet_leaves_before_the_margin_is_over),
 		cmocka_unit_test(mute_holds_from_the_next_frame_and_packets_go_on),
+		cmocka_unit_test(muting_and_unmuting_do_not_click),
 		cmocka_unit_test(peers_come_and_go_while_the_threads_run),
 	};
 
