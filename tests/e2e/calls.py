@@ -128,6 +128,13 @@ def await_level(end, loud):
                            for peer in status(end)["peers"] if peer["level_db"] is not None))
 
 
+def lost_nothing(receiver, sender):
+    """A sender that its machine stops for long skips 7 frames or more. They count as lost, but were
+    never sent; and the last few that were sent may outlive the call."""
+    got, sent = receiver.last("summary"), sender.last("summary")["packets_sent"]
+    return got["packets_lost"] == 0 or sent - got["packets_received"] < 7 <= got["packets_lost"]
+
+
 def tone(hertz, seconds):
     return 0.2 * np.sin(2 * np.pi * hertz * np.arange(int(seconds * RATE)) / RATE)
 

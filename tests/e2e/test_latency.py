@@ -12,7 +12,8 @@ STAGES = "capture framing encode seal pacing network open buffer decode playback
 
 
 def measure(person, *words):
-    return json.loads(person.run("latency", "--json", "--duration", "1.5", *words).stdout)
+    """For long enough that one pause of the machine does not spoil every burst."""
+    return json.loads(person.run("latency", "--json", "--duration", "4", *words).stdout)
 
 
 def unexplained_ms(report, probe_error_ms):
@@ -21,7 +22,7 @@ def unexplained_ms(report, probe_error_ms):
 
 
 def test_the_report_is_whole_and_needs_no_keys(alice):
-    text = alice.run("latency", "--duration", "1").stdout
+    text = alice.run("latency").stdout
     assert text.startswith("Mouth to ear: ") and "#" in text and "22.5 ms" in text
     assert all(f"\n  {stage} " in text for stage in STAGES)
     assert not alice.config.exists()

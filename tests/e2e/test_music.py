@@ -80,7 +80,7 @@ def test_a_trio_hears_each_player_in_their_place(tmp_path):
 
 
 def test_latency_accounts_for_music_and_names_the_slow_stage(alice):
-    report = json.loads(alice.run("latency", "--music", "--json", "--duration", "1.5",
+    report = json.loads(alice.run("latency", "--music", "--json", "--duration", "4",
                                   "--simulate", "delay=300").stdout)
     spread = report["max_ms"] - report["histogram"][0]["from_ms"]
     assert report["stage_to_improve"] == "network" and report["budget_ms"] == 2.5

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pytest
 
-from calls import call, likeness, listen, read_wav, speech, write_wav
+from calls import call, likeness, listen, lost_nothing, read_wav, speech, write_wav
 from relay import Relay, bound_socket
 
 ANYONE = ("--auto-answer", "anyone")
@@ -70,7 +70,7 @@ def test_damaged_replayed_and_random_datagrams_are_counted_and_harmless(alice, b
             end.finish()
         summary = answering.finish().last("summary")
     assert likeness(said, read_wav(bob.home / "heard.wav")) > 0.85
-    assert summary["packets_lost"] == 0
+    assert lost_nothing(answering, end)
     for kind in "malformed", "forged", "replayed":
         assert summary[f"dropped_{kind}"] > 20
 

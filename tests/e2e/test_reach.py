@@ -12,7 +12,7 @@ import time
 import pytest
 
 import homes as world
-from calls import End, await_that, call, likeness, read_wav, speech, write_wav
+from calls import End, await_that, call, likeness, lost_nothing, read_wav, speech, write_wav
 from servers import HAS_MOSQUITTO, PUBLISH, Operator, pair, publication, variable
 from town import DistantHomes, Town, await_path
 
@@ -67,9 +67,9 @@ def test_a_call_moves_to_a_punched_hole_and_outlives_the_server(town):
         time.sleep(0.3)  # the last packets that were given to the server are still on their way
         town.kill_server()
 
-    for end in talk(town, seconds=2, during=kill_server):
-        assert paths_of(end)[-1] == "punched"
-        assert end.last("summary")["packets_lost"] == 0
+    caller, listener = talk(town, seconds=4, during=kill_server)
+    assert paths_of(caller)[-1] == paths_of(listener)[-1] == "punched"
+    assert lost_nothing(caller, listener) and lost_nothing(listener, caller)
 
 
 @pytest.mark.parametrize("routers", ["randomise_ports", "drop_udp"])

@@ -182,8 +182,9 @@ def test_a_crash_on_another_thread_gives_the_terminal_back(bob):
         pytest.skip("a sanitizer owns the signal")
     with listener(bob) as terminal:
         terminal.expect(r"Waiting for a call(?s:.*)\[q\] quit")
-        tasks = Path(f"/proc/{terminal.process.pid}/task").iterdir()
-        network = next(task for task in tasks if (task / "comm").read_text() == "network\n")
+        tasks = Path(f"/proc/{terminal.process.pid}/task")
+        [network] = await_that(lambda: [task for task in tasks.iterdir()
+                                        if (task / "comm").read_text() == "network\n"])
         assert ctypes.CDLL(None).tgkill(terminal.process.pid, int(network.name),
                                         signal.SIGSEGV) == 0
         assert terminal.process.wait(PATIENCE) == -signal.SIGSEGV and terminal.echoes
