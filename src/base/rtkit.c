@@ -35,7 +35,9 @@ static DBusMessage *compose(const struct request *request)
 static void exchange(void *argument)
 {
 	struct request *request = argument;
-	DBusConnection *bus = dbus_bus_get_private(DBUS_BUS_SYSTEM, NULL);
+	/* Left to itself, libdbus looks whether it has made its locks without taking one. */
+	DBusConnection *bus =
+		dbus_threads_init_default() ? dbus_bus_get_private(DBUS_BUS_SYSTEM, NULL) : NULL;
 
 	if (!bus)
 		return;
