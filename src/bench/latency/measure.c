@@ -242,7 +242,7 @@ bool sv_latency_measure(const struct sv_latency_plan *plan, struct sv_latency_re
 	bool ok = allocate(m, err) && open_ends(m, err) && run_call(m, err);
 
 	close_ends(m);
-	if (ok && !result->was_cut_off && m->heard_len > m->probe.len)
+	if (ok && m->is_probing && !result->was_cut_off && m->heard_len > m->probe.len)
 		ok = analyse(m, err);
 	sv_probe_free(&m->probe);
 	sv_stage_log_free(&m->log);
