@@ -1,6 +1,7 @@
 """Running ends of a call, and speech to send between them."""
 import contextlib
 import json
+import os
 import queue
 import signal
 import subprocess
@@ -13,6 +14,8 @@ import numpy as np
 
 RATE = 48000
 PATIENCE = 60  # seconds; it only bounds a failing test
+IS_ROOT = os.geteuid() == 0
+WITHOUT_PRIORITY = ["prlimit", "--rtprio=0"] + ["setpriv", "--bounding-set=-sys_nice"] * IS_ROOT
 
 
 class End:

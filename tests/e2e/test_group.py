@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from calls import (await_that, call, introduce, listen, read_wav, status, tone, tones_in,
-                   write_wav)
+from calls import (WITHOUT_PRIORITY, await_that, call, introduce, listen, read_wav, status, tone,
+                   tones_in, write_wav)
 from homes import why_impossible
 from people import Person
 from star import star
@@ -119,8 +119,10 @@ def test_an_auto_answering_listener_keeps_introduced_strangers_out(stack, people
 
 
 def test_a_room_takes_seven_and_tells_the_next_that_it_is_full(stack, bob, tmp_path):
-    room = stack.enter_context(listen(bob, *ANYONE, "--group"))
-    callers = [stack.enter_context(call(Person(tmp_path / f"p{i}"), room.address))
+    # Eight ends under a sanitizer can fill two cores. In real time they would starve all else.
+    prefix = ["nice", *WITHOUT_PRIORITY]
+    room = stack.enter_context(listen(bob, *ANYONE, "--group", prefix=prefix))
+    callers = [stack.enter_context(call(Person(tmp_path / f"p{i}"), room.address, prefix=prefix))
                for i in range(7)]
     await_peers(callers[0], 7)
     ninth = call(Person(tmp_path / "ninth"), room.address).finish(4)

@@ -1,6 +1,5 @@
 """Two real processes talk through ALSA's plugin for a real PulseAudio."""
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from calls import call, likeness, listen, speech, write_wav
+from calls import WITHOUT_PRIORITY, call, likeness, listen, speech, write_wav
 from people import SVOICE
 from pulse import PulseAudio
 
@@ -56,10 +55,6 @@ def test_speech_crosses_both_ways_even_after_the_server_restarts(server, alice, 
 
 def test_a_server_that_is_not_running_is_explained(server, alice):
     assert "sound server is not running" in alice.run("devices", "--test", status=3).stderr
-
-
-IS_ROOT = os.geteuid() == 0
-WITHOUT_PRIORITY = ["prlimit", "--rtprio=0"] + ["setpriv", "--bounding-set=-sys_nice"] * IS_ROOT
 
 
 def start_rtkit(server, person):
