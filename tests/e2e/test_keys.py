@@ -341,10 +341,10 @@ def test_a_linked_list_stays_linked(alice):
 def test_two_people_share_a_list_through_links_that_at_first_lead_nowhere(alice, bob, tmp_path):
     for person in alice, bob:
         person.config.mkdir(parents=True)
-        (person.config / "peers").symlink_to("../../../shared")
+        (person.config / "peers").symlink_to("../../../common")
     with ThreadPoolExecutor(12) as pool:
         list(pool.map(lambda n: (alice, bob)[n % 2].run("peers", "add", f"p{n}", KEY), range(60)))
-    assert (alice.config / "peers").is_symlink() and (tmp_path / "shared").is_file()
+    assert (alice.config / "peers").is_symlink() and (tmp_path / "common").is_file()
     assert len(peers(alice)) == len(peers(bob)) == 60
 
 
